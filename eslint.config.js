@@ -1,0 +1,63 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const CORE = ['contracts', 'ownership', 'policy', 'runtime'];
+const EDGES = ['kube', 'store', 'bus'];
+const JOBS = ['watching', 'planning', 'execution', 'api'];
+
+/** The libraries that each library may import. Imports point downward, and no job imports another. */
+const LAYERS = {
+  contracts: [],
+  runtime: ['contracts'],
+  ownership: ['contracts'],
+  policy: ['contracts', 'ownership', 'runtime'],
+  ...Object.fromEntries(EDGES.map((edge) => [edge, CORE])),
+  ...Object.fromEntries(JOBS.map((job) => [job, [...CORE, ...EDGES]])),
+};
+
+const layer = ([name, allowed]) => ({
+  files: [`libs/${name}/src/**/*.ts`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        paths: Object.keys(LAYERS)
+          .filter((other) => !allowed.includes(other))
+          .map((other) => ({ name: `#${other}`, message: 'Imports point downward: see docs/architecture.md.' })),
+        patterns: [
+          { regex: '^\\.\\./.*/src/', message: 'Import another library as #name.' },
+          ...(name === 'ownership' ? [{ regex: '^[^.#]', message: 'The core is pure: no packages, no I/O.' }] : []),
+        ],
+      },
+    ],
+  },
+});
+
+export default ts.config(
+  { ignores: ['dist', 'coverage'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/test/**/*.js'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { project: 'tsconfig.build.json', tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
+  },
+  ...Object.entries(LAYERS).map(layer),
+  {
+    files: ['libs/ownership/src/**/*.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: 'The core takes the time as an argument.' },
+        { object: 'Math', property: 'random', message: 'The core is deterministic.' },
+      ],
+    },
+  },
+);

@@ -1,0 +1,18 @@
+import { hash } from 'node:crypto';
+
+/** JSON with sorted keys, so that equal values give equal text. The audit chain depends on this form. */
+export function canonicalJson(value: unknown): string {
+  if (value === null || typeof value !== 'object') return JSON.stringify(value ?? null);
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  const members: string[] = [];
+  for (const key of Object.keys(value).sort()) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member !== undefined) members.push(`${JSON.stringify(key)}:${canonicalJson(member)}`);
+  }
+  return `{${members.join(',')}}`;
+}
+
+export const sha256 = (text: string): string => hash('sha256', text);
+
+/** 128 bits that identify a JSON value. */
+export const digestOf = (value: unknown): string => sha256(canonicalJson(value)).slice(0, 32);

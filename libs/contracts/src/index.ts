@@ -1,0 +1,6 @@
+export * from './digest.js';
+export * from './duration.js';
+export * from './errors.js';
+export * from './findings.js';
+export * from './messages.js';
+export * from './objects.js';

@@ -1,0 +1,111 @@
+import type { Catalogue, KindInfo } from '#contracts';
+import { CLAIM, CRD, NAMESPACE, POD, VOLUME, inWildcard, kindNamed, mayBeCustom, resolveKind } from './kinds.js';
+import type { Expression, Link, Policy, Scope } from './policy.js';
+import { type Reads, mergeReads } from './reads.js';
+import { matchesAny } from './selectors.js';
+
+/** A kind that must be read, and how much of it. */
+export interface Need {
+  readonly kind: KindInfo;
+  readonly reads: Reads;
+}
+
+export const MOUNT_READS: Reads = {
+  paths: [
+    '/spec/volumes/*/ephemeral/volumeClaimTemplate/metadata',
+    '/spec/volumes/*/name',
+    '/spec/volumes/*/persistentVolumeClaim/claimName',
+  ],
+  annotations: [],
+};
+export const BINDING_READS: Reads = { paths: ['/spec/claimRef', '/status/phase'], annotations: [] };
+
+type Expressions = readonly (Expression<unknown> | undefined)[];
+
+export const readsOf = (expressions: Expressions, variable: keyof Scope): Reads =>
+  mergeReads(expressions.map((expression) => expression?.reads[variable]));
+
+export const readsNamespace = (expressions: Expressions): boolean =>
+  expressions.some((expression) => expression?.reads.namespaceObject);
+
+/** The expressions that decide which owners a link leads to. */
+export const linkingExpressions = (link: Link): Expressions => [
+  link.cluster,
+  link.namespace,
+  link.name,
+  link.uid,
+  ...Object.values(link.labels ?? {}),
+  link.picks,
+];
+
+export const linkExpressions = (link: Link): Expressions => [
+  ...linkingExpressions(link),
+  link.deleteUnless,
+  link.retainIf,
+];
+
+export const policyExpressions = (policy: Policy): Expressions => [
+  policy.dependents.where,
+  ...policy.owners.flatMap(linkExpressions),
+  ...policy.keepIfUsedBy.map((use) => use.picks),
+];
+
+const coversCluster = ({ dependents }: Policy, cluster: string): boolean =>
+  !dependents.clusters || matchesAny(dependents.clusters, cluster);
+
+const served = (catalogue: Catalogue, name: string): KindInfo[] =>
+  resolveKind(catalogue, name).filter((info) => !info.removed);
+
+/** The kinds of a policy's dependents in one cluster. */
+export function dependentKinds(policy: Policy, cluster: string, catalogue: Catalogue): KindInfo[] {
+  if (!coversCluster(policy, cluster)) return [];
+  if (policy.implied && policy.owners.every((link) => !link.cluster && served(catalogue, link.kind).length === 0))
+    return [];
+  const { kinds, scope, namespaces } = policy.dependents;
+  const named = kinds.flatMap((name) =>
+    name === '*' ? catalogue.kinds.filter(inWildcard) : resolveKind(catalogue, name).slice(0, 1),
+  );
+  const inScope = ({ kind, namespaced }: KindInfo): boolean =>
+    (!scope || (scope === 'Namespaced') === namespaced) && (!namespaces || namespaced || kind === NAMESPACE);
+  return [...new Set(named)].filter((info) => !info.removed && inScope(info));
+}
+
+/** Whether a link can lead into the cluster. */
+function leadsTo(link: Link, cluster: string, hasDependents: boolean): boolean {
+  if (!link.cluster) return hasDependents;
+  return link.cluster.constant === undefined || link.cluster.constant === cluster;
+}
+
+/** Everything that judging under these policies reads in one cluster, by `Kind.group`. */
+export function needsOf(policies: readonly Policy[], cluster: string, catalogue: Catalogue): Map<string, Need> {
+  const needs = new Map<string, Need>();
+  const add = (kind: KindInfo | undefined, reads?: Reads): void => {
+    if (kind && !kind.removed) needs.set(kind.kind, { kind, reads: mergeReads([needs.get(kind.kind)?.reads, reads]) });
+  };
+  const addAll = (wanted: (info: KindInfo) => boolean): void =>
+    catalogue.kinds.filter(wanted).forEach((info) => add(info));
+
+  for (const policy of policies) {
+    const dependents = dependentKinds(policy, cluster, catalogue);
+    for (const link of policy.owners.filter((each) => leadsTo(each, cluster, dependents.length > 0)))
+      for (const owner of served(catalogue, link.kind)) {
+        add(owner, readsOf(linkExpressions(link), 'owner'));
+        if (mayBeCustom(owner.kind)) add(kindNamed(catalogue, CRD));
+      }
+    if (dependents.length === 0) continue;
+
+    const expressions = policyExpressions(policy);
+    const objectReads = readsOf(expressions, 'object');
+    if (readsNamespace(expressions)) add(kindNamed(catalogue, NAMESPACE), readsOf(expressions, 'namespaceObject'));
+    for (const use of policy.keepIfUsedBy)
+      for (const user of served(catalogue, use.kind)) add(user, use.picks.reads.owner);
+    for (const dependent of dependents) {
+      add(dependent, objectReads);
+      if (dependent.kind === CLAIM) add(kindNamed(catalogue, POD), MOUNT_READS);
+      if (dependent.kind === VOLUME) add(dependent, BINDING_READS);
+      if (dependent.kind === NAMESPACE) addAll((info) => info.namespaced && (inWildcard(info) || info.kind === CLAIM));
+      if (dependent.kind === CRD) addAll((info) => mayBeCustom(info.kind) && inWildcard(info));
+    }
+  }
+  return needs;
+}

@@ -1,0 +1,80 @@
+import type { Snapshot } from '#contracts';
+import type { Reads } from './reads.js';
+import type { LabelSelector } from './selectors.js';
+
+export interface Scope {
+  readonly object: Snapshot;
+  readonly namespaceObject: Snapshot | null;
+  readonly owner?: Snapshot;
+}
+
+export interface Expression<Result> {
+  /** What it reads of each variable that it mentions. */
+  readonly reads: Partial<Record<keyof Scope, Reads>>;
+  /** Throws when the expression fails, has the wrong type, or reads an annotation that is only a digest. */
+  evaluate(scope: Scope): Result;
+}
+
+export type Condition = Expression<boolean>;
+
+/** Yields its texts after `pattern`: none for a missing key, and more than one only for a list of names. */
+export interface Value extends Expression<readonly string[]> {
+  readonly constant?: string;
+}
+
+/** A link is picking when it has `picks`, and named otherwise. */
+export interface Link {
+  /** As the policy spells it. Each cluster's catalogue resolves it. */
+  readonly kind: string;
+  readonly cluster?: Value;
+  readonly namespace?: Value;
+  readonly name?: Value;
+  readonly uid?: Value;
+  readonly labels?: Readonly<Record<string, Value>>;
+  readonly ownerReference: boolean;
+  readonly picks?: Condition;
+  readonly deleteUnless?: Condition;
+  readonly retainIf?: Condition;
+  readonly whenDropped: 'Keep' | 'Collect';
+  readonly successor: 'Inherit' | 'Purge';
+}
+
+export interface Dependents {
+  readonly kinds: readonly string[];
+  readonly scope?: 'Namespaced' | 'Cluster';
+  readonly clusters?: readonly string[];
+  readonly namespaces?: readonly string[];
+  readonly excludeNamespaces?: readonly string[];
+  readonly selector?: LabelSelector;
+  readonly where?: Condition;
+}
+
+export interface Budget {
+  readonly deletions: number;
+  readonly owners: number;
+  readonly perMs: number;
+}
+
+/** An OwnershipPolicy with its defaults filled in and its expressions compiled. */
+export interface Policy {
+  readonly name: string;
+  /** Of the spec with its defaults, so that comments, order and metadata do not count as an edit. */
+  readonly digest: string;
+  /** A default pack that nobody asked for by name: silent where its owner kind is not served. */
+  readonly implied: boolean;
+  readonly mode: 'Audit' | 'Approve' | 'Enforce';
+  readonly graceMs: number;
+  readonly dependents: Dependents;
+  readonly owners: readonly Link[];
+  readonly deleteWhen: 'AllOwnersGone' | 'AnyOwnerGone';
+  /** Unset means `Ask` for named links, and no strays at all for picking ones. */
+  readonly strays?: 'Ask' | 'Collect' | 'Ignore';
+  readonly strayMinAgeMs: number;
+  readonly keepNewest?: number;
+  readonly keepIfUsedBy: readonly { readonly kind: string; readonly picks: Condition }[];
+  readonly ignoreOwnerKinds: readonly string[];
+  readonly ignoreKeepMarks: readonly string[];
+  readonly allowDataLoss: boolean;
+  readonly budget: Budget;
+  readonly marks: readonly ('Annotation' | 'OwnerReference')[];
+}

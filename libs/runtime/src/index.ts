@@ -1,0 +1,4 @@
+export * from './log.js';
+export * from './metrics.js';
+export * from './readiness.js';
+export * from './retry.js';
