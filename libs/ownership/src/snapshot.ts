@@ -44,7 +44,7 @@ export const uidOf = ({ metadata }: KubeObject): string =>
 /** The one way from a raw object to what may be published, stored and judged. */
 export function takeSnapshot(raw: KubeObject, kind: KindInfo, reads: Reads): Snapshot {
   const secret = kind.kind === 'Secret';
-  const kept = (reads.paths.length === 0 ? {} : { ...(prune(raw, reads.paths.map(toSegments)) as Tree) }) as Tree;
+  const kept = reads.paths.length === 0 ? {} : { ...(prune(raw, reads.paths.map(toSegments)) as Tree) };
   if (secret) for (const field of ['data', 'stringData']) delete kept[field];
 
   const { name, namespace, creationTimestamp, deletionTimestamp, finalizers, ownerReferences } = raw.metadata;
