@@ -1,0 +1,66 @@
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { accepts, despitePortRaces, freePort, LOOPBACK } from './ports.js';
+import { cleanEnv, runProcess, startProcess, startServer } from './processes.js';
+import { java, kafkaLibs } from './programs.js';
+import { startProxy } from './proxy.js';
+import { holdFolder } from './resources.js';
+
+const JVM = ['-Xms128m', '-Xmx512m', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-Dlog4j2.level=WARN'];
+
+/**
+ * One broker that is its own controller. With `proxied`, it advertises the address of `proxy`, so that all of a
+ * client's traffic passes there. `settings` are added to server.properties.
+ */
+export const startKafka = ({ proxied = false, settings = {} } = {}) =>
+  despitePortRaces(async () => {
+    const [command, libs] = [java(), await kafkaLibs()];
+    const folder = holdFolder();
+    const [port, controller] = [await freePort(), `${LOOPBACK}:${await freePort()}`];
+    const proxy = proxied ? await startProxy(port) : undefined;
+    const address = proxy?.address ?? `${LOOPBACK}:${port}`;
+
+    const file = join(folder.path, 'server.properties');
+    const properties = {
+      'node.id': 1,
+      'process.roles': 'broker,controller',
+      listeners: `PLAINTEXT://${LOOPBACK}:${port},CONTROLLER://${controller}`,
+      'advertised.listeners': `PLAINTEXT://${address}`,
+      'controller.listener.names': 'CONTROLLER',
+      'controller.quorum.voters': `1@${controller}`,
+      'log.dirs': join(folder.path, 'data'),
+      'log.cleaner.dedupe.buffer.size': 8 << 20,
+      'auto.create.topics.enable': false,
+      'group.initial.rebalance.delay.ms': 0,
+      'offsets.topic.num.partitions': 1,
+      'offsets.topic.replication.factor': 1,
+      ...settings,
+    };
+    writeFileSync(
+      file,
+      Object.entries(properties)
+        .map(([name, value]) => `${name}=${value}\n`)
+        .join(''),
+    );
+
+    const jvm = [...JVM, `-Djava.io.tmpdir=${folder.path}`, '-cp', join(libs, '*')];
+    const options = { log: join(folder.path, 'kafka.log'), cwd: folder.path, env: cleanEnv({ HOME: folder.path }) };
+    const format = ['kafka.tools.StorageTool', 'format', `--cluster-id=${randomBytes(16).toString('base64url')}`];
+    await runProcess(command, ['-XX:TieredStopAtLevel=1', ...jvm, ...format, '--config', file], options);
+    const broker = await startServer(
+      () => startProcess(command, [...jvm, 'kafka.Kafka', file], options),
+      () => accepts(port),
+    );
+    return {
+      ...broker,
+      address,
+      port,
+      proxy,
+      async close() {
+        await proxy?.close();
+        await broker.stop();
+        folder.remove();
+      },
+    };
+  });

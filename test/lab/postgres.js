@@ -1,0 +1,67 @@
+import { chownSync } from 'node:fs';
+import { join } from 'node:path';
+import pg from 'pg';
+import { despitePortRaces, freePort, LOOPBACK } from './ports.js';
+import { cleanEnv, runProcess, startProcess, startServer } from './processes.js';
+import { isRoot, postgresBin } from './programs.js';
+import { holdFolder } from './resources.js';
+
+const NOBODY = 65534;
+const USER = 'gleaner';
+
+async function query(url, text, values) {
+  const client = new pg.Client({ connectionString: url, ssl: false, connectionTimeoutMillis: 10_000 });
+  await client.on('error', () => {}).connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** One Postgres server. `stop` is an immediate shutdown, so `resume` goes through crash recovery. */
+export const startPostgres = () =>
+  despitePortRaces(async () => {
+    const bin = await postgresBin();
+    const folder = holdFolder();
+    const port = await freePort();
+    const urlOf = (database) => `postgres://${USER}@${LOOPBACK}:${port}/${database}`;
+    const url = urlOf('postgres');
+
+    if (isRoot()) chownSync(folder.path, NOBODY, NOBODY);
+    const options = {
+      cwd: folder.path,
+      log: join(folder.path, 'postgres.log'),
+      env: cleanEnv({ HOME: folder.path, LC_ALL: 'C' }),
+      // SIGKILL would leave the back ends and the shared memory behind.
+      stopSignal: 'SIGQUIT',
+      ...(isRoot() && { uid: NOBODY, gid: NOBODY }),
+    };
+    const create = ['--pgdata=data', `--username=${USER}`, '--auth=trust', '--encoding=UTF8', '--no-sync'];
+    await runProcess(join(bin, 'initdb'), create, options);
+    const serve = ['-D', 'data', '-h', LOOPBACK, '-p', String(port), '-c', 'unix_socket_directories='];
+    const server = await startServer(
+      () => startProcess(join(bin, 'postgres'), serve, options),
+      () => query(url, 'select 1'),
+    );
+
+    let databases = 0;
+    return {
+      ...server,
+      url,
+      port,
+      /** The folder of this server's tools, such as pg_dump. */
+      bin,
+      /** The rows of one statement, run in the database at `database`, a URL. */
+      query: (text, values, database = url) => query(database, text, values),
+      async createDatabase() {
+        const name = `lab_${++databases}`;
+        await query(url, `create database ${name}`);
+        return urlOf(name);
+      },
+      async close() {
+        await server.stop();
+        folder.remove();
+      },
+    };
+  });

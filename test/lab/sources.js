@@ -1,0 +1,71 @@
+// Where each program comes from when it is not installed.
+export const KAFKA_VERSION = '4.4.0';
+const KUBERNETES_MINOR = '1.34';
+const KUBERNETES = `v${KUBERNETES_MINOR}.3`;
+const ETCD = 'v3.6.4';
+const HELM = 'v4.2.0';
+
+const ARCH = { x64: 'amd64', arm64: 'arm64' }[process.arch];
+const builtFor = (systems, release) => (ARCH && systems.includes(process.platform) ? release : undefined);
+
+const kubernetes = (name, systems) => {
+  const url = `https://dl.k8s.io/release/${KUBERNETES}/bin/${process.platform}/${ARCH}/${name}`;
+  return builtFor(systems, { url, checksums: `${url}.sha256`, as: name });
+};
+const controlPlane = (name) => ({
+  version: KUBERNETES_MINOR,
+  fits: [['--version'], /v1\.34\./],
+  conda: `kubernetes-server=${KUBERNETES_MINOR}`,
+  release: kubernetes(name, ['linux']),
+});
+
+const etcd = `https://github.com/etcd-io/etcd/releases/download/${ETCD}`;
+const helm = `https://get.helm.sh/helm-${HELM}-${process.platform}-${ARCH}.tar.gz`;
+const kafka = `https://archive.apache.org/dist/kafka/${KAFKA_VERSION}/kafka_2.13-${KAFKA_VERSION}.tgz`;
+
+/** `fits` holds the arguments that make an installed copy print its version, and the versions that will do. */
+export const PROGRAMS = {
+  'kube-apiserver': controlPlane('kube-apiserver'),
+  'kube-controller-manager': controlPlane('kube-controller-manager'),
+  kubectl: {
+    version: KUBERNETES_MINOR,
+    fits: [['version', '--client'], /Client Version: v1\.3[345]\./],
+    conda: `kubernetes-client=${KUBERNETES_MINOR}`,
+    release: kubernetes('kubectl', ['linux', 'darwin']),
+  },
+  etcd: {
+    version: '3',
+    fits: [['--version'], /etcd Version: 3\.[4-9]\./],
+    conda: 'etcd',
+    release: builtFor(['linux'], { url: `${etcd}/etcd-${ETCD}-linux-${ARCH}.tar.gz`, checksums: `${etcd}/SHA256SUMS` }),
+  },
+  helm: {
+    version: '4',
+    fits: [['version', '--short'], /^v[34]\./],
+    conda: 'kubernetes-helm',
+    release: builtFor(['linux', 'darwin'], { url: helm, checksums: `${helm}.sha256sum` }),
+  },
+};
+
+export const KAFKA_RELEASE = { url: kafka, checksums: `${kafka}.sha512` };
+
+/** Kafka's own dependencies hold no logging back end, and without one a broker fails in silence. */
+export const KAFKA_POM = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>dev.gleaner</groupId>
+  <artifactId>lab</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${KAFKA_VERSION}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-slf4j-impl</artifactId>
+      <version>2.25.5</version>
+    </dependency>
+  </dependencies>
+</project>
+`;
