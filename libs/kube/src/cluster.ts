@@ -1,0 +1,102 @@
+import type { Catalogue, KindInfo, KubeObject } from '#contracts';
+
+export interface ListOptions {
+  /** Unset means every namespace. It is ignored for a cluster-scoped kind. */
+  namespace?: string;
+  name?: string;
+  /** Text that no label could be is refused. */
+  labels?: Readonly<Record<string, string>>;
+  metadataOnly: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Page {
+  items: KubeObject[];
+  resourceVersion: string;
+  /** The server's estimate of what later pages hold. */
+  remaining?: number;
+}
+
+export interface WatchOptions {
+  metadataOnly: boolean;
+  signal?: AbortSignal;
+}
+
+export type WatchEvent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; resourceVersion: string; object: KubeObject }
+  | { type: 'BOOKMARK'; resourceVersion: string };
+
+export interface Preconditions {
+  uid: string;
+  resourceVersion: string;
+}
+
+export interface DeleteOptions {
+  /**
+   * Asked just before each attempt leaves, after any wait for a turn or for `Retry-After`, in which a proof grows old.
+   * When it says no, nothing more is sent and the answer is `Conflict`: read and prove again.
+   */
+  sendIf?: () => boolean;
+}
+
+/** One API server. Every failure is a `KubeError`, except that an aborted call rejects with its signal's reason. */
+export interface Cluster {
+  readonly name: string;
+  readonly server: string;
+  readonly defaultNamespace?: string;
+
+  /** The kinds that can be listed. It gives the same object for as long as nothing changes. */
+  discover(): Promise<Catalogue>;
+
+  /** The UID of `kube-system`, read afresh. */
+  fingerprint(): Promise<string>;
+
+  /** A consistent list of at least one page. It throws unless it finished. */
+  list(kind: KindInfo, options: ListOptions): AsyncIterable<Page>;
+
+  /** What happened after the version, as it arrives. It ends only when the server ends it cleanly. */
+  watch(kind: KindInfo, resourceVersion: string, options: WatchOptions): AsyncIterable<WatchEvent[]>;
+
+  /** Undefined only for a NotFound that names the object. */
+  get(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    options: { metadataOnly: boolean },
+  ): Promise<KubeObject | undefined>;
+
+  /** With background propagation. `Deleted` means accepted: a finalizer may still hold the object. */
+  delete(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    preconditions: Preconditions,
+    options?: DeleteOptions,
+  ): Promise<'Deleted' | 'Gone' | 'Conflict'>;
+
+  /** A `metadata.resourceVersion` in the patch is its precondition. */
+  patch(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    mergePatch: object,
+  ): Promise<'Patched' | 'Gone' | 'Conflict'>;
+
+  create(kind: KindInfo, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject | 'Exists'>;
+
+  /** Fails the calls in flight and all later ones. */
+  close(): void;
+}
+
+/** The clusters of one process. It is also their Nest token. */
+export class Clusters {
+  constructor(readonly all: readonly Cluster[]) {}
+
+  get(name: string): Cluster | undefined {
+    return this.all.find((cluster) => cluster.name === name);
+  }
+
+  close(): void {
+    for (const cluster of this.all) cluster.close();
+  }
+}

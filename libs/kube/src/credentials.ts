@@ -1,0 +1,148 @@
+import { readFile } from 'node:fs/promises';
+import http from 'node:http';
+import https from 'node:https';
+import type { KubeConfig } from '@kubernetes/client-node';
+import { codeOf, digestOf } from '#contracts';
+import type { Endpoint } from './endpoint.js';
+import { KubeError, quoted } from './errors.js';
+import { type PluginCredential, runPlugin } from './exec-plugin.js';
+import type { UserEntry } from './kubeconfig.js';
+
+/** Token and certificate files are read again this often. */
+const REAPPLY_MS = 60_000;
+const EXPIRY_MARGIN_MS = 10_000;
+/** A server that refuses everything must not start a plugin for each call. */
+const DROP_EVERY_MS = 2000;
+/** Under the idle limits of the API server (90 s) and of common load balancers (60 s). */
+const IDLE_SOCKET_MS = 50_000;
+
+export interface Credential {
+  readonly agent: http.Agent;
+  readonly headers: Readonly<Record<string, string | string[]>>;
+  /** Identifies the certificates. */
+  readonly tls: string;
+  readonly until: number;
+}
+
+export function closeIdleSockets(agent: http.Agent): void {
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
+function impersonation(user: UserEntry): Record<string, string | string[]> {
+  const headers: Record<string, string | string[]> = {};
+  if (user.as) headers['impersonate-user'] = user.as;
+  if (user['as-uid']) headers['impersonate-uid'] = user['as-uid'];
+  if (user['as-groups']?.length) headers['impersonate-group'] = user['as-groups'];
+  for (const [key, values] of Object.entries(user['as-user-extra'] ?? {}))
+    headers[`impersonate-extra-${encodeURIComponent(key)}`] = values;
+  return headers;
+}
+
+/** One cluster's headers and keep-alive agent, cached, with one refresh at a time. */
+export class Credentials {
+  private current?: Credential;
+  private refreshing?: Promise<Credential>;
+  private dropped = false;
+  private droppedAt = -Infinity;
+  private plugin?: PluginCredential;
+  private library?: KubeConfig;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly closed: AbortSignal,
+  ) {
+    closed.addEventListener('abort', () => this.current?.agent.destroy());
+  }
+
+  async get(): Promise<Credential> {
+    if (this.current && !this.dropped && Date.now() < this.current.until) return this.current;
+    return (this.refreshing ??= this.refresh().finally(() => (this.refreshing = undefined)));
+  }
+
+  /** After a 401. Says whether `get` may now give something else. */
+  drop(refused: Credential): boolean {
+    if (refused !== this.current || this.dropped) return true;
+    if (performance.now() - this.droppedAt < DROP_EVERY_MS) return false;
+    this.droppedAt = performance.now();
+    this.plugin = undefined;
+    return (this.dropped = true);
+  }
+
+  private async refresh(): Promise<Credential> {
+    const { cluster, server } = this.endpoint;
+    // Like kubectl, send no credentials in the clear.
+    const user = server.startsWith('https:') ? this.endpoint.user : {};
+    const ca = await this.material(cluster['certificate-authority-data'], cluster['certificate-authority']);
+    if (user.exec && (!this.plugin || this.pluginExpiry() <= Date.now()))
+      this.plugin = await runPlugin(this.endpoint, user.exec, ca, this.closed);
+    const cert =
+      this.plugin?.clientCertificateData ||
+      (await this.material(user['client-certificate-data'], user['client-certificate']));
+    const key = this.plugin?.clientKeyData || (await this.material(user['client-key-data'], user['client-key']));
+    const token = (await this.material(undefined, user.tokenFile))?.toString().trim() || user.token;
+    const borrowed = user['auth-provider'] || cluster['proxy-url'] ? await this.borrow(user) : {};
+
+    const headers = { ...(borrowed.headers as Record<string, string>), ...impersonation(this.endpoint.user) };
+    if (token || this.plugin?.token) headers.Authorization = `Bearer ${token || this.plugin?.token}`;
+    else if (user.username)
+      headers.Authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
+
+    const tls = digestOf([ca, cert, key].map((each) => each?.toString()));
+    let agent = this.current?.agent;
+    if (!agent || tls !== this.current?.tls) {
+      if (agent) closeIdleSockets(agent);
+      agent = this.createAgent({ ca, cert, key }, borrowed.agent as http.Agent | undefined);
+    }
+    this.dropped = false;
+    const until = Math.max(Date.now() + DROP_EVERY_MS, Math.min(Date.now() + REAPPLY_MS, this.pluginExpiry()));
+    return (this.current = { agent, headers, tls, until });
+  }
+
+  private pluginExpiry(): number {
+    return Date.parse(this.plugin?.expirationTimestamp ?? '') - EXPIRY_MARGIN_MS || Infinity;
+  }
+
+  private async material(base64?: string | null, file?: string | null): Promise<Buffer | undefined> {
+    if (base64) return Buffer.from(base64, 'base64');
+    if (!file) return undefined;
+    return readFile(file).catch((error: unknown) => {
+      const cause = `cannot read ${quoted(file)} (${codeOf(error)}); mend that path in the kubeconfig`;
+      throw new KubeError(this.endpoint.name, cause);
+    });
+  }
+
+  /** Proxy agents and auth providers come from client-node, which takes too long to load for those who need neither. */
+  private async borrow(user: UserEntry): Promise<https.RequestOptions> {
+    const { name, server, cluster } = this.endpoint;
+    if (!this.library) {
+      this.library = new (await import('@kubernetes/client-node')).KubeConfig();
+      this.library.loadFromClusterAndUser(
+        { name, server, skipTLSVerify: false, proxyUrl: cluster['proxy-url'] || undefined },
+        { name, authProvider: user['auth-provider'] },
+      );
+    }
+    const options: https.RequestOptions = {};
+    await this.library.applyToHTTPSOptions(options).catch(() => {
+      throw new KubeError(name, 'the auth-provider gave no credentials; log in again with kubectl');
+    });
+    return options;
+  }
+
+  private createAgent(material: https.AgentOptions, borrowed: http.Agent | undefined): http.Agent {
+    const { server, cluster } = this.endpoint;
+    const options: https.AgentOptions = {
+      ...material,
+      keepAlive: true,
+      timeout: IDLE_SOCKET_MS,
+      ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
+      ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
+    };
+    const proxy = cluster['proxy-url'];
+    if (!proxy || !borrowed) return server.startsWith('https:') ? new https.Agent(options) : new http.Agent(options);
+    // An agent takes `keepAlive` only when it is made, so make another of the class that client-node chose.
+    const ProxyAgent = borrowed.constructor as new (...parameters: unknown[]) => http.Agent;
+    if (!proxy.startsWith('socks')) return new ProxyAgent({ ...options, proxy });
+    // The SOCKS agent would apply the idle limit to a quiet watch too.
+    return new ProxyAgent(proxy, { ...options, timeout: undefined });
+  }
+}

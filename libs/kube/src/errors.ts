@@ -1,0 +1,69 @@
+import { UserError, codeOf, messageOf } from '#contracts';
+
+const LONGEST_QUOTE = 400;
+
+/** Makes foreign text safe for one line of a terminal. */
+export function oneLine(text: string, longest = LONGEST_QUOTE): string {
+  const cut = text.length > longest ? `${text.slice(0, longest)}...` : text;
+  return cut.replace(/[\s\p{Cc}\p{Cf}\p{Surrogate}]+/gu, ' ').trim();
+}
+
+export const quoted = (text: string): string => `"${oneLine(text, 260)}"`;
+
+/** A call that failed. `status` is the HTTP status, when the server answered with one. */
+export class KubeError extends UserError {
+  constructor(
+    cluster: string,
+    cause: string,
+    readonly status?: number,
+  ) {
+    super(`cluster ${cluster}: ${cause}`);
+  }
+}
+
+/** The parts of a Kubernetes Status that are read here. The server may have sent anything. */
+export interface Status {
+  kind?: unknown;
+  code?: unknown;
+  reason?: unknown;
+  message?: unknown;
+  details?: { name?: unknown; kind?: unknown; causes?: unknown } | null;
+}
+
+function faultyFields(status: Status | undefined): string {
+  const causes = status?.details?.causes;
+  const fields = Array.isArray(causes) ? causes.map((cause: { field?: unknown } | null) => cause?.field) : [];
+  return fields.filter((field) => typeof field === 'string').join(', ');
+}
+
+/** Explains an answer that is not a success. `mayEcho` withholds the server's words, which can repeat an object. */
+export function refusal(cluster: string, what: string, code: number, status?: Status, mayEcho = false): KubeError {
+  const words = mayEcho ? faultyFields(status) : typeof status?.message === 'string' ? status.message : '';
+  const said = words ? `${code}: ${oneLine(words)}` : `${code}`;
+  const explain = (): string => {
+    if (code === 401) return 'the credentials were not accepted (401); log in again, or renew them in the kubeconfig';
+    if (code === 403) return `forbidden (${said}); grant the access, or mend what denies it`;
+    if (code === 404) return `not served (${said}); check the server's address, and that the kind is installed`;
+    if (code === 410) return 'the version that was asked for has expired (410); list again';
+    if (code === 429) return 'the server is overloaded (429); try again later';
+    if (code >= 500) return `the server failed (${said}); check the API server and what it calls for this kind`;
+    if (code < 400) return `an unexpected answer (${code}); check that the kubeconfig names the API server itself`;
+    return `refused (${said}); mend what the server objects to`;
+  };
+  return new KubeError(cluster, `cannot ${what}: ${explain()}`, code);
+}
+
+export const nonsense = (cluster: string, what: string, fault: string): KubeError =>
+  new KubeError(cluster, `cannot ${what}: ${fault}; check the server's address, and any proxy on the way`);
+
+/** Explains a call that got no whole answer. */
+export function unreachable(cluster: string, server: string, error: unknown): KubeError {
+  const code = codeOf(error);
+  const cause = oneLine(code ?? messageOf(error));
+  return new KubeError(
+    cluster,
+    /CERT|TLS|SSL|SIGNATURE|EPROTO/.test(code ?? '')
+      ? `TLS with ${server} failed (${cause}); check the certificates and the server's name in the kubeconfig`
+      : `cannot reach ${server} (${cause}); check that the server is up and that the kubeconfig has its address`,
+  );
+}

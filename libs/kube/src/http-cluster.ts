@@ -1,0 +1,215 @@
+import { randomInt } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { PassThrough, pipeline } from 'node:stream';
+import type { Catalogue, KindInfo, KubeObject } from '#contracts';
+import type { Cluster, DeleteOptions, ListOptions, Page, Preconditions, WatchEvent, WatchOptions } from './cluster.js';
+import { Discovery } from './discovery.js';
+import type { Endpoint } from './endpoint.js';
+import { KubeError, nonsense, oneLine, refusal } from './errors.js';
+import { TIMEOUTS, type Timeouts } from './exchange.js';
+import { Paths } from './paths.js';
+import { type Reply, isObject, isRecord, statusIn, typedAs } from './reply.js';
+import { Transport, WITHHELD } from './transport.js';
+import { watchEvents } from './watch-events.js';
+
+const PAGE_SIZE = { metadata: 2000, full: 500 };
+const WATCH_SECONDS = { least: 60, most: 90 };
+/** How far a watch is read ahead of its consumer. A slow consumer then gets larger batches. */
+const READ_AHEAD_BYTES = 256 * 1024;
+
+const NAMESPACES: KindInfo = {
+  kind: 'Namespace',
+  version: 'v1',
+  plural: 'namespaces',
+  singular: 'namespace',
+  shortNames: [],
+  namespaced: false,
+  watchable: true,
+  deletable: true,
+};
+
+/** Some aggregated APIs cannot give metadata alone, so the whole object is accepted too. */
+const accepting = (metadataOnly: boolean, suffix: '' | 'List' = ''): Record<string, string> =>
+  metadataOnly
+    ? { accept: `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json` }
+    : {};
+
+const describe = (verb: string, kind: KindInfo, namespace: string | undefined, name: string): string =>
+  oneLine(`${verb} ${kind.kind} ${kind.namespaced ? `${namespace}/` : ''}${name}`);
+
+/** A 404 for a missing kind, group or namespace says nothing about the object. */
+function isGone({ code, body }: Reply, kind: KindInfo, name: string): boolean {
+  const status = code === 404 ? statusIn(body) : undefined;
+  if (status?.reason !== 'NotFound' || status.details?.name !== name) return false;
+  return status.details.kind !== NAMESPACES.plural || kind.plural === NAMESPACES.plural;
+}
+
+const isConflict = ({ code, body }: Reply): boolean => code === 409 && statusIn(body) !== undefined;
+
+export class HttpCluster implements Cluster {
+  readonly name: string;
+  readonly server: string;
+  readonly defaultNamespace?: string;
+  // Truly private, so that logging a cluster cannot show its credentials.
+  readonly #transport: Transport;
+  readonly #discovery: Discovery;
+  readonly #paths: Paths;
+
+  constructor(endpoint: Endpoint, timeouts: Timeouts = TIMEOUTS) {
+    this.name = endpoint.name;
+    this.server = endpoint.server;
+    this.defaultNamespace = endpoint.namespace;
+    this.#paths = new Paths(this.name);
+    this.#transport = new Transport(endpoint, timeouts);
+    this.#discovery = new Discovery(this.name, this.#transport, this.#paths);
+  }
+
+  discover(): Promise<Catalogue> {
+    return this.#discovery.read();
+  }
+
+  async fingerprint(): Promise<string> {
+    const uid = (await this.get(NAMESPACES, undefined, 'kube-system', { metadataOnly: true }))?.metadata.uid;
+    if (typeof uid === 'string' && uid !== '') return uid;
+    throw new KubeError(this.name, 'it has no kube-system namespace to know it by; wait until it has started', 404);
+  }
+
+  async *list(kind: KindInfo, options: ListOptions): AsyncGenerator<Page> {
+    const { metadataOnly, signal } = options;
+    const what = `list ${kind.kind}`;
+    const collection = this.#paths.collection(kind, options.namespace);
+    const query = this.#paths.selectors(options);
+    const headers = accepting(metadataOnly, 'List');
+    for (let limit = metadataOnly ? PAGE_SIZE.metadata : PAGE_SIZE.full; ;) {
+      query.set('limit', String(limit));
+      const path = `${collection}?${query.toString()}`;
+      const reply = await this.#transport.call({ method: 'GET', path, headers, pace: 'list', signal });
+      if (reply.tooLarge && limit > 1) {
+        limit = Math.ceil(limit / 8);
+        continue;
+      }
+      const { kind: type, metadata, items: given } = this.success(reply, what);
+      const items: unknown = given === null ? [] : given;
+      if (typeof type !== 'string' || !isRecord(metadata) || !Array.isArray(items) || !items.every(isObject))
+        throw nonsense(this.name, what, 'the answer is not a list');
+      const { resourceVersion, remainingItemCount, continue: next } = metadata;
+      if (next && (typeof next !== 'string' || next === query.get('continue')))
+        throw nonsense(this.name, what, 'its pages do not advance');
+      yield {
+        items: items.map(typedAs(kind)),
+        resourceVersion: typeof resourceVersion === 'string' ? resourceVersion : '',
+        ...(typeof remainingItemCount === 'number' && { remaining: remainingItemCount }),
+      };
+      if (typeof next !== 'string' || next === '') return;
+      query.set('continue', next);
+    }
+  }
+
+  async *watch(kind: KindInfo, resourceVersion: string, options: WatchOptions): AsyncGenerator<WatchEvent[]> {
+    const what = `watch ${kind.kind}`;
+    // These two mean "from wherever you like", which could skip a deletion.
+    if (resourceVersion === '' || resourceVersion === '0')
+      throw nonsense(this.name, what, 'its list gave no resourceVersion to start from');
+    const seconds = randomInt(WATCH_SECONDS.least, WATCH_SECONDS.most + 1);
+    const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
+    const path = `${this.#paths.collection(kind)}?${new URLSearchParams(query).toString()}`;
+    const { signal } = options;
+    const headers = accepting(options.metadataOnly);
+    const answer = await this.#transport.call({ method: 'GET', path, headers, pace: 'watch', signal });
+    if (!answer.stream) throw refusal(this.name, what, answer.code, statusIn(answer.body));
+    yield* watchEvents(this.name, kind, this.chunksOf(answer.stream, seconds * 1000, signal));
+  }
+
+  async get(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    { metadataOnly }: { metadataOnly: boolean },
+  ): Promise<KubeObject | undefined> {
+    const path = this.#paths.object(kind, namespace, name);
+    const reply = await this.#transport.call({ method: 'GET', path, headers: accepting(metadataOnly), pace: 'read' });
+    if (isGone(reply, kind, name)) return undefined;
+    const what = describe('get', kind, namespace, name);
+    const object = this.success(reply, what);
+    if (isObject(object) && object.metadata.name === name) return typedAs(kind)(object);
+    throw nonsense(this.name, what, 'the answer is not that object');
+  }
+
+  async delete(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    { uid, resourceVersion }: Preconditions,
+    { sendIf }: DeleteOptions = {},
+  ): Promise<'Deleted' | 'Gone' | 'Conflict'> {
+    const path = this.#paths.object(kind, namespace, name);
+    const what = describe('delete', kind, namespace, name);
+    if (!uid || !resourceVersion)
+      throw new KubeError(this.name, `will not ${what}: it has no UID or resourceVersion to check; delete it by hand`);
+    const preconditions = { uid, resourceVersion };
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: 'Background', preconditions };
+    const reply = await this.#transport.call({ method: 'DELETE', path, body, pace: 'write', sendIf });
+    if (reply === WITHHELD || isConflict(reply)) return 'Conflict';
+    if (isGone(reply, kind, name)) return 'Gone';
+    const result = this.success(reply, what);
+    if (result.status === 'Success' || isObject(result)) return 'Deleted';
+    throw nonsense(this.name, what, 'the answer does not confirm it');
+  }
+
+  async patch(
+    kind: KindInfo,
+    namespace: string | undefined,
+    name: string,
+    mergePatch: object,
+  ): Promise<'Patched' | 'Gone' | 'Conflict'> {
+    const path = this.#paths.object(kind, namespace, name);
+    const headers = { ...accepting(true), 'content-type': 'application/merge-patch+json' };
+    const reply = await this.#transport.call({ method: 'PATCH', path, headers, body: mergePatch, pace: 'write' });
+    if (isConflict(reply)) return 'Conflict';
+    if (isGone(reply, kind, name)) return 'Gone';
+    this.written(reply, kind, describe('patch', kind, namespace, name));
+    return 'Patched';
+  }
+
+  async create(kind: KindInfo, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject | 'Exists'> {
+    const { namespace, name } = object.metadata;
+    const path = this.#paths.collection(kind, namespace ?? '') + (options?.dryRun ? '?dryRun=All' : '');
+    const reply = await this.#transport.call({ method: 'POST', path, body: object, pace: 'write' });
+    if (isConflict(reply) && statusIn(reply.body)?.reason === 'AlreadyExists') return 'Exists';
+    return this.written(reply, kind, describe('create', kind, namespace, name));
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  private success({ code, body, tooLarge }: Reply, what: string, mayEcho = false): Record<string, unknown> {
+    if (code < 200 || code > 202) throw refusal(this.name, what, code, statusIn(body), mayEcho);
+    if (isRecord(body)) return body;
+    throw nonsense(this.name, what, tooLarge ? 'the answer is over 128 MiB' : 'the answer is not JSON');
+  }
+
+  /** Complaints about a malformed or invalid object quote it, and so may a webhook's about a Secret. */
+  private written(reply: Reply, kind: KindInfo, what: string): KubeObject {
+    const object = this.success(reply, what, kind.kind === 'Secret' || ![403, 404].includes(reply.code));
+    if (isObject(object)) return object;
+    throw nonsense(this.name, what, 'the answer does not confirm it');
+  }
+
+  /** A half-open connection is as silent as a quiet kind: it shows only in that the watch does not end on time. */
+  private async *chunksOf(response: IncomingMessage, ms: number, signal?: AbortSignal): AsyncGenerator<Buffer> {
+    const buffer = new PassThrough({ highWaterMark: READ_AHEAD_BYTES });
+    pipeline(response, buffer, () => undefined);
+    const deadline = setTimeout(() => {
+      if (!response.complete) buffer.destroy(new Error('a watch went silent'));
+    }, ms + this.#transport.timeouts.watchGrace);
+    try {
+      yield* buffer as AsyncIterable<Buffer>;
+    } catch (error) {
+      throw this.#transport.explain(error, signal);
+    } finally {
+      clearTimeout(deadline);
+      buffer.destroy();
+    }
+  }
+}

@@ -1,0 +1,3 @@
+export * from './cluster.js';
+export { KubeError } from './errors.js';
+export { type ClusterFlags, loadClusters } from './load.js';

@@ -1,0 +1,64 @@
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { type KindInfo, type KubeObject, codeOf } from '#contracts';
+import { apiVersionOf, bareKind } from '#ownership';
+import type { Status } from './errors.js';
+
+export const LARGEST_REPLY_BYTES = 128 * 2 ** 20;
+
+export interface Reply {
+  readonly code: number;
+  readonly headers: IncomingHttpHeaders;
+  /** Undefined unless it is JSON. */
+  readonly body: unknown;
+  /** The body passed `LARGEST_REPLY_BYTES`, and was not read. */
+  readonly tooLarge?: boolean;
+}
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const isObject = (value: unknown): value is KubeObject =>
+  isRecord(value) && isRecord(value.metadata) && typeof value.metadata.name === 'string' && value.metadata.name !== '';
+
+export const statusIn = (body: unknown): Status | undefined =>
+  isRecord(body) && body.kind === 'Status' ? body : undefined;
+
+/** Items of built-in lists come without a type, and metadata-only objects with another. */
+export function typedAs(kind: KindInfo): (object: KubeObject) => KubeObject {
+  const type = { apiVersion: apiVersionOf(kind), kind: bareKind(kind.kind) };
+  return (object) => Object.assign(object, type);
+}
+
+/** Undefined for anything else: the parser's own error would quote the text. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Rejects when the connection ends before the body does. */
+export async function readReply(response: IncomingMessage, onData: () => void): Promise<Reply> {
+  const head = { code: response.statusCode ?? 0, headers: response.headers };
+  let bytes = await new Promise<Buffer | undefined>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    response.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
+    response.on('data', (chunk: Buffer) => {
+      onData();
+      chunks.push(chunk);
+      if ((size += chunk.length) <= LARGEST_REPLY_BYTES) return;
+      resolve(undefined);
+      response.destroy();
+    });
+  });
+  if (bytes?.length && response.headers['content-encoding'] === 'gzip')
+    bytes = await promisify(gunzip)(bytes, { maxOutputLength: LARGEST_REPLY_BYTES }).catch((error: unknown) => {
+      if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
+      throw error;
+    });
+  return bytes ? { ...head, body: parseJson(bytes.toString()) } : { ...head, body: undefined, tooLarge: true };
+}

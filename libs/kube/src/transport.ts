@@ -1,0 +1,139 @@
+import { setMaxListeners } from 'node:events';
+import type { RequestOptions } from 'node:http';
+import { urlToHttpOptions } from 'node:url';
+import pLimit from 'p-limit';
+import { codeOf } from '#contracts';
+import { sleep } from '#runtime';
+import { type Credential, Credentials, closeIdleSockets } from './credentials.js';
+import type { Endpoint } from './endpoint.js';
+import { KubeError, unreachable } from './errors.js';
+import { type Answer, Interruption, type Timeouts, exchange } from './exchange.js';
+
+export const CALLS_IN_FLIGHT = 32;
+const RETRY_AFTER_TIMES = 4;
+/** A server that asks for a longer wait gets it: the call fails, and is not repeated here. */
+const LONGEST_RETRY_AFTER_S = 15;
+const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
+
+export interface Call {
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: object;
+  readonly pace: 'read' | 'list' | 'write' | 'watch';
+  readonly signal?: AbortSignal;
+  readonly sendIf?: () => boolean;
+}
+
+/** What a call gives when its `sendIf` said no. */
+export const WITHHELD: Answer = { code: 0, headers: {}, body: undefined };
+
+function retryAfterSeconds({ code, headers }: Answer): number | undefined {
+  const seconds = /^\d+$/.test(headers['retry-after'] ?? '') ? Number(headers['retry-after']) : undefined;
+  if (code === 429) return seconds ?? 1;
+  return code >= 500 ? seconds : undefined;
+}
+
+/** Carries one cluster's calls: their turns, credentials, time limits and repeats. */
+export class Transport {
+  private readonly closing = new AbortController();
+  private readonly turns = pLimit(CALLS_IN_FLIGHT);
+  private readonly credentials: Credentials;
+  private readonly target: RequestOptions;
+  private readonly prefix: string;
+  private readonly compress: boolean;
+  private outage?: KubeError;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    readonly timeouts: Timeouts,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+    this.credentials = new Credentials(endpoint, this.closing.signal);
+    const url = new URL(endpoint.server);
+    const { protocol, hostname, port } = urlToHttpOptions(url);
+    this.target = { protocol, hostname, port };
+    this.prefix = url.pathname.replace(/\/$/, '');
+    this.compress = !endpoint.cluster['disable-compression'] && !LOOPBACK.test(hostname ?? '');
+  }
+
+  /** Resolves with any status. A watch takes no turn, and a 200 gives its `stream`, which the caller must end. */
+  async call(call: Call): Promise<Answer> {
+    if (call.pace === 'watch') return this.persevere(call);
+    const known = this.outage;
+    return this.turns(() => {
+      // Otherwise a long queue would wait out the time limit 32 calls at a time.
+      if (this.outage && this.outage !== known) throw this.outage;
+      return this.persevere(call);
+    });
+  }
+
+  /** Explains a broken connection, unless the caller or `close` broke it. */
+  explain(error: unknown, signal?: AbortSignal): KubeError {
+    this.throwIfEnded(signal);
+    return unreachable(this.endpoint.name, this.endpoint.server, error);
+  }
+
+  close(): void {
+    this.closing.abort(new KubeError(this.endpoint.name, 'the connection was closed, as Gleaner is stopping'));
+  }
+
+  private throwIfEnded(signal?: AbortSignal): void {
+    signal?.throwIfAborted();
+    this.closing.signal.throwIfAborted();
+  }
+
+  private async persevere(call: Call): Promise<Answer> {
+    let [renewed, reconnected, waits] = [false, false, 0];
+    for (;;) {
+      this.throwIfEnded(call.signal);
+      const credential = await this.credentials.get();
+      this.throwIfEnded(call.signal);
+      if (call.sendIf?.() === false) return WITHHELD;
+      let answer: Answer;
+      try {
+        answer = await this.send(call, credential);
+      } catch (error) {
+        if (!(error instanceof Interruption)) throw this.unusable(error);
+        const failure = this.explain(error.cause, call.signal);
+        // The idle connections have most likely met the same fate.
+        closeIdleSockets(credential.agent);
+        if (error.timedOut && error.phase === 'connecting') this.outage = failure;
+        if (error.phase !== 'stale' || call.method !== 'GET' || reconnected) throw failure;
+        reconnected = true;
+        continue;
+      }
+      this.outage = undefined;
+      if (answer.code === 401 && !renewed && this.credentials.drop(credential)) {
+        renewed = true;
+        continue;
+      }
+      const seconds = retryAfterSeconds(answer);
+      if (seconds === undefined || seconds > LONGEST_RETRY_AFTER_S || waits++ === RETRY_AFTER_TIMES) return answer;
+      await sleep(seconds * 1000, this.closing.signal);
+    }
+  }
+
+  private send(call: Call, { agent, headers: identity }: Credential): Promise<Answer> {
+    const body = call.body && JSON.stringify(call.body);
+    const headers = {
+      accept: 'application/json',
+      'user-agent': 'gleaner',
+      ...(this.compress && call.pace === 'list' && { 'accept-encoding': 'gzip' }),
+      ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
+      ...call.headers,
+      ...identity,
+    };
+    const streaming = call.pace === 'watch';
+    return exchange(
+      { ...this.target, agent, headers, method: call.method, path: this.prefix + call.path, signal: call.signal },
+      { body, streaming, connectMs: this.timeouts.connect, silenceMs: this.timeouts[streaming ? 'read' : call.pace] },
+    );
+  }
+
+  /** Node refused to build the request, as for a damaged key. Its message could quote a credential. */
+  private unusable(error: unknown): KubeError {
+    const cause = `its credentials cannot be used (${codeOf(error) ?? 'damaged'}); renew them in the kubeconfig`;
+    return new KubeError(this.endpoint.name, cause);
+  }
+}
