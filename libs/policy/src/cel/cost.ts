@@ -1,0 +1,58 @@
+import { isDigest } from '#ownership';
+import { ExpressionError } from './errors.js';
+
+/** One unit is one step, one item of a list or map, or ten characters. Kubernetes has the same limit. */
+export const MAX_COST = 1_000_000;
+
+// Made once: loops absorb errors, and would otherwise build a stack trace for each item that is left.
+const TOO_COSTLY = new ExpressionError(`the expression passed its cost limit of ${MAX_COST}`);
+
+// Evaluation is synchronous and never nested, so one counter serves all expressions.
+let spent = 0;
+
+export function charge(cost: number): void {
+  if ((spent += cost) > MAX_COST) throw TOO_COSTLY;
+}
+
+export const textCost = (length: number): number => Math.floor(length / 10);
+
+/** Runs with a fresh allowance. Passing it is an error even where CEL's logic has absorbed that error. */
+export function metered<Input, Result>(work: (input: Input) => Result, input: Input): Result {
+  spent = 0;
+  try {
+    return work(input);
+  } finally {
+    charge(0);
+  }
+}
+
+export const lengthCost = (value: unknown): number =>
+  typeof value === 'string' || value instanceof Uint8Array ? textCost(value.length) : 0;
+
+export const isCollection = (value: unknown): value is unknown[] | Map<unknown, unknown> =>
+  Array.isArray(value) || value instanceof Map;
+
+export interface Weight {
+  /** Of looking at all of a value. */
+  readonly cost: number;
+  readonly holdsDigest: boolean;
+}
+
+// Also keeps this linear for a value such as [a, a], nested again and again.
+const weights = new WeakMap<object, Weight>();
+
+export function weigh(value: unknown): Weight {
+  if (!isCollection(value))
+    return { cost: 1 + lengthCost(value), holdsDigest: typeof value === 'string' && isDigest(value) };
+  let weight = weights.get(value);
+  if (!weight) {
+    let [cost, holdsDigest] = [1, false];
+    for (const item of value.values()) {
+      const part = weigh(item);
+      cost += part.cost;
+      holdsDigest ||= part.holdsDigest;
+    }
+    weights.set(value, (weight = { cost, holdsDigest }));
+  }
+  return weight;
+}
