@@ -14,7 +14,7 @@ const ownerReference = z.object({
   apiVersion: z.string(),
   kind: z.string(),
   name: z.string(),
-  uid: identifier,
+  uid: z.string(),
   controller: z.boolean().optional(),
 });
 export type OwnerReference = z.infer<typeof ownerReference>;
@@ -32,7 +32,8 @@ export const snapshot = z.looseObject({
   apiVersion: z.string(),
   kind: z.string(),
   metadata: z.looseObject({
-    name: identifier,
+    // Kubernetes bounds neither an RBAC name nor a reference's UID, and one such object must not spoil its page.
+    name: z.string().min(1),
     namespace: identifier.optional(),
     uid: identifier,
     creationTimestamp: timestamp.optional(),

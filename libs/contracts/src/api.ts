@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { APPROVAL_REASONS, REASONS, objectRef, ownerRef } from './findings.js';
+
+export const API_PREFIX = '/api/v1';
+
+export const PLAN_STATES = [
+  'Reported',
+  'Waiting',
+  'NeedsApproval',
+  'Running',
+  'Done',
+  'Cancelled',
+  'Rejected',
+] as const;
+export type PlanState = (typeof PLAN_STATES)[number];
+
+/** `Withdrawn`: it stopped being deletable before the plan started. */
+export const ITEM_STATES = ['Pending', 'Deleted', 'AlreadyGone', 'Refused', 'Withdrawn'] as const;
+export type ItemState = (typeof ITEM_STATES)[number];
+
+export const plannedObject = objectRef.extend({
+  state: z.enum(ITEM_STATES),
+  /** Why it was refused, or why the last attempt failed. */
+  message: z.string().optional(),
+  /** The finalizers that still hold it after its deletion was accepted. */
+  stuckOn: z.array(z.string()).optional(),
+});
+export type PlannedObject = z.infer<typeof plannedObject>;
+
+export const plan = z.object({
+  id: z.string(),
+  policy: z.string(),
+  cluster: z.string(),
+  state: z.enum(PLAN_STATES),
+  /** The first of `reasons` while it needs approval, and otherwise its `cause`. */
+  reason: z.enum([...APPROVAL_REASONS, ...REASONS]),
+  reasons: z.array(z.enum(APPROVAL_REASONS)),
+  cause: z.enum(REASONS),
+  owner: ownerRef,
+  /** In the order of deletion. */
+  objects: z.array(plannedObject),
+  /** What it counts against the budget: its objects and their contents. */
+  deletions: z.int(),
+  paused: z.boolean(),
+  createdAt: z.string(),
+  /** When its grace ends. */
+  dueAt: z.string(),
+  finishedAt: z.string().optional(),
+  approvedBy: z.string().optional(),
+  message: z.string().optional(),
+});
+export type Plan = z.infer<typeof plan>;
+
+export const AUDIT_ACTIONS = [
+  'Delete',
+  'Restore',
+  'Mark',
+  'Approve',
+  'Reject',
+  'Pause',
+  'Resume',
+  'PolicyChange',
+  'ClusterChange',
+] as const;
+/** A `Delete` has one of the first five. What takes effect at once is `Done`. */
+export const AUDIT_OUTCOMES = ['Intended', 'Refused', 'Failed', 'Deleted', 'AlreadyGone', 'Done'] as const;
+
+/** Gleaner's own name in the trail. */
+export const GLEANER_ACTOR = 'gleaner';
+
+export const auditEntry = z.object({
+  actor: z.string(),
+  action: z.enum(AUDIT_ACTIONS),
+  outcome: z.enum(AUDIT_OUTCOMES),
+  cluster: z.string().optional(),
+  object: objectRef.optional(),
+  owners: z.array(ownerRef).optional(),
+  policy: z.string().optional(),
+  policyDigest: z.string().optional(),
+  plan: z.string().optional(),
+  /** A reason code, or what a person gave as `--reason`. */
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  approvedBy: z.string().optional(),
+});
+export type AuditEntry = z.infer<typeof auditEntry>;
+
+export const auditRecord = z.object({ id: z.int(), time: z.string(), ...auditEntry.shape, hash: z.string() });
+export type AuditRecord = z.infer<typeof auditRecord>;
+
+export const chainCheck = z.object({
+  intact: z.boolean(),
+  records: z.int(),
+  head: z.string(),
+  /** The first record that does not fit, and what is wrong. */
+  problem: z.object({ id: z.int().optional(), message: z.string() }).optional(),
+});
+export type ChainCheck = z.infer<typeof chainCheck>;
+
+export const status = z.object({
+  clusters: z.array(
+    z.object({
+      name: z.string(),
+      fingerprint: z.string().optional(),
+      heardAt: z.string().optional(),
+      blind: z.string().optional(),
+      streams: z.array(z.object({ kind: z.string(), objects: z.int(), blind: z.string().optional() })),
+    }),
+  ),
+  policies: z.array(
+    z.object({ name: z.string(), mode: z.string(), digest: z.string(), findings: z.record(z.string(), z.int()) }),
+  ),
+  /** How many are in each state. */
+  plans: z.record(z.string(), z.int()),
+  pauses: z.array(
+    z.object({
+      cluster: z.string().optional(),
+      policy: z.string().optional(),
+      actor: z.string(),
+      reason: z.string().optional(),
+      time: z.string(),
+    }),
+  ),
+  /** Messages not yet taken in, as of the last batch, and objects not yet judged. */
+  lag: z.object({ messages: z.int(), objects: z.int() }),
+  unreadableMessages: z.int(),
+});
+export type Status = z.infer<typeof status>;
+
+/** One page of a list. `next` is the cursor of the following one. */
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly next?: string;
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { AUDIT_ACTIONS, AUDIT_OUTCOMES, PLAN_STATES } from './api.js';
+import { parseDuration } from './duration.js';
+import { VERDICTS } from './findings.js';
+
+export const LARGEST_PAGE = 5000;
+
+const text = z
+  .string('give it once')
+  .min(1, 'it is empty')
+  .max(1024, 'it is longer than 1024 characters')
+  .regex(/^[^\0]*$/, 'it holds a NUL character');
+
+/** One of the names, in any letter case. */
+const oneOf = <Name extends string>(names: readonly Name[]) =>
+  z.preprocess(
+    (value) => names.find((name) => name.toLowerCase() === String(value).toLowerCase()) ?? value,
+    z.enum(names, `use one of ${names.join(', ')}`),
+  );
+
+const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+
+/** An ISO 8601 time, or a duration ago. */
+export const moment = text.refine(
+  (value) => parseDuration(value) !== undefined || isoTime.safeParse(value).success,
+  'use a time with its zone, such as 2026-01-31T09:00:00Z, or a duration ago, such as 1h30m',
+);
+
+export function timeOf(value: string, now: number): number {
+  const ago = parseDuration(value);
+  return ago === undefined ? Date.parse(value) : now - ago;
+}
+
+const shared = {
+  cluster: text,
+  namespace: text,
+  kind: text,
+  name: text,
+  policy: text,
+  owner: text,
+  plan: text,
+  since: moment,
+  until: moment,
+  limit: z.coerce
+    .number('use a whole number')
+    .int('use a whole number')
+    .min(1, 'the least is 1')
+    .max(LARGEST_PAGE, `the most is ${LARGEST_PAGE}`),
+  cursor: text,
+};
+
+export const findingFilter = z
+  .strictObject({ ...shared, verdict: oneOf(VERDICTS), all: z.stringbool('use true or false') })
+  .partial();
+export type FindingFilter = z.infer<typeof findingFilter>;
+
+export const planFilter = z.strictObject({ ...shared, state: oneOf(PLAN_STATES) }).partial();
+export type PlanFilter = z.infer<typeof planFilter>;
+
+export const auditFilter = z
+  .strictObject({ ...shared, actor: text, action: oneOf(AUDIT_ACTIONS), outcome: oneOf(AUDIT_OUTCOMES) })
+  .partial();
+export type AuditFilter = z.infer<typeof auditFilter>;
+
+export type SharedFilter = Pick<AuditFilter, keyof typeof shared>;

@@ -1,0 +1,83 @@
+import { streamKey } from '#contracts';
+import { clusterKey, keysReadBy } from './keys.js';
+import { type Answer, type Answers, type FactSource, type Query, idOf, isBlind } from './queries.js';
+
+/** A decision in progress. It yields the queries that it still needs, and goes on once they are answered. */
+export type Asking<Result> = Generator<readonly Query[], Result, void>;
+
+/** The answers that a batch of judgements shares. */
+export type AnswerSheet = Map<string, { readonly query: Query; readonly answer: Answer }>;
+
+/** One judgement's access to facts. It notes the keys and the streams that the judgement rests on. */
+export class Inquiry {
+  readonly streams = new Set<string>();
+
+  constructor(
+    private readonly sheet: AnswerSheet,
+    readonly keys = new Set<string>(),
+  ) {}
+
+  /** The same judgement, with the streams noted apart. */
+  fork(): Inquiry {
+    return new Inquiry(this.sheet, this.keys);
+  }
+
+  *ask<Q extends Query>(query: Q): Asking<Answers[Q['type']]> {
+    const id = idOf(query);
+    let entry = this.sheet.get(id);
+    while (!entry) {
+      yield [query];
+      entry = this.sheet.get(id);
+    }
+    this.note(query, entry.answer);
+    return entry.answer as Answers[Q['type']];
+  }
+
+  private note(query: Query, answer: Answer): void {
+    if (query.type === 'cluster' && isBlind(answer)) this.keys.add(clusterKey(query.cluster));
+    if (query.type === 'cluster' || query.type === 'history') return;
+    for (const key of keysReadBy(query)) this.keys.add(key);
+    if (query.type === 'objects' && query.contents !== 'IfWatched')
+      this.streams.add(streamKey(query.cluster, query.kind));
+  }
+}
+
+/** Runs decisions side by side, so that their queries travel together. */
+export function* all<Result>(decisions: readonly Asking<Result>[]): Asking<Result[]> {
+  const results = new Array<Result>(decisions.length);
+  let open = decisions.map((decision, index) => ({ decision, index }));
+  while (open.length > 0) {
+    const needed: Query[] = [];
+    open = open.filter(({ decision, index }) => {
+      const step = decision.next();
+      if (step.done) results[index] = step.value;
+      else for (const query of step.value) needed.push(query);
+      return !step.done;
+    });
+    if (open.length > 0) yield needed;
+  }
+  return results;
+}
+
+/** Asks the source each distinct query once, and writes the answers on the sheet. */
+export async function fill(sheet: AnswerSheet, source: FactSource, queries: readonly Query[]): Promise<void> {
+  const distinct = [...new Map(queries.map((query) => [idOf(query), query])).values()];
+  const answers = await source.answer(distinct);
+  distinct.forEach((query, index) => {
+    const answer = answers[index];
+    if (!answer) throw new Error(`a source of facts left a ${query.type} query unanswered`);
+    sheet.set(idOf(query), { query, answer });
+  });
+}
+
+/** The one batching loop, for every source of facts. */
+export async function conclude<Result>(
+  decision: Asking<Result>,
+  sheet: AnswerSheet,
+  source: FactSource,
+): Promise<Result> {
+  for (let step = decision.next(); ; step = decision.next()) {
+    if (step.done) return step.value;
+    await fill(sheet, source, step.value);
+  }
+}

@@ -1,0 +1,101 @@
+import type { KindInfo, OwnerRef } from '#contracts';
+import { type Fact, describe, isDead, isLive, refOf } from './facts.js';
+import { type Asking, type Inquiry, all } from './inquiry.js';
+import { doubtAboutCrd, resolveIn } from './owner-kind.js';
+import { type Claim, standingWith } from './owners.js';
+import type { Link } from './policy.js';
+import { isBlind } from './queries.js';
+import { type Standing, blind, combine, failed, isDeletable } from './standing.js';
+import type { Subject } from './subject.js';
+import { type Target, isUsualName, looksLike, targetsOf } from './targets.js';
+
+export interface LinkStanding extends Standing {
+  readonly picking?: boolean;
+  /** No owner has picked the object, so the link counts only towards a stray. */
+  readonly unpicked?: boolean;
+  readonly neverServed?: boolean;
+}
+
+function neverSeen({ subject, link }: Claim, wanted: OwnerRef): LinkStanding {
+  const owner = describe(wanted, subject.fact.cluster);
+  const message = link.picks ? `no ${owner} picks it` : `${owner} does not exist, and was never seen to own it`;
+  return {
+    state: 'neverSeen',
+    reason: 'OwnerNeverSeen',
+    message,
+    owners: [wanted],
+    unpicked: link.picks !== undefined,
+  };
+}
+
+const kindMissing = (why: string, ifGone: LinkStanding): LinkStanding => ({
+  state: 'unknown',
+  reason: 'OwnerKindMissing',
+  message: why,
+  owners: ifGone.owners,
+  unpicked: ifGone.unpicked,
+  ifGone,
+});
+
+/** A kind that has left takes its objects along, whether or not their deletions were seen. */
+const vanished = (fact: Fact): Fact => (isLive(fact) ? { ...fact, livedUntil: fact.since } : fact);
+
+function* standingAmong(claim: Claim, info: KindInfo, wanted: OwnerRef): Asking<LinkStanding | undefined> {
+  const { inquiry, subject, link } = claim;
+  // Nothing watches a removed kind, so the standing must not rest on its stream.
+  const answer = yield* (info.removed ? inquiry.fork() : inquiry).ask({ type: 'objects', ...wanted, dead: true });
+  if (isBlind(answer) && !info.removed) return blind(answer.blind, [wanted]);
+  const recorded = isBlind(answer) ? [] : answer.facts;
+  const facts = info.removed ? recorded.map(vanished) : recorded;
+  if (facts.length === 0 && wanted.name !== undefined && !link.ownerReference && !isUsualName(info.kind, wanted.name))
+    return undefined;
+
+  const standing: LinkStanding = (yield* standingWith(claim, facts)) ?? neverSeen(claim, wanted);
+  if (!isDeletable(standing) || (standing.unpicked && subject.policy.strays === undefined)) return standing;
+  if (info.removed) return kindMissing(`cluster ${wanted.cluster} no longer serves ${info.kind}`, standing);
+  const lost = facts.filter((fact) => isDead(fact) && standing.owners.some(({ uid }) => uid === refOf(fact).uid));
+  if (standing.state === 'lost' && lost.length === 0) return standing;
+  const doubt = yield* doubtAboutCrd(inquiry, wanted.cluster, info, lost);
+  if (doubt === undefined) return standing;
+  return typeof doubt === 'string'
+    ? kindMissing(doubt, standing)
+    : { ...blind(doubt.blind, standing.owners), unpicked: standing.unpicked };
+}
+
+function* standingAt(claim: Claim): Asking<LinkStanding | undefined> {
+  const { inquiry, subject, link, target } = claim;
+  const resolved = yield* resolveIn(inquiry, target.cluster, link.kind);
+  const info = isBlind(resolved) ? undefined : resolved.info;
+  const { kind: referenced, namespace, ...mark } = target;
+  if (referenced !== undefined && !(info ? info.kind === referenced : looksLike(link.kind, referenced)))
+    return undefined;
+  const namespaced = namespace !== undefined && info?.namespaced !== false;
+  const wanted: OwnerRef = { ...mark, kind: info?.kind ?? link.kind, ...(namespaced && { namespace }) };
+
+  if (isBlind(resolved)) return blind(resolved.blind, [wanted]);
+  if (resolved.retired)
+    return {
+      ...neverSeen(claim, wanted),
+      message: `its owner's cluster ${target.cluster} was retired`,
+      needs: ['Stray'],
+    };
+  if (subject.policy.implied && (!info || info.removed)) return undefined;
+  if (info) return yield* standingAmong(claim, info, wanted);
+  const why = `cluster ${target.cluster} does not serve ${link.kind}`;
+  return { ...kindMissing(why, neverSeen(claim, wanted)), neverServed: true };
+}
+
+/** How the object stands under one link. Undefined where the link does not apply. */
+export function* standingUnder(parent: Inquiry, subject: Subject, link: Link): Asking<LinkStanding | undefined> {
+  let targets: Target[];
+  try {
+    targets = targetsOf(link, subject.scope, subject.fact.cluster);
+  } catch (error) {
+    return failed(`the link to ${link.kind}`, error);
+  }
+  if (targets.length === 0) return undefined;
+  const inquiry = parent.fork();
+  const standings = yield* all(targets.map((target) => standingAt({ inquiry, subject, link, target })));
+  const standing = combine(standings.filter((each) => each !== undefined));
+  return standing && { ...standing, picking: link.picks !== undefined, streams: [...inquiry.streams] };
+}

@@ -1,0 +1,156 @@
+import { type DeadFact, type Fact, createdAt, describe, isDead, isLive, refOf } from './facts.js';
+import { type Asking, type Inquiry, all } from './inquiry.js';
+import type { Link, Scope } from './policy.js';
+import { covers } from './reads.js';
+import { isSuperseded } from './siblings.js';
+import { type Standing, blind, combine, failed } from './standing.js';
+import { type Subject, linkReads, unread } from './subject.js';
+import { type Target, targetKey, targetsOf } from './targets.js';
+import { passes, wasDropped, witnessed } from './witness.js';
+
+/** One target of one link of one object. */
+export interface Claim {
+  readonly inquiry: Inquiry;
+  readonly subject: Subject;
+  readonly link: Link;
+  readonly target: Target;
+}
+
+const placeOf = ({ object: { metadata } }: Fact): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+
+function stand(
+  { subject }: Claim,
+  owner: Fact,
+  state: Standing['state'],
+  reason: Standing['reason'],
+  words: string,
+): Standing {
+  const ref = refOf(owner);
+  const message = `${describe(ref, subject.fact.cluster)} ${words}`;
+  return {
+    state,
+    reason,
+    message,
+    owners: [ref],
+    holders: state === 'holds' ? [ref] : undefined,
+    lostAt: owner.livedUntil,
+  };
+}
+
+/** Whether the link, as the dependent had it at some time, led to this owner. */
+function leadsTo({ subject, link, target }: Claim, owner: Fact): (scope: Scope) => boolean {
+  const key = targetKey(target);
+  return (scope) =>
+    targetsOf(link, scope, subject.fact.cluster).some((each) => targetKey(each) === key) &&
+    (link.picks?.evaluate({ owner: owner.object, ...scope }) ?? true);
+}
+
+/** The dead owners whose life the link overlapped, the last to die first. */
+function* witnessedAmong(claim: Claim, dead: readonly DeadFact[]): Asking<DeadFact[]> {
+  const { inquiry, subject, link } = claim;
+  const seen = yield* all(
+    dead.map((owner) => witnessed(inquiry, subject, link, owner.livedUntil, leadsTo(claim, owner))),
+  );
+  return dead.filter((_, i) => seen[i]).sort((a, b) => b.livedUntil - a.livedUntil);
+}
+
+/** A deleted owner has lost the object, unless its deletion released it. */
+function afterDeletion(claim: Claim, owner: DeadFact, reason: Standing['reason'], words: string): Standing {
+  const { link, subject } = claim;
+  if (owner.deletion?.orphaning)
+    return stand(claim, owner, 'released', 'Released', 'was deleted with --cascade=orphan');
+  const lost = stand(claim, owner, 'lost', reason, words);
+  if (!link.retainIf) return lost;
+  try {
+    if (link.retainIf.evaluate({ ...subject.scope, owner: owner.deletion?.before ?? owner.object }))
+      return stand(claim, owner, 'released', 'Released', 'was deleted, and had asked to leave its objects (retainIf)');
+  } catch (error) {
+    return failed('retainIf', error, lost.owners);
+  }
+  return owner.deletion?.seen ? lost : { ...lost, needs: ['LossUnseen'] };
+}
+
+function* withLiveOwner(claim: Claim, owner: Fact, dead: readonly DeadFact[]): Asking<Standing> {
+  const { inquiry, subject, link, target } = claim;
+  if (link.successor === 'Purge' && createdAt(subject.fact.object) < createdAt(owner.object)) {
+    const predecessors = yield* witnessedAmong(
+      claim,
+      dead.filter((each) => placeOf(each) === placeOf(owner)),
+    );
+    const purged = combine(
+      predecessors.map((each) => afterDeletion(claim, each, 'OwnerReplaced', 'was replaced by a new one of that name')),
+    );
+    if (purged) return { ...purged, owners: [...purged.owners, refOf(owner)] };
+  }
+  try {
+    if (link.deleteUnless?.evaluate({ ...subject.scope, owner: owner.object }) === false)
+      return stand(claim, owner, 'lost', 'Unwanted', 'no longer wants it (deleteUnless)');
+  } catch (error) {
+    return failed('deleteUnless', error, [refOf(owner)]);
+  }
+  const superseded = yield* isSuperseded(inquiry, subject, link, target, owner);
+  if (superseded === true)
+    return stand(claim, owner, 'lost', 'Superseded', 'has newer objects of this kind (keepNewest)');
+  if (superseded) return blind(superseded.blind, [refOf(owner)]);
+  return stand(claim, owner, 'holds', 'OwnerAlive', link.picks ? 'picks it' : 'is alive');
+}
+
+/** Dead owners that no live one has succeeded. Of several under one name the last decides, as it inherited the rest. */
+function* withDeadOwners(claim: Claim, dead: readonly DeadFact[], live: readonly Fact[]): Asking<Standing[]> {
+  const places = new Set(live.map(placeOf));
+  const lost = yield* witnessedAmong(
+    claim,
+    dead.filter((owner) => !places.has(placeOf(owner))),
+  );
+  return lost
+    .filter((owner) => claim.link.successor === 'Purge' || (!places.has(placeOf(owner)) && places.add(placeOf(owner))))
+    .map((owner) => afterDeletion(claim, owner, 'OwnerDeleted', 'was deleted'));
+}
+
+/** A successor that does not pick the object inherited the link and dropped it, as a changed selector would. */
+function withoutHeirs(dead: readonly DeadFact[], heirs: readonly Fact[]): DeadFact[] {
+  return dead.filter(
+    (owner) =>
+      !heirs.some((heir) => placeOf(heir) === placeOf(owner) && (heir.livedUntil ?? Infinity) > owner.livedUntil),
+  );
+}
+
+function* dropping(claim: Claim, others: readonly Fact[]): Asking<Standing[]> {
+  const { inquiry, subject, link } = claim;
+  const dropped = yield* all(others.map((owner) => wasDropped(inquiry, subject, link, owner, leadsTo(claim, owner))));
+  const words = 'no longer picks it (whenDropped)';
+  return others
+    .filter((_, i) => dropped[i])
+    .map((owner) =>
+      isDead(owner) ? afterDeletion(claim, owner, 'Dropped', words) : stand(claim, owner, 'lost', 'Dropped', words),
+    );
+}
+
+/** How the object stands with the owners found at a target. Undefined when none of them ever had it. */
+export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Standing | undefined> {
+  const { subject, link } = claim;
+  const standings: Standing[] = [];
+  const [owners, others]: [Fact[], Fact[]] = [[], []];
+  for (const owner of found) {
+    if (!covers(owner.paths, linkReads(link).owner)) {
+      if (isLive(owner)) standings.push(blind(unread(owner.kind), [refOf(owner)]));
+      continue;
+    }
+    const scope = { ...subject.scope, owner: owner.object };
+    const picks = (): boolean => link.picks?.evaluate(scope) ?? true;
+    try {
+      ((isLive(owner) ? picks() : passes(picks, scope)) ? owners : others).push(owner);
+    } catch (error) {
+      standings.push(failed('picks', error, [refOf(owner)]));
+    }
+  }
+
+  const [live, dead] = [owners.filter(isLive), owners.filter(isDead)];
+  for (const owner of live) standings.push(yield* withLiveOwner(claim, owner, dead));
+  if (!standings.some((standing) => standing.state === 'holds')) {
+    const ended = link.successor === 'Inherit' && link.whenDropped === 'Keep' ? others : [];
+    standings.push(...(yield* withDeadOwners(claim, withoutHeirs(dead, ended), live)));
+    if (link.whenDropped === 'Collect') standings.push(...(yield* dropping(claim, others)));
+  }
+  return combine(standings);
+}

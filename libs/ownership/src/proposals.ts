@@ -1,0 +1,61 @@
+import { APPROVAL_REASONS, type ApprovalReason, type OwnerRef, type Reason, digestOf } from '#contracts';
+import { type Cascade, isContainer } from './contents.js';
+import { type Fact, createdAt, ownerKey, wasRestored } from './facts.js';
+import { CLAIM, VOLUME, groupOf } from './kinds.js';
+import type { Policy } from './policy.js';
+import type { Standing } from './standing.js';
+
+/** A deletion that a policy asks for. */
+export interface Proposal {
+  /** Identifies one loss of one owner, and so the plan. */
+  readonly loss: string;
+  readonly owner: OwnerRef;
+  readonly cause: Reason;
+  /** Why it needs a person, as far as the object itself can tell. */
+  readonly needs: readonly ApprovalReason[];
+  /** Lower ranks are deleted first. */
+  readonly rank: number;
+  /** The UIDs of what a Namespace or CRD holds. */
+  readonly contents: readonly string[];
+}
+
+const FIRST = [
+  'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
+  'MutatingWebhookConfiguration.admissionregistration.k8s.io',
+  'APIService.apiregistration.k8s.io',
+];
+
+/** A dead webhook can block other deletions, and controllers need their rights until their finalizers are done. */
+export function rankOf(kind: string): number {
+  if (FIRST.includes(kind)) return 0;
+  if (isContainer(kind)) return 3;
+  return kind === 'ServiceAccount' || groupOf(kind) === 'rbac.authorization.k8s.io' ? 2 : 1;
+}
+
+export const inOrder = (reasons: readonly ApprovalReason[]): ApprovalReason[] =>
+  APPROVAL_REASONS.filter((reason) => reasons.includes(reason));
+
+/** When a stray is old enough to collect. Infinity if its age is unknown. */
+export function ripeAt({ strayMinAgeMs }: Policy, { object }: Fact): number {
+  return strayMinAgeMs === 0 ? -Infinity : createdAt(object) + strayMinAgeMs || Infinity;
+}
+
+export function propose(policy: Policy, fact: Fact, standing: Standing, cascade: Cascade): Proposal | undefined {
+  const loss = standing.ifGone ?? standing;
+  const [owner] = loss.owners;
+  if (!owner) return undefined;
+  const needs = [...(loss.needs ?? [])];
+  if (policy.mode === 'Approve') needs.push('Mode');
+  if (standing.ifGone) needs.push('OwnerKindMissing');
+  if (loss.state === 'neverSeen' && (policy.strays !== 'Collect' || wasRestored(fact.object))) needs.push('Stray');
+  const taken = [fact, ...cascade.contents, ...cascade.descendants];
+  if (!policy.allowDataLoss && taken.some(({ kind }) => kind === CLAIM || kind === VOLUME)) needs.push('DataLoss');
+  return {
+    loss: digestOf([standing.reason, loss.reason, ownerKey(owner)]),
+    owner,
+    cause: standing.reason,
+    needs: inOrder(needs),
+    rank: rankOf(fact.kind),
+    contents: cascade.contents.map(({ object }) => object.metadata.uid),
+  };
+}

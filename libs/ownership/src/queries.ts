@@ -1,0 +1,79 @@
+import type { Catalogue } from '#contracts';
+import { type Fact, type Version, isLive } from './facts.js';
+import { selects } from './selectors.js';
+
+export interface ClusterQuery {
+  readonly type: 'cluster';
+  readonly cluster: string;
+}
+
+/** The objects of one kind that match every field given. */
+export interface ObjectsQuery {
+  readonly type: 'objects';
+  readonly cluster: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly uid?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  /** Dead ones too. */
+  readonly dead?: boolean;
+  /** What a Namespace or CRD holds. `IfWatched`: a record that lacks the kind answers with none, instead of blind. */
+  readonly contents?: 'Required' | 'IfWatched';
+}
+
+/** The live, watched objects with an ownerReference to this UID. */
+export interface ChildrenQuery {
+  readonly type: 'children';
+  readonly cluster: string;
+  readonly uid: string;
+}
+
+export interface HistoryQuery {
+  readonly type: 'history';
+  readonly cluster: string;
+  readonly kind: string;
+  readonly uid: string;
+}
+
+export type Query = ClusterQuery | ObjectsQuery | ChildrenQuery | HistoryQuery;
+
+/** Why a source cannot say. Not knowing is never an empty answer. */
+export interface Blind {
+  readonly blind: string;
+}
+
+export interface Answers {
+  cluster: { readonly catalogue: Catalogue; readonly retired?: boolean } | Blind;
+  objects: { readonly facts: readonly Fact[] } | Blind;
+  children: { readonly facts: readonly Fact[] } | Blind;
+  /** Oldest first. */
+  history: { readonly versions: readonly Version[] };
+}
+export type Answer = Answers[Query['type']];
+
+/** Where facts come from: SQL, live reads or maps. It answers in the order asked. */
+export interface FactSource {
+  answer(queries: readonly Query[]): Promise<readonly Answer[]>;
+}
+
+export const isBlind = (answer: object): answer is Blind => 'blind' in answer;
+
+export function idOf(query: Query): string {
+  if (query.type === 'cluster') return query.cluster;
+  if (query.type !== 'objects') return `${query.type}\n${query.cluster}\n${query.uid}`;
+  const { cluster, kind, namespace = '', name = '', uid = '', labels, dead, contents = '' } = query;
+  return `\n${cluster}\n${kind}\n${namespace}\n${name}\n${uid}\n${labels ? JSON.stringify(labels) : ''}\n${dead ? 1 : 0}${contents}`;
+}
+
+/** Whether a fact of the query's cluster and kind belongs in its answer. */
+export function matches(query: ObjectsQuery, fact: Fact): boolean {
+  const { namespace, name, uid, labels } = fact.object.metadata;
+  return (
+    (query.dead === true || isLive(fact)) &&
+    (query.namespace === undefined || query.namespace === namespace) &&
+    (query.name === undefined || query.name === name) &&
+    (query.uid === undefined || query.uid === uid) &&
+    (query.labels === undefined || selects({ matchLabels: query.labels }, labels))
+  );
+}

@@ -1,0 +1,78 @@
+import { type Fact, createdAt, isTerminating, wasRestored } from './facts.js';
+import type { Asking, Inquiry } from './inquiry.js';
+import { NAMESPACE } from './kinds.js';
+import type { Link, Scope } from './policy.js';
+import { type Blind, isBlind } from './queries.js';
+import { covers } from './reads.js';
+import { type Subject, passesFilters, policyReads } from './subject.js';
+import { type Target, targetKey, targetsOf } from './targets.js';
+
+/** The creation times of the siblings, newest first, by owner. It lives as long as the answer that it was made from. */
+type Index = Map<string, number[]>;
+const indexes = new WeakMap<readonly Fact[], Map<Link, Map<string, Index>>>();
+
+function indexOf(
+  subject: Subject,
+  link: Link,
+  siblings: readonly Fact[],
+  namespaces: readonly Fact[],
+  owner: Fact,
+): Index {
+  const byLink = indexes.get(siblings) ?? new Map<Link, Map<string, Index>>();
+  const byOwner = byLink.get(link) ?? new Map<string, Index>();
+  indexes.set(siblings, byLink.set(link, byOwner));
+  const picker = link.picks ? owner.object.metadata.uid : '';
+  const known = byOwner.get(picker);
+  if (known) return known;
+
+  const { policy } = subject;
+  const named = new Map(namespaces.map(({ object }) => [object.metadata.name, object]));
+  const targetsFor = (scope: Scope): Target[] => {
+    try {
+      if (policy.dependents.where?.evaluate(scope) === false) return [];
+      if (link.picks?.evaluate({ ...scope, owner: owner.object }) === false) return [];
+      return targetsOf(link, scope, subject.fact.cluster);
+    } catch {
+      return []; // A sibling that cannot be placed supersedes nothing.
+    }
+  };
+  const index: Index = new Map();
+  for (const sibling of siblings) {
+    const { object } = sibling;
+    if (isTerminating(object) || wasRestored(object) || Number.isNaN(createdAt(object))) continue;
+    if (!passesFilters(policy, sibling) || !covers(sibling.paths, policyReads(policy).object)) continue;
+    for (const target of targetsFor({ object, namespaceObject: named.get(object.metadata.namespace ?? '') ?? null })) {
+      const key = siblingKey(target, owner);
+      (index.get(key) ?? index.set(key, []).get(key))?.push(createdAt(object));
+    }
+  }
+  for (const times of index.values()) times.sort((a, b) => b - a);
+  byOwner.set(picker, index);
+  return index;
+}
+
+const siblingKey = (target: Target, owner: Fact): string =>
+  targetKey(owner.object.metadata.namespace === undefined ? { ...target, namespace: undefined } : target);
+
+/** Whether the owner has `keepNewest` objects of this kind that are strictly newer. */
+export function* isSuperseded(
+  inquiry: Inquiry,
+  subject: Subject,
+  link: Link,
+  target: Target,
+  owner: Fact,
+): Asking<boolean | Blind> {
+  const { fact, policy } = subject;
+  if (policy.keepNewest === undefined || wasRestored(fact.object)) return false;
+  const { cluster, kind } = fact;
+  const local = !link.namespace && owner.object.metadata.namespace !== undefined;
+  const namespace = local ? fact.object.metadata.namespace : undefined;
+  const siblings = yield* inquiry.ask({ type: 'objects', cluster, kind, namespace });
+  if (isBlind(siblings)) return siblings;
+  const namespaces = subject.namespace
+    ? yield* inquiry.ask({ type: 'objects', cluster, kind: NAMESPACE, name: namespace })
+    : { facts: [] };
+  if (isBlind(namespaces)) return namespaces;
+  const times = indexOf(subject, link, siblings.facts, namespaces.facts, owner).get(siblingKey(target, owner));
+  return (times?.[policy.keepNewest - 1] ?? NaN) > createdAt(fact.object);
+}

@@ -1,0 +1,84 @@
+import { type ApprovalReason, type OwnerRef, type Reason, messageOf } from '#contracts';
+import type { Policy } from './policy.js';
+
+export type State = 'holds' | 'unknown' | 'released' | 'neverSeen' | 'lost';
+
+/** How an object stands with one owner, one link or one policy. */
+export interface Standing {
+  readonly state: State;
+  readonly reason: Reason;
+  readonly message: string;
+  /** Those that decided come first. */
+  readonly owners: readonly OwnerRef[];
+  /** The live owners that want the object. */
+  readonly holders?: readonly OwnerRef[];
+  /** When the deciding owner died. */
+  readonly lostAt?: number;
+  readonly needs?: readonly ApprovalReason[];
+  /** For `OwnerKindMissing`: the standing once a person says that the owners are really gone. */
+  readonly ifGone?: Standing;
+  /** The streams that it rests on. */
+  readonly streams?: readonly string[];
+}
+
+const ORDER: Record<Policy['deleteWhen'], readonly State[]> = {
+  AllOwnersGone: ['holds', 'unknown', 'released', 'neverSeen', 'lost'],
+  AnyOwnerGone: ['released', 'lost', 'unknown', 'neverSeen', 'holds'],
+};
+
+export const isDeletable = ({ state }: Standing): boolean => state === 'lost' || state === 'neverSeen';
+
+export const blind = (why: string, owners: readonly OwnerRef[] = []): Standing => ({
+  state: 'unknown',
+  reason: 'Blind',
+  message: why,
+  owners,
+});
+
+export const failed = (field: string, error: unknown, owners: readonly OwnerRef[] = []): Standing => ({
+  state: 'unknown',
+  reason: 'ExpressionFailed',
+  message: `${field} failed: ${messageOf(error)}`,
+  owners,
+});
+
+/** The loss that made the object deletable: the last one when all must go, else the first. */
+function decidingLoss(lost: readonly Standing[], deleteWhen: Policy['deleteWhen']): Standing | undefined {
+  const inOrder = lost.toSorted((a, b) => (a.lostAt ?? Number.MAX_VALUE) - (b.lostAt ?? Number.MAX_VALUE));
+  return deleteWhen === 'AllOwnersGone' ? inOrder.at(-1) : inOrder[0];
+}
+
+/** The first state in the order that any of them has decides. Undefined for none. */
+export function combine(
+  standings: readonly Standing[],
+  deleteWhen: Policy['deleteWhen'] = 'AllOwnersGone',
+): Standing | undefined {
+  if (standings.length <= 1) return standings[0];
+  const state = ORDER[deleteWhen].find((each) => standings.some((standing) => standing.state === each));
+  const peers = standings.filter((standing) => standing.state === state);
+  const decider =
+    state === 'lost'
+      ? decidingLoss(peers, deleteWhen)
+      : (peers.find((standing) => standing.reason === 'Shared') ??
+        peers.find((standing) => !standing.ifGone) ??
+        peers[0]);
+  if (!decider) return undefined;
+
+  const rest = standings.filter((standing) => standing !== decider);
+  // One holder is enough under AllOwnersGone. Every other outcome needs each link that outranks it to stay as it is.
+  const decisive = state === (deleteWhen === 'AllOwnersGone' ? 'holds' : 'lost') ? [decider] : standings;
+  const ifGone =
+    decider.ifGone &&
+    combine(
+      standings.map((standing) => standing.ifGone ?? standing),
+      deleteWhen,
+    );
+  return {
+    ...decider,
+    owners: [decider, ...rest].flatMap((standing) => standing.owners),
+    holders: standings.flatMap((standing) => standing.holders ?? []),
+    needs: peers.flatMap((standing) => standing.needs ?? []),
+    ifGone: ifGone && isDeletable(ifGone) ? ifGone : undefined,
+    streams: decisive.flatMap((standing) => standing.streams ?? []),
+  };
+}

@@ -1,0 +1,87 @@
+import type { Catalogue } from '#contracts';
+import type { Fact } from './facts.js';
+import type { Asking, Inquiry } from './inquiry.js';
+import { NAMESPACE } from './kinds.js';
+import {
+  dependentKinds,
+  linkExpressions,
+  linkingExpressions,
+  policyExpressions,
+  readsNamespace,
+  readsOf,
+} from './needs.js';
+import type { Link, Policy, Scope } from './policy.js';
+import { type Blind, isBlind } from './queries.js';
+import { covers } from './reads.js';
+import { matchesAny, selects } from './selectors.js';
+
+/** An object under one policy, with what its expressions see. */
+export interface Subject {
+  readonly fact: Fact;
+  readonly policy: Policy;
+  readonly namespace?: Fact;
+  readonly scope: Scope;
+}
+
+/** Caches a pure function of an object that does not change. */
+function once<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => results.get(key) ?? (results.set(key, compute(key)).get(key) as Result);
+}
+
+export const policyReads = once((policy: Policy) => {
+  const expressions = policyExpressions(policy);
+  return {
+    object: readsOf(expressions, 'object').paths,
+    namespace: readsNamespace(expressions) ? readsOf(expressions, 'namespaceObject').paths : undefined,
+  };
+});
+
+export const linkReads = once((link: Link) => {
+  const linking = linkingExpressions(link);
+  return {
+    owner: readsOf(linkExpressions(link), 'owner').paths,
+    /** What witnessing reads of past versions. */
+    object: readsOf(linking, 'object').paths,
+    namespace: readsNamespace(linking) ? readsOf(linking, 'namespaceObject').paths : undefined,
+  };
+});
+
+const kindsOf = once<Policy, WeakMap<Catalogue, Map<string, Set<string>>>>(() => new WeakMap());
+
+export function isDependentKind(policy: Policy, { cluster, kind }: Fact, catalogue: Catalogue): boolean {
+  const byCluster = kindsOf(policy).get(catalogue) ?? new Map<string, Set<string>>();
+  let kinds = byCluster.get(cluster);
+  if (!kinds) {
+    kinds = new Set(dependentKinds(policy, cluster, catalogue).map((info) => info.kind));
+    kindsOf(policy).set(catalogue, byCluster.set(cluster, kinds));
+  }
+  return kinds.has(kind);
+}
+
+/** The filters of `dependents` that need no expression. A Namespace counts as lying in itself. */
+export function passesFilters({ dependents }: Policy, { kind, object: { metadata } }: Fact): boolean {
+  const namespace = kind === NAMESPACE ? metadata.name : metadata.namespace;
+  if (namespace !== undefined) {
+    if (dependents.namespaces && !matchesAny(dependents.namespaces, namespace)) return false;
+    if (dependents.excludeNamespaces && matchesAny(dependents.excludeNamespaces, namespace)) return false;
+  }
+  return !dependents.selector || selects(dependents.selector, metadata.labels);
+}
+
+export const unread = (kind: string): string => `the watcher has yet to read the fields of ${kind} that a policy needs`;
+
+export function* subjectOf(inquiry: Inquiry, policy: Policy, fact: Fact): Asking<Subject | Blind> {
+  const reads = policyReads(policy);
+  if (!covers(fact.paths, reads.object)) return { blind: unread(fact.kind) };
+  const name = fact.object.metadata.namespace;
+  if (!reads.namespace || name === undefined)
+    return { fact, policy, scope: { object: fact.object, namespaceObject: null } };
+
+  const answer = yield* inquiry.ask({ type: 'objects', cluster: fact.cluster, kind: NAMESPACE, name });
+  if (isBlind(answer)) return answer;
+  const [namespace] = answer.facts;
+  if (!namespace) return { blind: `its Namespace ${name} has not been seen` };
+  if (!covers(namespace.paths, reads.namespace)) return { blind: unread(NAMESPACE) };
+  return { fact, policy, namespace, scope: { object: fact.object, namespaceObject: namespace.object } };
+}

@@ -1,0 +1,15 @@
+import { type Reason, VERDICT_OF } from '#contracts';
+import { failed } from './standing.js';
+
+/** Something that stands in the way of a deletion. */
+export interface Veto {
+  readonly reason: Reason;
+  readonly message: string;
+}
+
+export const blindVeto = (why: string): Veto => ({ reason: 'Blind', message: why });
+export const failedVeto = (field: string, error: unknown): Veto => failed(field, error);
+
+/** A reason to keep outranks a doubt. */
+export const strongest = (vetoes: readonly Veto[]): Veto | undefined =>
+  vetoes.find(({ reason }) => VERDICT_OF[reason] === 'Kept') ?? vetoes[0];

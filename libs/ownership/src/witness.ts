@@ -1,0 +1,100 @@
+import type { Fact, Version } from './facts.js';
+import type { Asking, Inquiry } from './inquiry.js';
+import type { Link, Scope } from './policy.js';
+import { covers } from './reads.js';
+import { type Subject, linkReads } from './subject.js';
+
+type Test = (scope: Scope) => boolean;
+
+/** A version and the time at which the next one replaced it. */
+interface Span extends Version {
+  readonly until: number;
+}
+
+function* spansOf(inquiry: Inquiry, fact: Fact): Asking<Span[]> {
+  const { cluster, kind, object } = fact;
+  const past = fact.revised
+    ? (yield* inquiry.ask({ type: 'history', cluster, kind, uid: object.metadata.uid })).versions
+    : [];
+  const versions = [...past.filter((version) => version.since <= fact.since), fact];
+  return versions.map((version, i) => ({ ...version, until: versions[i + 1]?.since ?? fact.livedUntil ?? Infinity }));
+}
+
+/** The versions from `time` on, or undefined if the object was first seen later. */
+function* versionsFrom(inquiry: Inquiry, fact: Fact, time: number): Asking<readonly Version[] | undefined> {
+  if (fact.since <= time) return [fact];
+  const spans = yield* spansOf(inquiry, fact);
+  const first = spans.findLastIndex((span) => span.since <= time);
+  return first < 0 ? undefined : spans.slice(first);
+}
+
+/** An expression that fails on the past witnesses nothing. */
+export function passes(test: Test, scope: Scope): boolean {
+  try {
+    return test(scope);
+  } catch {
+    return false;
+  }
+}
+
+function* objectPassedFrom(
+  inquiry: Inquiry,
+  { fact }: Subject,
+  link: Link,
+  time: number,
+  rest: Omit<Scope, 'object'>,
+  test: Test,
+): Asking<boolean> {
+  const versions = yield* versionsFrom(inquiry, fact, time);
+  const { object: paths } = linkReads(link);
+  return (
+    versions?.every((each) => covers(each.paths, paths) && passes(test, { ...rest, object: each.object })) ?? false
+  );
+}
+
+/** Whether the dependent has had a link, without a break, from the last moment of its owner's life until now. */
+export function* witnessed(
+  inquiry: Inquiry,
+  subject: Subject,
+  link: Link,
+  livedUntil: number,
+  test: Test,
+): Asking<boolean> {
+  const paths = linkReads(link).namespace;
+  if (!paths || !subject.namespace)
+    return yield* objectPassedFrom(inquiry, subject, link, livedUntil, subject.scope, test);
+  // A Namespace is older than its contents, even where its own stream showed it later.
+  const namespaces =
+    (yield* versionsFrom(inquiry, subject.namespace, livedUntil)) ?? (yield* spansOf(inquiry, subject.namespace));
+  for (const { object: namespaceObject, paths: kept } of namespaces)
+    if (
+      !covers(kept, paths) ||
+      !(yield* objectPassedFrom(inquiry, subject, link, livedUntil, { namespaceObject }, test))
+    )
+      return false;
+  return true;
+}
+
+/**
+ * Whether the owner picked the dependent, as it is now, until a change of the owner or of the Namespace.
+ * A dependent that left by a change of its own has not been dropped.
+ */
+export function* wasDropped(inquiry: Inquiry, subject: Subject, link: Link, owner: Fact, picks: Test): Asking<boolean> {
+  const reads = linkReads(link);
+  const namespace = reads.namespace && subject.namespace;
+  if (!owner.revised && !namespace?.revised) return false;
+  const owners = (yield* spansOf(inquiry, owner)).filter((span) => covers(span.paths, reads.owner));
+  const namespaces = namespace
+    ? (yield* spansOf(inquiry, namespace)).filter((span) => covers(span.paths, reads.namespace ?? []))
+    : [{ object: subject.scope.namespaceObject, since: -Infinity, until: Infinity }];
+
+  for (const then of owners)
+    for (const around of namespaces) {
+      const until = Math.min(then.until, around.until);
+      if (until === Infinity || Math.max(then.since, around.since) > until) continue;
+      const rest = { owner: then.object, namespaceObject: around.object };
+      if (!passes(picks, { ...rest, object: subject.fact.object })) continue;
+      if (yield* objectPassedFrom(inquiry, subject, link, until, rest, picks)) return true;
+    }
+  return false;
+}
