@@ -1,0 +1,179 @@
+import type { KubeObject, Snapshot } from '#contracts';
+import type { Cluster, WatchEvent } from '#kube';
+import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
+import { sleep } from '#runtime';
+import type { Context } from './context.js';
+import { type Draft, Epoch } from './epoch.js';
+import { checkedSize, pack } from './packing.js';
+import { Seen } from './seen.js';
+import { type Slots, Turn } from './slots.js';
+
+/** A fingerprint is read again when the wait for a slot was longer. */
+const FRESH_FINGERPRINT_MS = 100;
+
+/** Ends an attempt that did not fail. */
+export class Relist extends Error {}
+
+/** What the streams of one cluster share. */
+export interface Source {
+  readonly cluster: Cluster;
+  readonly slots: Slots;
+  fingerprint(): Promise<string>;
+  /** The cluster's kinds may have changed. */
+  rediscover(): void;
+}
+
+/** One list and the watch that follows it, as one epoch. */
+export class Attempt {
+  readonly epoch: Epoch;
+  /** Until `list.finished` is on its way. */
+  listing = true;
+  listed = 0;
+  private readonly ending = new AbortController();
+  private readonly signal = this.ending.signal;
+  private readonly seen = new Seen();
+  private progressAt = 0;
+
+  constructor(
+    private readonly context: Context,
+    private readonly source: Source,
+    private readonly need: Need,
+  ) {
+    this.epoch = new Epoch(context, source.cluster.name, need.kind.kind);
+  }
+
+  /** It always ends by throwing: a `Relist`, the reason given to `end`, or what failed. */
+  async run(onListed: () => void): Promise<never> {
+    try {
+      const version = await this.list();
+      this.listing = false;
+      const data = { count: this.listed, paths: [...this.need.reads.paths] };
+      await this.publish([{ type: 'dev.gleaner.list.finished', time: this.context.now(), data }]);
+      this.context.counters.lists.inc({ cluster: this.source.cluster.name });
+      onListed();
+      return await this.watch(version);
+    } catch (error) {
+      this.listing = false;
+      this.end(error);
+      throw this.signal.reason;
+    }
+  }
+
+  /** From now on it publishes nothing. */
+  end(reason: unknown): void {
+    this.ending.abort(reason);
+  }
+
+  private async list(): Promise<string> {
+    const { context, source, signal } = this;
+    const { kind, reads } = this.need;
+    const turn = new Turn(signal);
+    try {
+      // Only a cluster that has just answered gets one of the process's slots.
+      await turn.take(source.slots);
+      let fingerprint = await turn.waitFor(source.fingerprint());
+      const readAt = performance.now();
+      await turn.take(source.slots, context.processSlots);
+      if (performance.now() - readAt > FRESH_FINGERPRINT_MS) fingerprint = await turn.waitFor(source.fingerprint());
+
+      let drafts: Draft[] = [
+        { type: 'dev.gleaner.list.started', time: context.now(), data: { fingerprint, paths: [...reads.paths] } },
+      ];
+      let version: string | undefined;
+      const pages = source.cluster.list(kind, { metadataOnly: metadataSuffices(reads), signal });
+      for await (const { items, resourceVersion } of inTurn(pages, turn, [source.slots, context.processSlots])) {
+        const time = context.now();
+        version ??= resourceVersion;
+        const snapshots = items.map((item) => this.snapshotOf(item));
+        for (const objects of pack(snapshots)) drafts.push({ type: 'dev.gleaner.list.page', time, data: { objects } });
+        for (const object of snapshots) this.seen.note(object);
+        await this.publish(drafts);
+        drafts = [];
+        this.listed += items.length;
+        context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
+      }
+      if (version === undefined) throw new Error(`the list of ${kind.kind} ended without a page`);
+      return version;
+    } finally {
+      turn.end();
+    }
+  }
+
+  private async watch(version: string): Promise<never> {
+    const { context, source, signal } = this;
+    const { kind, reads } = this.need;
+    this.progressAt = performance.now();
+    for (;;) {
+      signal.throwIfAborted();
+      const startedAt = performance.now();
+      for await (const events of source.cluster.watch(kind, version, {
+        metadataOnly: metadataSuffices(reads),
+        signal,
+      })) {
+        const time = context.now();
+        const drafts = events.flatMap((event) => this.draftOf(event, time) ?? []);
+        if (kind.kind === CRD && events.some(({ type }) => type !== 'BOOKMARK')) source.rediscover();
+        const progress = events.some(({ type }) => type === 'BOOKMARK') ? this.progress(time) : [];
+        await this.publish([...drafts, ...progress]);
+        for (const { type } of drafts)
+          context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
+        version = events.at(-1)?.resourceVersion ?? version;
+      }
+      await this.publish(this.progress(context.now()));
+      await sleep(Math.max(0, startedAt + context.tuning.watchGapMs - performance.now()), signal);
+    }
+  }
+
+  private draftOf(event: WatchEvent, time: number): Draft | undefined {
+    if (event.type === 'BOOKMARK') return undefined;
+    const object = this.snapshotOf(event.object);
+    let draft: Draft;
+    if (event.type === 'DELETED') {
+      this.seen.forget(object);
+      draft = { type: 'dev.gleaner.object.deleted', time, data: { object } };
+    } else {
+      const change = this.seen.note(object);
+      if (!change) return undefined;
+      draft =
+        change.type === 'relabeled'
+          ? { type: 'dev.gleaner.object.relabeled', time, data: { object, before: change.before, after: change.after } }
+          : { type: `dev.gleaner.object.${change.type}`, time, data: { object } };
+    }
+    checkedSize(object, draft.data);
+    return draft;
+  }
+
+  private progress(time: number): Draft[] {
+    if (performance.now() - this.progressAt < this.context.tuning.progressMs) return [];
+    this.progressAt = performance.now();
+    return [{ type: 'dev.gleaner.stream.progress', time, data: {} }];
+  }
+
+  private snapshotOf(raw: KubeObject): Snapshot {
+    return takeSnapshot(raw, this.need.kind, this.need.reads);
+  }
+
+  private async publish(drafts: readonly Draft[]): Promise<void> {
+    this.signal.throwIfAborted();
+    if (drafts.length === 0) return;
+    const startedAt = performance.now();
+    await this.epoch.publish(drafts);
+    if (performance.now() - startedAt > this.context.tuning.longestHoldMs) throw new Relist('the bus held it up');
+    this.signal.throwIfAborted();
+  }
+}
+
+/** Asks for each page only while it holds the slots. */
+async function* inTurn<T>(pages: AsyncIterable<T>, turn: Turn, slots: Slots[]): AsyncGenerator<T> {
+  const iterator = pages[Symbol.asyncIterator]();
+  try {
+    for (;;) {
+      await turn.take(...slots);
+      const result = await turn.waitFor(iterator.next());
+      if (result.done) return;
+      yield result.value;
+    }
+  } finally {
+    await iterator.return?.();
+  }
+}

@@ -1,0 +1,168 @@
+import { type Catalogue, digestOf, message, messageOf } from '#contracts';
+import { type Cluster, KubeError } from '#kube';
+import { type Policy, mergeCatalogue, needsOf } from '#ownership';
+import { backoffMs, sleep } from '#runtime';
+import { Alarm } from './alarm.js';
+import type { Source } from './attempt.js';
+import type { Context } from './context.js';
+import { Slots } from './slots.js';
+import { Streams } from './streams.js';
+
+/** After this many readings in a row without an answer, silent watches are taken to be half-open. */
+const OUTAGE_READINGS = 2;
+
+export interface PolicySet {
+  readonly revision: string;
+  readonly policies: readonly Policy[];
+}
+
+/** One cluster's discovery, heartbeat and streams. Nothing in it waits for another cluster. */
+export class ClusterWatcher implements Source {
+  readonly slots: Slots;
+  private readonly streams: Streams;
+  private readonly closing = new AbortController();
+  private readonly nextDiscovery = new Alarm();
+  private readonly nextHeartbeat = new Alarm();
+  private policies?: PolicySet;
+  /** Every kind seen so far, as the planner will have merged them. */
+  private known?: Catalogue;
+  private published?: { catalogue: Catalogue; digest: string; fingerprint: string };
+  private republish = false;
+  private followUp = false;
+  private reading?: Promise<string>;
+  private blind?: string;
+  private saidBlind = false;
+
+  constructor(
+    private readonly context: Context,
+    readonly cluster: Cluster,
+  ) {
+    this.slots = new Slots(context.tuning.listsPerCluster, context.tuning.clusterPatienceMs);
+    this.streams = new Streams(context, this);
+  }
+
+  start(): void {
+    void this.keepBeating();
+    void this.keepDiscovering();
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.nextDiscovery.ring();
+    this.nextHeartbeat.ring();
+    for (const stream of this.streams.all) stream.close();
+  }
+
+  follow(policies: PolicySet): void {
+    this.policies = policies;
+    this.reconcile();
+    this.nextHeartbeat.ring();
+  }
+
+  relist(kind: string | undefined): void {
+    if (kind !== undefined) return this.streams.relist(kind);
+    this.republish = true;
+    this.nextDiscovery.ring();
+  }
+
+  fingerprint(): Promise<string> {
+    return (this.reading ??= this.cluster.fingerprint().finally(() => (this.reading = undefined)));
+  }
+
+  rediscover(): void {
+    this.followUp = true;
+    this.nextDiscovery.ring();
+  }
+
+  waitingFor(): string | undefined {
+    if (this.blind !== undefined && this.saidBlind) return undefined;
+    return this.known ? this.streams.waitingFor() : `discovering the kinds in ${this.cluster.name}`;
+  }
+
+  private get closed(): boolean {
+    return this.closing.signal.aborted;
+  }
+
+  private reconcile(): void {
+    if (this.policies && this.known && !this.closed)
+      this.streams.meet(needsOf(this.policies.policies, this.cluster.name, this.known));
+  }
+
+  private async keepBeating(): Promise<void> {
+    const { watcher, publish, now, tuning, log } = this.context;
+    while (!this.closed) {
+      const { blind, policies, published } = this;
+      const data = {
+        cluster: this.cluster.name,
+        watcher,
+        ...(policies && { policies: policies.revision }),
+        ...(published && { catalogue: published.digest }),
+        ...(blind !== undefined && { blind }),
+      };
+      const startedAt = performance.now();
+      try {
+        await publish([message('dev.gleaner.cluster.heartbeat', now(), data)]);
+        this.saidBlind = blind !== undefined;
+      } catch (error) {
+        log.debug({ cluster: this.cluster.name, error: messageOf(error) }, 'could not publish a heartbeat');
+      }
+      await this.nextHeartbeat.sleep(Math.max(0, startedAt + tuning.heartbeatMs - performance.now()));
+    }
+  }
+
+  private async keepDiscovering(): Promise<void> {
+    const { tuning, counters } = this.context;
+    let [failures, unanswered] = [0, 0];
+    while (!this.closed) {
+      let pause = this.followUp ? tuning.discoveryFollowUpMs : tuning.discoveryMs;
+      this.followUp = false;
+      try {
+        await this.discover();
+        [failures, unanswered] = [0, 0];
+      } catch (error) {
+        if (this.closed) return;
+        counters.failures.inc({ cluster: this.cluster.name });
+        this.setBlind(messageOf(error));
+        unanswered = error instanceof KubeError && error.status === undefined ? unanswered + 1 : 0;
+        if (unanswered === OUTAGE_READINGS) for (const stream of this.streams.all) stream.fail(error);
+        pause = Math.min(pause, backoffMs(failures++));
+      }
+      await sleep(tuning.discoveryGapMs, this.closing.signal);
+      await this.nextDiscovery.sleep(Math.max(0, pause - tuning.discoveryGapMs));
+    }
+  }
+
+  private async discover(): Promise<void> {
+    const [catalogue, fingerprint] = await Promise.all([this.cluster.discover(), this.fingerprint()]);
+    if (this.closed) return;
+    const last = this.published;
+    const digest = catalogue === last?.catalogue ? last.digest : digestOf(catalogue);
+    if (this.republish || digest !== last?.digest || fingerprint !== last.fingerprint) {
+      const { watcher, publish, now } = this.context;
+      const data = { cluster: this.cluster.name, watcher, fingerprint, catalogue };
+      // Set first: a heartbeat that is published meanwhile arrives after this catalogue.
+      this.published = { catalogue, digest, fingerprint };
+      this.republish = false;
+      await publish([message('dev.gleaner.cluster.catalogue', now(), data)]).catch((error: unknown) => {
+        this.published = last;
+        this.republish = true;
+        throw error;
+      });
+      // Versions mean nothing in another cluster, where a resumed watch might hang in silence.
+      if (last && fingerprint !== last.fingerprint)
+        for (const stream of this.streams.all) stream.restart('the fingerprint has changed');
+      this.known = mergeCatalogue(this.known, catalogue);
+      this.reconcile();
+    }
+    this.setBlind(undefined);
+  }
+
+  private setBlind(reason: string | undefined): void {
+    const changed = (reason === undefined) !== (this.blind === undefined);
+    this.blind = reason;
+    if (!changed) return;
+    this.nextHeartbeat.ring();
+    if (reason === undefined) this.context.log.info({ cluster: this.cluster.name }, 'cluster has recovered');
+    else this.context.log.warn({ cluster: this.cluster.name, reason }, 'cluster is blind');
+  }
+}

@@ -1,0 +1,26 @@
+/** The watcher's limits and intervals. Only tests and simulations change them. */
+export const TUNING = {
+  heartbeatMs: 5000,
+  discoveryMs: 10_000,
+  /** Discovery lags a little behind a CRD, so it is read once more after this long. */
+  discoveryFollowUpMs: 1000,
+  /** The least time between two readings, however many CRDs change. */
+  discoveryGapMs: 200,
+  progressMs: 30_000,
+  /** The same reason for blindness is not published more often. */
+  blindRepeatMs: 60_000,
+  /** After a longer wait for the bus, what is read next would carry a wrong time. */
+  longestHoldMs: 30_000,
+  /** On average. A watch from a version that a restored etcd has not reached hangs in silence. */
+  relistMs: 30 * 60_000,
+  /** The least time between the starts of two watches of a stream. */
+  watchGapMs: 1000,
+  /** A stream that has watched this long has recovered. */
+  steadyMs: 5000,
+  listsPerCluster: 4,
+  listsPerProcess: 16,
+  /** How long a list that waits for its server keeps its slot from other kinds, and from other clusters. */
+  clusterPatienceMs: 10_000,
+  processPatienceMs: 2000,
+};
+export type Tuning = typeof TUNING;

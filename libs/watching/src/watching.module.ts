@@ -1,0 +1,36 @@
+import { Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Bus } from '#bus';
+import { Clusters } from '#kube';
+import { compilePolicy } from '#policy';
+import { Log, Metrics, Readiness } from '#runtime';
+import { ControlController } from './control.controller.js';
+import { Watcher } from './watcher.js';
+
+/** It expects `Clusters`, `Bus`, `Log`, `Metrics` and `Readiness` to be provided globally. */
+@Module({
+  controllers: [ControlController],
+  providers: [
+    {
+      provide: Watcher,
+      inject: [Clusters, Bus, Log, Metrics],
+      useFactory: (clusters: Clusters, bus: Bus, log: Log, metrics: Metrics) =>
+        new Watcher({ clusters, bus, log, metrics, compile: compilePolicy }),
+    },
+  ],
+})
+export class WatchingModule implements OnApplicationBootstrap, OnModuleDestroy {
+  constructor(
+    private readonly watcher: Watcher,
+    readiness: Readiness,
+  ) {
+    readiness.add(() => watcher.waitingFor());
+  }
+
+  onApplicationBootstrap(): void {
+    this.watcher.start();
+  }
+
+  onModuleDestroy(): void {
+    this.watcher.stop();
+  }
+}
