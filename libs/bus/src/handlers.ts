@@ -1,0 +1,25 @@
+import type { MessageHandler } from '@nestjs/microservices';
+import { isObservable, lastValueFrom } from 'rxjs';
+import type { Message, Topic } from '#contracts';
+import { type Log, persist } from '#runtime';
+import type { Batch } from './bus.js';
+
+/** About the most objects in one batch, which the planner takes in one transaction. */
+export const MOST_OBJECTS_IN_BATCH = 5000;
+
+export const objectsIn = (message: Message): number =>
+  message.type === 'dev.gleaner.list.page' ? Math.max(1, message.data.objects.length) : 1;
+
+/** Calls the handler with the same batch until it succeeds. Rejects only when the signal aborts. */
+export const handOver = (
+  topic: Topic,
+  handler: MessageHandler,
+  batch: Batch<Topic>,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> =>
+  persist(`handle a batch of ${topic}`, log, signal, async () => {
+    // Nest turns a handler's throw into an Observable that fails, so awaiting the call alone would lose the batch.
+    const result: unknown = await handler(batch);
+    if (isObservable(result)) await lastValueFrom(result, { defaultValue: undefined });
+  });

@@ -1,0 +1,53 @@
+import type { Batch as Fetched, KafkaMessage } from 'kafkajs';
+import { type Message, MESSAGE_VERSION, MESSAGES, type Topic } from '#contracts';
+import type { Batch, Position, Unreadable } from '../bus.js';
+import { MOST_OBJECTS_IN_BATCH, objectsIn } from '../handlers.js';
+
+/** About the most JSON in one batch. It bounds how long parsing holds the event loop. */
+const MOST_BATCH_BYTES = 8 * 2 ** 20;
+
+/** The message, or why it cannot be read, in words that repeat nothing of it. */
+function decode(topic: Topic, value: Buffer | null): Message | string {
+  if (value === null) return 'it has no value';
+  let json: unknown;
+  try {
+    json = JSON.parse(value.toString());
+  } catch {
+    return 'it is not JSON';
+  }
+  const result = MESSAGES[topic].safeParse(json);
+  if (result.success) return result.data;
+
+  const version = (json as { gleanerversion?: unknown } | null)?.gleanerversion;
+  if (version === undefined) return 'it is not a Gleaner message';
+  if (version !== MESSAGE_VERSION)
+    return `its gleanerversion is not ${MESSAGE_VERSION}, the one that this service reads`;
+  // The first two steps of a path are the schema's own words. Deeper ones can be the message's keys.
+  const field = result.error.issues[0]?.path.slice(0, 2).join('.');
+  return field === 'type' ? `its type is not known on ${topic}` : `its field ${field} is invalid`;
+}
+
+/** Decodes what was fetched from one partition, a bounded batch at a time, each with its last offset. */
+export function* batchesOf(fetched: Fetched): Generator<[Batch<Topic> & { position: Position }, string]> {
+  const { partition, messages: records, highWatermark: endOffset } = fetched;
+  const topic = fetched.topic as Topic;
+  for (let next = 0; next < records.length;) {
+    const firstOffset = records[next]!.offset;
+    const messages: Message[] = [];
+    const unreadable: Unreadable[] = [];
+    let [objects, bytes] = [0, 0];
+    let record: KafkaMessage;
+    do {
+      record = records[next++]!;
+      const message = decode(topic, record.value);
+      if (typeof message === 'string') unreadable.push({ offset: record.offset, error: message });
+      else messages.push(message);
+      objects += typeof message === 'string' ? 1 : objectsIn(message);
+      bytes += record.value?.length ?? 0;
+    } while (next < records.length && objects < MOST_OBJECTS_IN_BATCH && bytes < MOST_BATCH_BYTES);
+
+    const nextOffset = String(BigInt(record.offset) + 1n);
+    const position = { topic, partition, firstOffset, nextOffset, endOffset, lastTime: Number(record.timestamp) };
+    yield [{ messages, unreadable, position }, record.offset];
+  }
+}

@@ -1,0 +1,48 @@
+import { messageOf } from '#contracts';
+import { backoffMs, sleep } from '#runtime';
+import { rootCause } from './kafkajs.js';
+import type { KafkaBusOptions } from './options.js';
+
+/** Short, as a consumer that comes back must still wait out its old session. */
+const LONGEST_PAUSE_MS = 2000;
+
+/** Paces the tries at one job, and logs each cause of an outage once. */
+export class Outage {
+  private failures = 0;
+  private cause?: string;
+  private readonly logged = new Set<string>();
+  private hasWorked = false;
+
+  constructor(
+    private readonly job: string,
+    private readonly options: KafkaBusOptions,
+  ) {}
+
+  /** For `/readyz`, while the outage lasts. */
+  waitingFor(): string | undefined {
+    return this.cause && `Kafka at ${this.options.brokers.join(', ')}: ${this.cause}`;
+  }
+
+  /** Notes a failure, and waits until the next try is due. */
+  async failed(error: unknown, signal: AbortSignal): Promise<void> {
+    const { log, brokers } = this.options;
+    const cause = (this.cause = messageOf(rootCause(error)));
+    // One failure is routine: a broker closes idle connections, and leaders move.
+    if (this.failures === 0 || this.logged.has(cause)) {
+      log.debug({ error: cause }, `cannot ${this.job} Kafka`);
+    } else {
+      const advice = this.hasWorked ? '' : ' (check --brokers)';
+      log.warn({ error: cause }, `cannot ${this.job} Kafka at ${brokers.join(', ')}${advice}; will keep trying`);
+      this.logged.add(cause);
+    }
+    await sleep(Math.min(LONGEST_PAUSE_MS, backoffMs(this.failures++)), signal);
+  }
+
+  worked(): void {
+    if (this.logged.size > 0) this.options.log.info({}, `able to ${this.job} Kafka${this.hasWorked ? ' again' : ''}`);
+    this.logged.clear();
+    this.failures = 0;
+    this.cause = undefined;
+    this.hasWorked = true;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Producer } from 'kafkajs';
+import { type Message, messageOf, type Topic, TOPICS } from '#contracts';
+import { Lane } from '../lane.js';
+import { closedError } from '../waiting.js';
+import { encode, type Encoded, MOST_REQUEST_BYTES } from './encode.js';
+import { kafkajs, rootCause } from './kafkajs.js';
+import type { KafkaBusOptions } from './options.js';
+import { Outage } from './outage.js';
+import { REQUEST_TIMEOUT_MS, Session } from './session.js';
+import { ensureTopics } from './topics.js';
+
+const ALL_REPLICAS = -1;
+/** The broker's own wait for its replicas ends first, so that its answer says what is wrong. */
+const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS - 2000;
+/** Answers about the records themselves, which no retry changes. */
+const REFUSALS = new Set<string | undefined>(['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_RECORD']);
+
+/** Sends one request at a time, since kafkajs reorders concurrent ones. */
+export class Publisher {
+  private readonly outage: Outage;
+  private readonly lane = new Lane<Encoded>({
+    capacity: MOST_REQUEST_BYTES,
+    weigh: ({ bytes }) => bytes,
+    deliver: (records, signal) => this.deliver(records, signal),
+  });
+  private current?: { session: Session; producer: Promise<Producer> };
+
+  constructor(private readonly options: KafkaBusOptions) {
+    this.outage = new Outage('publish to', options);
+  }
+
+  async publish(topic: Topic, messages: readonly Message[]): Promise<void> {
+    await this.lane.add(messages.map((message) => encode(topic, message)));
+  }
+
+  waitingFor(): string | undefined {
+    return this.outage.waitingFor();
+  }
+
+  async close(): Promise<void> {
+    await this.lane.close();
+    this.discardProducer();
+  }
+
+  private async deliver(records: Encoded[], signal: AbortSignal): Promise<void> {
+    for (;;) {
+      signal.throwIfAborted();
+      try {
+        await this.send(records);
+        return this.outage.worked();
+      } catch (error) {
+        this.discardProducer();
+        signal.throwIfAborted();
+        const cause = rootCause(error);
+        if (REFUSALS.has(cause.type)) {
+          this.outage.worked();
+          throw new Error(`Kafka refused a message for ${records[0]?.topic}: ${messageOf(cause)}`);
+        }
+        await this.outage.failed(error, signal);
+      }
+    }
+  }
+
+  private async send(records: Encoded[]): Promise<void> {
+    if (!this.current) {
+      const session = new Session(this.options);
+      this.current = { session, producer: connectProducer(session) };
+    }
+    const { session, producer } = this.current;
+    const topicMessages = Object.values(TOPICS)
+      .map((topic) => ({ topic, messages: records.filter((each) => each.topic === topic).map(({ record }) => record) }))
+      .filter(({ messages }) => messages.length > 0);
+    const compression = kafkajs().CompressionTypes.GZIP;
+    const request = { topicMessages, compression, acks: ALL_REPLICAS, timeout: REPLICATION_TIMEOUT_MS };
+    await session.within(producer.then((connected) => connected.sendBatch(request)));
+  }
+
+  private discardProducer(): void {
+    this.current?.session.end(closedError());
+    this.current = undefined;
+  }
+}
+
+async function connectProducer(session: Session): Promise<Producer> {
+  await ensureTopics(session);
+  const producer = session.kafka.producer({
+    // Not idempotent: after a lost reply kafkajs reuses the sequence numbers, and the broker then acknowledges the
+    // next messages without storing them. A repeat does no harm, and all retries are ours.
+    idempotent: false,
+    retry: { retries: 0 },
+    allowAutoTopicCreation: false,
+    createPartitioner: kafkajs().Partitioners.DefaultPartitioner,
+  });
+  await producer.connect();
+  return producer;
+}

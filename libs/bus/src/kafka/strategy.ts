@@ -1,0 +1,151 @@
+import { type CustomTransportStrategy, ServerKafka } from '@nestjs/microservices';
+import type { Consumer, EachBatchPayload } from 'kafkajs';
+import { type Topic, TOPICS } from '#contracts';
+import { handOver } from '../handlers.js';
+import { atMost, closedError } from '../waiting.js';
+import { batchesOf } from './decode.js';
+import type { KafkaBusOptions } from './options.js';
+import { Outage } from './outage.js';
+import { QUICK_RETRIES, Session } from './session.js';
+import { ensureTopics } from './topics.js';
+
+/** How long the partitions of a killed service lie idle. It is the least that a broker allows by default. */
+const SESSION_TIMEOUT_MS = 6000;
+const HEARTBEAT_MS = 1000;
+const PARTITIONS_AT_ONCE = 4;
+/** A fetch returns as soon as there is a message, so this costs no latency. Leaving the group waits for it. */
+const FETCH_WAIT_MS = 500;
+/** Compressed, so a tenth or less of what they take in memory. A larger record batch still arrives. */
+const FETCH_BYTES = { maxBytesPerPartition: 256 * 1024, maxBytes: 2 * 2 ** 20 };
+const CLOSING_MS = 1500;
+
+/** Nest's Kafka transport, changed to deliver batches and to outlast any outage. */
+export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
+  private readonly outage: Outage;
+  private readonly stopping = new AbortController();
+  private readonly handling = new Set<Promise<void>>();
+  private running?: Promise<void>;
+  private current?: { session: Session; consumer?: Consumer; isWorking: () => boolean };
+
+  constructor(private readonly bus: KafkaBusOptions) {
+    super({
+      client: { brokers: [...bus.brokers], clientId: bus.clientId },
+      consumer: { groupId: bus.group.id },
+      postfixId: '',
+    });
+    this.outage = new Outage('read from', bus);
+  }
+
+  /** Returns at once, so that a service answers its probes while Kafka is away. */
+  override listen(callback: () => void): Promise<void> {
+    this.running ??= this.run();
+    callback();
+    return Promise.resolve();
+  }
+
+  waitingFor(): string | undefined {
+    if (this.current?.isWorking()) return undefined;
+    return this.outage.waitingFor() ?? `Kafka at ${this.bus.brokers.join(', ')}: not in the group ${this.groupId}`;
+  }
+
+  override async close(): Promise<void> {
+    this.stopping.abort(closedError());
+    const { session, consumer } = this.current ?? {};
+    // Leaving the group hands the partitions on at once.
+    if (consumer) await atMost(CLOSING_MS, consumer.disconnect());
+    session?.end(closedError());
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      const session = new Session(this.bus);
+      this.current = { session, isWorking: () => false };
+      try {
+        await session.within(this.startConsuming(session));
+        await session.ended();
+      } catch (error) {
+        // Stops the fetchers that have not failed by themselves.
+        this.current.consumer?.disconnect().catch(() => undefined);
+        this.current = undefined;
+        session.end(error);
+        if (!signal.aborted) await this.outage.failed(error, signal);
+        // The next consumer gets the same batches, which must not overtake these.
+        await Promise.allSettled(this.handling);
+      }
+    }
+  }
+
+  private async startConsuming(session: Session): Promise<void> {
+    await ensureTopics(session);
+    session.signal.throwIfAborted();
+    const topics = Object.values(TOPICS).filter((topic) => this.getHandlerByPattern(topic));
+    if (topics.length === 0) {
+      this.outage.worked();
+      this.current = { session, isWorking: () => true };
+      return;
+    }
+
+    const consumer = this.consumerFor(session);
+    const interrupted = AbortSignal.any([session.signal, this.stopping.signal]);
+    await consumer.connect();
+    await consumer.subscribe({ topics, fromBeginning: true });
+    await consumer.run({
+      autoCommit: false,
+      eachBatchAutoResolve: false,
+      partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
+      eachBatch: (payload) => {
+        const work = this.take(payload, interrupted);
+        this.handling.add(work);
+        return work.finally(() => this.handling.delete(work));
+      },
+    });
+  }
+
+  private consumerFor(session: Session): Consumer {
+    const consumer = session.kafka.consumer({
+      groupId: this.groupId,
+      sessionTimeout: SESSION_TIMEOUT_MS,
+      heartbeatInterval: HEARTBEAT_MS,
+      maxWaitTimeInMs: FETCH_WAIT_MS,
+      ...FETCH_BYTES,
+      allowAutoTopicCreation: false,
+      // kafkajs restarts after some crashes only, and never makes the topics again.
+      retry: { ...QUICK_RETRIES, restartOnFailure: () => Promise.resolve(false) },
+    });
+    let heardAt = -Infinity;
+    let hasFetched = false;
+    const { CRASH, FETCH, GROUP_JOIN, HEARTBEAT, REQUEST_TIMEOUT } = consumer.events;
+    consumer.on(GROUP_JOIN, () => (heardAt = performance.now()));
+    consumer.on(HEARTBEAT, () => (heardAt = performance.now()));
+    // Joining proves too little: a consumer that cannot read its partitions joins again and again.
+    consumer.on(FETCH, () => {
+      if (!hasFetched && !session.signal.aborted) this.outage.worked();
+      hasFetched = true;
+    });
+    consumer.on(CRASH, ({ payload }) => session.end(payload.error));
+    // kafkajs would try the same half-open connection again.
+    consumer.on(REQUEST_TIMEOUT, () => session.end(new Error('the broker does not answer')));
+    const isWorking = (): boolean => hasFetched && performance.now() - heardAt < SESSION_TIMEOUT_MS;
+    this.current = { session, consumer, isWorking };
+    return consumer;
+  }
+
+  private async take(payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
+    const topic = payload.batch.topic as Topic;
+    const handler = this.getHandlerByPattern(topic)!;
+    // A failed heartbeat is met again by kafkajs after the batch, when it can act on it.
+    const heartbeats = setInterval(() => void payload.heartbeat().catch(() => undefined), HEARTBEAT_MS).unref();
+    try {
+      for (const [batch, lastOffset] of batchesOf(payload.batch)) {
+        await handOver(topic, handler, batch, this.bus.log, interrupted);
+        payload.resolveOffset(lastOffset);
+        if (!this.bus.group.commit) continue;
+        const { partition, nextOffset: offset } = batch.position;
+        await payload.commitOffsetsIfNecessary({ topics: [{ topic, partitions: [{ partition, offset }] }] });
+      }
+    } finally {
+      clearInterval(heartbeats);
+    }
+  }
+}
