@@ -48,6 +48,7 @@ export async function startProxy(target) {
   return {
     port,
     address: `${LOOPBACK}:${port}`,
+    connections: () => links.size,
     /** Ends the open connections. New ones are still taken. */
     cut,
     /** Ends the open connections, and resets new ones. */
