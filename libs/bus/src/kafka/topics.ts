@@ -27,11 +27,11 @@ const DEFINITIONS = [
   define(TOPICS.control, 1, { 'cleanup.policy': 'compact' }),
 ];
 
-/** A broker learns of a new topic a moment after the controller has made it. */
-async function untilServed(admin: Admin, signal: AbortSignal): Promise<void> {
+/** Leaders take up new partitions a moment later. A request sent before that is stored in part, and then repeated. */
+async function untilServed(admin: Admin, topics: ITopicConfig[], signal: AbortSignal): Promise<void> {
   for (let polls = 1; ; polls++) {
     try {
-      await admin.fetchTopicMetadata({ topics: Object.values(TOPICS) });
+      for (const { topic } of topics) await admin.fetchTopicOffsets(topic);
       return;
     } catch (error) {
       if (polls === LEADER_POLLS || signal.aborted) throw error;
@@ -49,7 +49,7 @@ export async function ensureTopics(session: Session): Promise<void> {
   if (topics.length > 0) {
     // "Already exists" is no error to kafkajs, but its own wait for leaders fails on a topic not yet known.
     await admin.createTopics({ topics, waitForLeaders: false });
-    await untilServed(admin, session.signal);
+    await untilServed(admin, topics, session.signal);
   }
   await admin.disconnect();
 }
