@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
+import { checkServerIdentity } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { codeOf, digestOf } from '#contracts';
 import type { Endpoint } from './endpoint.js';
@@ -142,7 +144,9 @@ export class Credentials {
     // An agent takes `keepAlive` only when it is made, so make another of the class that client-node chose.
     const ProxyAgent = borrowed.constructor as new (...parameters: unknown[]) => http.Agent;
     if (!proxy.startsWith('socks')) return new ProxyAgent({ ...options, proxy });
-    // The SOCKS agent would apply the idle limit to a quiet watch too.
-    return new ProxyAgent(proxy, { ...options, timeout: undefined });
+    // The SOCKS agent would apply the idle limit to a quiet watch, and verify an IP address as "localhost".
+    const host = options.servername ?? urlToHttpOptions(new URL(server)).hostname ?? '';
+    const verify: typeof checkServerIdentity = (_, certificate) => checkServerIdentity(host, certificate);
+    return new ProxyAgent(proxy, { ...options, timeout: undefined, checkServerIdentity: verify });
   }
 }

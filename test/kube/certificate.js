@@ -1,0 +1,24 @@
+import { X509Certificate, generateKeyPairSync, sign } from 'node:crypto';
+
+function der(tag, ...parts) {
+  const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
+  const { length } = body;
+  const size = length < 128 ? [length] : length < 256 ? [0x81, length] : [0x82, length >> 8, length & 255];
+  return Buffer.concat([Buffer.of(tag, ...size), body]);
+}
+const sequence = (...parts) => der(0x30, ...parts);
+const attribute = (id, text) => der(0x31, sequence(der(6, [0x55, 4, id]), der(12, text)));
+
+/** A self-signed client certificate, which a server can take as its own authority. Node can read X.509 but not write it. */
+export function clientCertificate(user, group) {
+  const { publicKey, privateKey } = generateKeyPairSync('ed25519');
+  const ed25519 = sequence(der(6, [0x2b, 0x65, 0x70]));
+  const name = sequence(attribute(10, group), attribute(3, user));
+  const validity = sequence(der(23, '200101000000Z'), der(24, '99991231235959Z'));
+  const key = publicKey.export({ type: 'spki', format: 'der' });
+  const body = sequence(der(0xa0, der(2, [2])), der(2, [1]), ed25519, name, validity, name, key);
+  return {
+    cert: new X509Certificate(sequence(body, ed25519, der(3, [0], sign(null, body, privateKey)))).toString(),
+    key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  };
+}
