@@ -153,6 +153,7 @@ export class ClusterWatcher implements Source {
         for (const stream of this.streams.all) stream.restart('the fingerprint has changed');
       this.known = mergeCatalogue(this.known, catalogue);
       this.reconcile();
+      this.nextHeartbeat.ring();
     }
     this.setBlind(undefined);
   }

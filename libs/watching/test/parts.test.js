@@ -1,0 +1,43 @@
+import fc from 'fast-check';
+import { MESSAGE_BYTES, MESSAGE_OBJECTS, pack } from '../src/packing.js';
+import { Seen } from '../src/seen.js';
+
+const snapshot = (name, metadata, rest) => ({
+  apiVersion: 'v1',
+  kind: 'Aa',
+  metadata: { name, uid: name, labels: {}, annotations: {}, ...metadata },
+  ...rest,
+});
+
+test('packing keeps every object, in order and within the limits', () => {
+  const runs = fc.array(fc.tuple(fc.nat(400), fc.constantFrom(0, 10, 600)), { maxLength: 5 });
+  fc.assert(
+    fc.property(runs, (shapes) => {
+      const objects = shapes
+        .flatMap(([count, length]) => Array(count).fill('€'.repeat(length)))
+        .map((text, i) => snapshot(`o${i}`, {}, { text }));
+      const parts = pack(objects);
+      expect(parts.flat()).toEqual(objects);
+      for (const part of parts) {
+        expect(part.length).toBeLessThanOrEqual(MESSAGE_OBJECTS);
+        expect(Buffer.byteLength(JSON.stringify(part))).toBeLessThanOrEqual(MESSAGE_BYTES + 2);
+      }
+    }),
+    { seed: 1, numRuns: 20 },
+  );
+});
+
+test('changes are told apart', () => {
+  const seen = new Seen();
+  const owner = { apiVersion: 'v1', kind: 'Bb', name: 'b', uid: 'b' };
+  expect(seen.note(snapshot('a', { labels: { x: '1', y: '2' } }))).toEqual({ type: 'created' });
+  expect(seen.note(snapshot('a', { labels: { y: '2', x: '1' } }))).toBeUndefined();
+  expect(seen.note(snapshot('a', { labels: { y: '2', x: '1' }, finalizers: ['f'] }))).toEqual({ type: 'changed' });
+  expect(seen.note(snapshot('a', { ownerReferences: [owner] }, { spec: 1 }))).toEqual({
+    type: 'relabeled',
+    before: { labels: { x: '1', y: '2' }, annotations: {} },
+    after: { labels: {}, annotations: {}, ownerReferences: [owner] },
+  });
+  seen.forget(snapshot('a'));
+  expect(seen.note(snapshot('a'))).toEqual({ type: 'created' });
+});
