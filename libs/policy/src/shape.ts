@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_NESTING } from './input/yaml.js';
 import { type Issue, type Path, closest, fieldName, isTree, oneOf, quoted, valueAtPath } from './issues.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -97,8 +98,20 @@ function limitMessage(issue: z.core.$ZodRawIssue): string | undefined {
   return unit && issue.minimum === 1 ? 'is empty; fill it in' : `is too small; the least is ${issue.minimum}${unit}`;
 }
 
+/** zod skips this key in silence, which would leave a selector with less to match. */
+function pathToProto(value: unknown, depth = MAX_NESTING): Path | undefined {
+  if (typeof value !== 'object' || value === null || depth === 0) return undefined;
+  for (const [key, member] of Object.entries(value)) {
+    const below = key === '__proto__' ? [] : pathToProto(member, depth - 1);
+    if (below) return [Array.isArray(value) ? Number(key) : key, ...below];
+  }
+  return undefined;
+}
+
 /** Checks a value against a schema, and says what is wrong in words that a person can act on. */
 export function checkShape<T>(schema: z.ZodType<T>, root: unknown): { data?: T; issues: ShapeIssue[] } {
+  const proto = pathToProto(root);
+  if (proto) return { issues: [{ path: proto, atKey: true, message: 'this key is not allowed; rename it' }] };
   const result = schema.safeParse(root, { error: limitMessage });
   if (result.success) return { data: result.data, issues: [] };
 

@@ -28,3 +28,21 @@ export function thrownBy(work) {
   }
   throw new Error('nothing was thrown');
 }
+
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+
+/** The ways in which editors and shells save a text. */
+export const SAVED_AS = Object.entries({
+  'UTF-8': (text) => Buffer.from(text),
+  'UTF-8 with a BOM': (text) => Buffer.from(`\ufeff${text}`),
+  CRLF: (text) => Buffer.from(text.replaceAll('\n', '\r\n')),
+  'UTF-16 LE with CRLF': (text) => utf16(`\ufeff${text.replaceAll('\n', '\r\n')}`),
+  'UTF-16 BE': (text) => utf16(`\ufeff${text}`).swap16(),
+  'UTF-16 LE without a BOM': utf16,
+  'no last line end': (text) => Buffer.from(text.trimEnd()),
+});
+
+export const ALIAS_BOMB = Array.from(
+  { length: 12 },
+  (_, i) => `k${i}: &k${i} [${Array(9).fill(i === 0 ? 'x' : `*k${i - 1}`)}]\n`,
+).join('');

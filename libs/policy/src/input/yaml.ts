@@ -1,0 +1,69 @@
+import { type CST, Composer, type Document, Lexer, Parser, type YAMLError } from 'yaml';
+import { InputError } from './errors.js';
+
+export const MAX_NESTING = 200;
+export const TOO_DEEP = `nests deeper than ${MAX_NESTING} levels; flatten it`;
+export const TAG_REFUSED = 'YAML takes a value that starts with ! for a tag; put the whole value in quotes';
+
+const INDENT = 'the indentation is wrong; line it up with its neighbours';
+const COLON = 'the indentation is wrong, or a value holds ": "; line it up, or put the value in quotes';
+
+/** The library's own messages may quote the text, which in a dump can be a secret. */
+const CAUSES: Partial<Record<YAMLError['code'], string>> = {
+  BAD_ALIAS: "a value starts with * or &; put it in quotes, as in '*'",
+  BAD_DQ_ESCAPE: 'double quotes hold an unknown \\ escape; use single quotes, or double the backslash',
+  BAD_INDENT: `${INDENT}, and close each bracket`,
+  BAD_SCALAR_START: 'a value starts with a reserved character; put it in quotes',
+  BLOCK_AS_IMPLICIT_KEY: COLON,
+  MULTILINE_IMPLICIT_KEY: `a key lacks its colon, or ${INDENT}`,
+  MISSING_CHAR: 'a quote, bracket, comma, colon or dash is missing; add it, or check the indentation',
+  TAB_AS_INDENT: 'a tab is used to indent; use spaces',
+  TAG_RESOLVE_FAILED: TAG_REFUSED,
+};
+
+/** Stops at the limit of nesting, before the recursive composer sees the text. */
+function* tokensOf(text: string, start: number): Generator<CST.Token> {
+  const parser = new Parser();
+  parser.offset = start;
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_NESTING + 2) throw new InputError(TOO_DEEP, parser.offset - 1);
+  }
+  yield* parser.end();
+}
+
+/** The documents of a YAML text. Their offsets count from `start`. */
+export function* composeYaml(text: string, start = 0): Generator<Document.Parsed> {
+  // Repeated keys and merges are left to tree.ts: the library takes quadratic time over the first.
+  const composer = new Composer({ uniqueKeys: false, merge: false, schema: 'core', resolveKnownTags: false });
+  for (const document of composer.compose(tokensOf(text, start))) {
+    const [error] = document.errors;
+    if (error) {
+      const tagged = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+      const { code, pos } = tagged && tagged.pos[0] < error.pos[0] ? tagged : error;
+      const cause = CAUSES[code] ?? 'unexpected text; check the indentation, and quote a whole value or none of it';
+      throw new InputError(`invalid YAML: ${cause}`, pos[0]);
+    }
+    yield document;
+  }
+}
+
+/** Where each value starts in concatenated JSON, which is not YAML. Any other text has just one part. */
+export function partStarts(text: string): number[] {
+  const starts = [0];
+  if (!/^\s*\{\s*"/.test(text)) return starts;
+  const next = /\s*\{/y;
+  let [depth, inString] = [0, false];
+  for (let i = 0; i < text.length; i++) {
+    const char = text[i];
+    if (char === '\\') i++;
+    else if (char === '"') inString = !inString;
+    else if (!inString && char === '{') depth++;
+    else if (!inString && char === '}' && --depth === 0) {
+      next.lastIndex = i + 1;
+      if (!next.test(text)) break;
+      starts.push(next.lastIndex - 1);
+    }
+  }
+  return starts;
+}
