@@ -6,7 +6,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { cached } from './cache.js';
 import { download } from './download.js';
-import { closeAll, tempDir } from './index.js';
+import { closeAll, program, tempDir } from './index.js';
+import { kafkaLibs } from './programs.js';
+import { KAFKA_RELEASE, PROGRAMS } from './sources.js';
 
 const SCRIPT = '#!/bin/sh\necho fetched\n';
 const digest = (algorithm, body) => createHash(algorithm).update(body).digest('hex');
@@ -90,4 +92,24 @@ test('fetches once, and again when the files were deleted', async () => {
   expect(requests).toBe(1);
   rmSync(realpathSync(folder), { recursive: true });
   expect(readFileSync(join(await fetchTool(), 'tool'), 'utf8')).toBe(SCRIPT);
+});
+
+describe('without a package manager', () => {
+  const source = { version: '1', fits: [['--version'], /1/], conda: 'none' };
+  const release = () => ({ url: `${base}/tool.tgz`, checksums: `${base}/sums` });
+  beforeEach(() => {
+    Object.assign(process.env, { LAB_FETCH: 'releases', LAB_CACHE: cache, LAB_KAFKA_LIBS: '' });
+    Object.assign(KAFKA_RELEASE, release());
+  });
+
+  test("a program and Kafka come from their makers' releases", async () => {
+    PROGRAMS.tool = { ...source, release: release() };
+    expect(execFileSync(await program('tool'), { encoding: 'utf8' })).toBe('fetched\n');
+    expect(runTool(join(await kafkaLibs(), '..'))).toBe('fetched\n');
+  });
+
+  test('a platform without a release is told what to do', async () => {
+    PROGRAMS.unbuilt = source;
+    await expect(program('unbuilt')).rejects.toThrow(/no download of unbuilt .* Linux container .* LAB_UNBUILT$/);
+  });
 });
