@@ -97,6 +97,7 @@ test.each([
   [`a: &a ${'x'.repeat(100_000)}\nb: [${Array(100).fill('*a')}]`, 'aliases expand'],
   ['['.repeat(1_000_000), 'nests deeper than 200 levels'],
   ['- '.repeat(100_000), 'nests deeper than 200 levels'],
+  [`[${'1,'.repeat(1_000_000)}]`, 'over 300000 YAML tokens'],
   ['#'.repeat(3 << 20), 'larger than 2 MiB'],
   [Buffer.from('# caf\xe9\n', 'latin1'), 'not valid UTF-8'],
   [gzipSync(CLEAN), 'compressed'],

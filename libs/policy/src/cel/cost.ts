@@ -1,5 +1,6 @@
+import { Optional } from '@marcbachmann/cel-js';
 import { isDigest } from '#ownership';
-import { ExpressionError } from './errors.js';
+import { DIGEST_READ, ExpressionError, Fault, OPTIONAL_COMPARED } from './errors.js';
 
 /** One unit is one step, one item of a list or map, or ten characters. Kubernetes has the same limit. */
 export const MAX_COST = 1_000_000;
@@ -32,27 +33,36 @@ export const lengthCost = (value: unknown): number =>
 export const isCollection = (value: unknown): value is unknown[] | Map<unknown, unknown> =>
   Array.isArray(value) || value instanceof Map;
 
-export interface Weight {
-  /** Of looking at all of a value. */
+interface Weight {
   readonly cost: number;
-  readonly holdsDigest: boolean;
+  /** Why a comparison with the value would be silently wrong. */
+  readonly fault?: string;
 }
 
 // Also keeps this linear for a value such as [a, a], nested again and again.
 const weights = new WeakMap<object, Weight>();
 
-export function weigh(value: unknown): Weight {
-  if (!isCollection(value))
-    return { cost: 1 + lengthCost(value), holdsDigest: typeof value === 'string' && isDigest(value) };
+function weigh(value: unknown): Weight {
+  if (value instanceof Optional) return { cost: 1, fault: OPTIONAL_COMPARED };
+  if (typeof value === 'string' && isDigest(value)) return { cost: 1, fault: DIGEST_READ };
+  if (!isCollection(value)) return { cost: 1 + lengthCost(value) };
   let weight = weights.get(value);
   if (!weight) {
-    let [cost, holdsDigest] = [1, false];
+    let cost = 1;
+    let fault: string | undefined;
     for (const item of value.values()) {
       const part = weigh(item);
       cost += part.cost;
-      holdsDigest ||= part.holdsDigest;
+      fault ??= part.fault;
     }
-    weights.set(value, (weight = { cost, holdsDigest }));
+    weights.set(value, (weight = { cost, fault }));
   }
   return weight;
+}
+
+/** Pays for comparing all of a value, and refuses one that holds something that cannot be compared. */
+export function chargeComparison(value: unknown): void {
+  const { cost, fault } = weigh(value);
+  charge(cost);
+  if (fault) throw new Fault(fault);
 }

@@ -14,4 +14,5 @@ export class ExpressionError extends Error {}
 /** Raised inside a function or an operator, which do not know their place in the expression. Holds no object data. */
 export class Fault extends Error {}
 
+export const OPTIONAL_COMPARED = 'an optional is compared (use .orValue() or .hasValue() first)';
 export const DIGEST_READ = 'an annotation is known only by its digest (read it by a constant key)';

@@ -16,6 +16,8 @@ export const ALL_VARIABLES: readonly Variable[] = [...DEPENDENT_VARIABLES, 'owne
 
 export const LAST_APPLIED_REFUSED =
   'Gleaner drops the last-applied annotation, as it can hold secrets; read the field itself';
+/** Kubernetes has these and the library does not, as name/arguments. */
+const MISSING_MACROS = /^(optMap|optFlatMap|transform\w+)\/|^(all|exists|exists_one|existsOne)\/3/;
 const TOO_DEEP = `the expression nests deeper than ${MAX_EXPRESSION_DEPTH} levels; simplify it`;
 
 interface LibraryError {
@@ -57,7 +59,10 @@ function typeError(error: unknown, environment: Environment, variables: readonly
     return new CompileError(`unknown function ${quoted(name)}; ${fix}`, offset);
   }
   const cause = printable(summary.replaceAll(PREFIX, '').slice(0, 200));
-  return new CompileError(`${cause}; check the types, and convert with string() or int()`, range?.start);
+  const fix = cause.includes('optional<')
+    ? 'use .orValue() or .hasValue() on the optional'
+    : 'check the types, and convert with string(), int() or dyn()';
+  return new CompileError(`${cause}; ${fix}`, range?.start);
 }
 
 /** Refuses what is sure to fail, or to be silently missing, when the expression runs. */
@@ -65,6 +70,11 @@ function checkConstants(node: ASTNode): void {
   if (constantText(node) === LAST_APPLIED) throw new CompileError(LAST_APPLIED_REFUSED, node.start);
   if ((node.op === '.' || node.op === '.?') && node.args[1] === 'blockOwnerDeletion')
     throw new CompileError('Gleaner does not keep blockOwnerDeletion; test controller, kind or name', node.pos);
+  if (node.op === 'rcall' && MISSING_MACROS.test(`${node.args[0]}/${node.args[2].length}`))
+    throw new CompileError(
+      `this form of ${node.args[0]}() is not supported; use cel.bind, or one variable`,
+      node.start,
+    );
   const argument = ['matches', 'find', 'findAll'].includes(functionName(node) ?? '') ? childrenOf(node)[1] : undefined;
   const pattern = constantText(argument);
   try {

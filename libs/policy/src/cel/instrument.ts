@@ -1,14 +1,14 @@
 // The library has no hooks, so this file, and no other, works on its syntax tree's undocumented members.
 // The version is pinned, and the tests of CEL fail if any of them changes.
-import type { ASTNode } from '@marcbachmann/cel-js';
+import { type ASTNode, Optional } from '@marcbachmann/cel-js';
 import { codeOf } from '#contracts';
 import { isDigest } from '#ownership';
 import { shortened } from '../issues.js';
 import { functionName } from './ast.js';
 import { isMap, unwrap } from './convert.js';
-import { charge, isCollection, lengthCost, weigh } from './cost.js';
+import { charge, chargeComparison, isCollection, lengthCost } from './cost.js';
 import { PREFIX, PREFIXED } from './environment.js';
-import { DIGEST_READ, ExpressionError, Fault } from './errors.js';
+import { DIGEST_READ, ExpressionError, Fault, OPTIONAL_COMPARED } from './errors.js';
 
 interface Evaluator {
   run(node: ASTNode, context: unknown): unknown;
@@ -72,14 +72,9 @@ export function redirect(node: ASTNode): void {
 const sizeCost = (value: unknown): number =>
   Array.isArray(value) ? value.length : isMap(value) ? value.size : lengthCost(value);
 
-function chargeDeep(value: unknown): void {
-  const { cost, holdsDigest } = weigh(value);
-  charge(cost);
-  if (holdsDigest) throw new Fault(DIGEST_READ);
-}
-
 function compare(left: unknown, right: unknown): void {
-  if (isCollection(left) && isCollection(right)) [left, right].forEach(chargeDeep);
+  if (left instanceof Optional || right instanceof Optional) throw new Fault(OPTIONAL_COMPARED);
+  if (isCollection(left) && isCollection(right)) [left, right].forEach(chargeComparison);
   else charge(Math.min(lengthCost(left), lengthCost(right)));
 }
 
@@ -106,9 +101,11 @@ function guardFor(node: ASTNode): ((a: unknown, b: unknown) => void) | undefined
       return compare;
     case 'in':
       return (item, range) => {
-        if (!Array.isArray(range)) return charge(lengthCost(item));
-        if (isCollection(item)) compare(item, range);
-        else charge(range.length * (1 + lengthCost(item)));
+        chargeComparison(item);
+        if (!Array.isArray(range)) return;
+        if (isCollection(item)) return chargeComparison(range);
+        charge(range.length * (1 + lengthCost(item)));
+        if (range.some((each) => each instanceof Optional)) throw new Fault(OPTIONAL_COMPARED);
       };
     case '+':
       return (left, right) => charge(sizeCost(left) + sizeCost(right));

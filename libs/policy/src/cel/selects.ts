@@ -1,7 +1,7 @@
 import { type LabelSelector, selects as applySelector } from '#ownership';
 import { type CelMap, isMap, unwrap } from './convert.js';
-import { charge, weigh } from './cost.js';
-import { DIGEST_READ, Fault } from './errors.js';
+import { charge, chargeComparison } from './cost.js';
+import { Fault } from './errors.js';
 
 type Strings = Record<string, string>;
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
@@ -50,8 +50,7 @@ export function selects(maybeSelector: unknown, maybeMap: unknown): boolean {
   const [selector, map] = [unwrap(maybeSelector), unwrap(maybeMap)];
   if (selector === null) return false;
   if (!isMap(selector)) throw malformed();
-  const { cost, holdsDigest } = weigh(selector);
-  charge(cost + (isMap(map) ? map.size : 0));
-  if (holdsDigest) throw new Fault(DIGEST_READ);
+  chargeComparison(selector);
+  charge(isMap(map) ? map.size : 0);
   return applySelector(toSelector(selector), toStrings(map));
 }

@@ -12,7 +12,7 @@ import { checkShape } from '../shape.js';
 import { decode } from './decode.js';
 import { InputError } from './errors.js';
 import { TreeBuilder } from './tree.js';
-import { composeYaml, partStarts } from './yaml.js';
+import { composeYaml } from './yaml.js';
 
 export const MAX_FILE_BYTES = 2 * 1024 * 1024;
 
@@ -91,12 +91,10 @@ export function readDocuments(content: Buffer | string, file: string): SourceDoc
       throw new InputError(`the file is larger than ${MAX_FILE_BYTES >> 20} MiB; divide it`);
     source = new SourceText(file, decode(content));
     const documents: SourceDocument[] = [];
-    const starts = partStarts(source.text);
-    for (const [i, start] of starts.entries())
-      for (const { contents } of composeYaml(source.text.slice(start, starts[i + 1]), start)) {
-        const value = source.builder.build(contents);
-        if (contents && value !== null) documents.push(new SourceDocument(value, source, contents.range[0]));
-      }
+    for (const { contents } of composeYaml(source.text)) {
+      const value = source.builder.build(contents);
+      if (contents && value !== null) documents.push(new SourceDocument(value, source, contents.range[0]));
+    }
     return documents;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

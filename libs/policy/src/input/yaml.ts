@@ -2,6 +2,8 @@ import { type CST, Composer, type Document, Lexer, Parser, type YAMLError } from
 import { InputError } from './errors.js';
 
 export const MAX_NESTING = 200;
+/** Keys, values, punctuation and gaps in one text. Parsing time follows these, not bytes; a policy has some 300. */
+export const MAX_TOKENS = 300_000;
 export const TOO_DEEP = `nests deeper than ${MAX_NESTING} levels; flatten it`;
 export const TAG_REFUSED = 'YAML takes a value that starts with ! for a tag; put the whole value in quotes';
 
@@ -21,22 +23,27 @@ const CAUSES: Partial<Record<YAMLError['code'], string>> = {
   TAG_RESOLVE_FAILED: TAG_REFUSED,
 };
 
-/** Stops at the limit of nesting, before the recursive composer sees the text. */
-function* tokensOf(text: string, start: number): Generator<CST.Token> {
-  const parser = new Parser();
-  parser.offset = start;
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    if (parser.stack.length > MAX_NESTING + 2) throw new InputError(TOO_DEEP, parser.offset - 1);
+/** Stops at the limits, before the recursive composer sees the text. */
+function* tokensOf(text: string): Generator<CST.Token> {
+  const starts = partStarts(text);
+  let count = 0;
+  for (const [i, start] of starts.entries()) {
+    const parser = new Parser();
+    parser.offset = start;
+    for (const lexeme of new Lexer().lex(text.slice(start, starts[i + 1]))) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > MAX_NESTING + 2) throw new InputError(TOO_DEEP, parser.offset - 1);
+      if (++count > MAX_TOKENS) throw new InputError(`over ${MAX_TOKENS} YAML tokens; divide it`, parser.offset - 1);
+    }
+    yield* parser.end();
   }
-  yield* parser.end();
 }
 
-/** The documents of a YAML text. Their offsets count from `start`. */
-export function* composeYaml(text: string, start = 0): Generator<Document.Parsed> {
+/** The documents of a YAML text, or the values of concatenated JSON. */
+export function* composeYaml(text: string): Generator<Document.Parsed> {
   // Repeated keys and merges are left to tree.ts: the library takes quadratic time over the first.
   const composer = new Composer({ uniqueKeys: false, merge: false, schema: 'core', resolveKnownTags: false });
-  for (const document of composer.compose(tokensOf(text, start))) {
+  for (const document of composer.compose(tokensOf(text))) {
     const [error] = document.errors;
     if (error) {
       const tagged = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
@@ -49,7 +56,7 @@ export function* composeYaml(text: string, start = 0): Generator<Document.Parsed
 }
 
 /** Where each value starts in concatenated JSON, which is not YAML. Any other text has just one part. */
-export function partStarts(text: string): number[] {
+function partStarts(text: string): number[] {
   const starts = [0];
   if (!/^\s*\{\s*"/.test(text)) return starts;
   const next = /\s*\{/y;
