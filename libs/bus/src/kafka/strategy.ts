@@ -17,7 +17,8 @@ const PARTITIONS_AT_ONCE = 4;
 const FETCH_WAIT_MS = 500;
 /** Compressed, so a tenth or less of what they take in memory. A larger record batch still arrives. */
 const FETCH_BYTES = { maxBytesPerPartition: 256 * 1024, maxBytes: 2 * 2 ** 20 };
-const CLOSING_MS = 1500;
+/** The longest wait for leaving the group, and again for kafkajs's last retries. */
+const CLOSING_MS = 1000;
 
 /** Nest's Kafka transport, changed to deliver batches and to outlast any outage. */
 export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
@@ -54,6 +55,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     // Leaving the group hands the partitions on at once.
     if (consumer) await atMost(CLOSING_MS, consumer.disconnect());
     session?.end(closedError());
+    if (this.running) await atMost(CLOSING_MS, this.running);
   }
 
   private async run(): Promise<void> {
@@ -66,12 +68,12 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
         await session.ended();
       } catch (error) {
         // Stops the fetchers that have not failed by themselves.
-        this.current.consumer?.disconnect().catch(() => undefined);
+        const stopped = atMost(CLOSING_MS, Promise.resolve(this.current.consumer?.disconnect()));
         this.current = undefined;
         session.end(error);
         if (!signal.aborted) await this.outage.failed(error, signal);
         // The next consumer gets the same batches, which must not overtake these.
-        await Promise.allSettled(this.handling);
+        await Promise.allSettled([stopped, ...this.handling]);
       }
     }
   }
