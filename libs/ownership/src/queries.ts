@@ -77,3 +77,18 @@ export function matches(query: ObjectsQuery, fact: Fact): boolean {
     (query.labels === undefined || selects({ matchLabels: query.labels }, labels))
   );
 }
+
+export type Answerers = {
+  readonly [Type in Query['type']]: (queries: Extract<Query, { type: Type }>[]) => Promise<Answers[Type][]>;
+};
+
+/** For a source that answers each type of query in one go. */
+export async function answerByType(queries: readonly Query[], answerers: Answerers): Promise<Answer[]> {
+  const answers = new Map<Query, Answer | undefined>();
+  for (const type of new Set(queries.map((query) => query.type))) {
+    const alike = queries.filter((query) => query.type === type);
+    const given = await (answerers[type] as (queries: Query[]) => Promise<Answer[]>)(alike);
+    alike.forEach((query, i) => answers.set(query, given[i]));
+  }
+  return queries.map((query) => answers.get(query) ?? { blind: `a ${query.type} query went unanswered` });
+}

@@ -1,3 +1,4 @@
+export * from './bell.js';
 export * from './log.js';
 export * from './metrics.js';
 export * from './readiness.js';

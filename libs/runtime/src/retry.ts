@@ -29,3 +29,18 @@ export async function persist<T>(what: string, log: Log, signal: AbortSignal, wo
     }
   }
 }
+
+/** Runs `step` until the signal aborts, through any failure, with `pause` between the steps that found nothing to do. */
+export async function repeat(
+  what: string,
+  log: Log,
+  signal: AbortSignal,
+  step: () => Promise<boolean | void>,
+  pause: () => Promise<void>,
+): Promise<void> {
+  try {
+    while (!signal.aborted) if (!(await persist(what, log, signal, step))) await pause();
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}

@@ -1,0 +1,29 @@
+import { isBlind } from '#ownership';
+import { readAbandoned } from '#store';
+import type { Means } from './batch.js';
+import type { Result } from './ledger.js';
+import { LiveSource } from './live-source.js';
+import { lookAt } from './targets.js';
+
+/** Another executor's delete may still be on its way. */
+const LEFT_ALONE_MS = 5000;
+const INTENTS_A_LOOK = 500;
+
+/** Settles, by looking, the intents that no command will come for. A paused plan's stay open unless the object is gone. */
+export async function settleAbandoned(means: Means, cluster: string): Promise<Result[]> {
+  const intents = await means.database.read((sql) => readAbandoned(sql, [cluster], LEFT_ALONE_MS, INTENTS_A_LOOK));
+  if (intents.length === 0) return [];
+  const reached = await new LiveSource(means.clusters, means.database, []).reach(cluster);
+  if (isBlind(reached)) return [];
+  const results = await Promise.all(
+    intents.map(async ({ entry, paused }): Promise<Result[]> => {
+      const look = await lookAt(reached, entry.object);
+      const { outcome, message } =
+        'outcome' in look ? look : ({ outcome: 'Refused', message: 'its plan ended first' } as const);
+      return outcome === 'Failed' || (outcome === 'Refused' && paused)
+        ? []
+        : [{ entry: { ...entry, message }, outcome }];
+    }),
+  );
+  return means.ledger.settle(cluster, results.flat());
+}

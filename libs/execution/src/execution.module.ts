@@ -1,0 +1,25 @@
+import { Controller, Module } from '@nestjs/common';
+import { EventPattern, Payload } from '@nestjs/microservices';
+import type { Batch } from '#bus';
+import { TOPICS } from '#contracts';
+import { Log } from '#runtime';
+import { Executor } from './executor.js';
+
+@Controller()
+class CommandsController {
+  constructor(
+    private readonly executor: Executor,
+    private readonly log: Log,
+  ) {}
+
+  @EventPattern(TOPICS.commands)
+  accept(@Payload() { messages, unreadable }: Batch<typeof TOPICS.commands>): void {
+    if (unreadable.length > 0)
+      this.log.warn({ count: unreadable.length, first: unreadable[0] }, 'passed over unreadable commands');
+    this.executor.accept(messages);
+  }
+}
+
+/** Needs `Clusters`, `Database`, `Vault`, `Log` and `Metrics` to be provided globally, and with PGlite a `Journal`. */
+@Module({ controllers: [CommandsController], providers: [Executor] })
+export class ExecutionModule {}

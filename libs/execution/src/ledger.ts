@@ -1,0 +1,197 @@
+import pLimit from 'p-limit';
+import type { AuditEntry, Reason } from '#contracts';
+import {
+  type Database,
+  type Deletion,
+  type JournalPosition,
+  type Sql,
+  appendAudit,
+  appendEvents,
+  closeIntents,
+  noteProgress,
+  openIntents,
+  queueObjects,
+  readIntents,
+  readJournalPosition,
+  readStanding,
+  writeBackups,
+  writeItemResults,
+  writeJournalPosition,
+  writeRefusals,
+} from '#store';
+import type { Journal, JournalEntry } from './journal.js';
+
+const RECOVERED_A_WRITE = 500;
+
+export type Outcome = 'Deleted' | 'AlreadyGone' | 'Refused' | 'Failed';
+
+export interface Result {
+  readonly entry: Deletion;
+  readonly outcome: Outcome;
+  /** The object's row and its plan's loss. Absent for an intent whose plan is over. */
+  readonly item?: { readonly id: string; readonly loss: string };
+  /** Set when the live check contradicted the record: what the findings should show instead. */
+  readonly refusal?: { readonly reason?: Reason };
+}
+
+const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
+
+/** Stores intents and their backups. Gives the UIDs that may now be deleted. */
+async function storeIntents(
+  sql: Sql,
+  cluster: string,
+  entries: readonly JournalEntry[],
+  readAt: number,
+): Promise<Set<string>> {
+  const uidOf = ({ intent }: JournalEntry): string => intent.entry.object.uid;
+  const before = await readIntents(sql, cluster, entries.map(uidOf));
+  const open = await openIntents(
+    sql,
+    entries.map(({ intent }) => intent),
+    readAt,
+  );
+  const opened = entries.filter((entry) => open.has(uidOf(entry)));
+  await writeBackups(
+    sql,
+    opened.flatMap(({ backups }) => backups),
+  );
+  const fresh = opened.filter((entry) => {
+    const known = before.get(uidOf(entry));
+    return known?.state !== 'Open' || known.plan !== entry.intent.entry.plan;
+  });
+  await appendAudit(
+    sql,
+    fresh.map(({ intent }) => ({ ...intent.entry, outcome: 'Intended' })),
+  );
+  return open;
+}
+
+/** The executor's writes: the intent before a deletion, and the outcome after it. */
+export class Ledger {
+  private readonly inTurn = pLimit(1);
+
+  constructor(
+    private readonly database: Database,
+    private readonly journal?: Journal,
+  ) {}
+
+  /**
+   * Makes the intents and backups durable, for the plans that still stand. Gives the UIDs that may now be deleted.
+   * `readAt` is the database's time before the objects were read.
+   */
+  async intend(cluster: string, entries: readonly JournalEntry[], readAt: number): Promise<Set<string>> {
+    if (entries.length === 0) return new Set();
+    const write = (): Promise<Set<string>> =>
+      this.database.transaction(async (sql) => {
+        const plans = await readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]);
+        const standing = new Set(plans.map(({ id }) => id));
+        const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
+        const known = await readIntents(
+          sql,
+          cluster,
+          wanted.map(({ intent }) => intent.entry.object.uid),
+        );
+        // A retry of the same versions has nothing to add.
+        const held = ({ intent: { entry, version } }: JournalEntry): boolean => {
+          const intent = known.get(entry.object.uid);
+          return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
+        };
+        const fresh = wanted.filter((entry) => !held(entry));
+        if (fresh.length > 0 && this.journal) await writeJournalPosition(sql, await this.journal.append(fresh));
+        const open = await storeIntents(sql, cluster, fresh, readAt);
+        for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
+        return open;
+      });
+    return this.journal ? this.inTurn(write) : write();
+  }
+
+  /** Commits the outcomes. Each is recorded once, however often it is reported. Gives those that were. */
+  async settle(cluster: string, results: readonly Result[]): Promise<Result[]> {
+    if (results.length === 0) return [];
+    return this.database.transaction(async (sql) => {
+      const closed = await closeIntents(
+        sql,
+        results.flatMap(({ entry, outcome }) => (outcome === 'Failed' ? [] : [{ entry, state: outcome }])),
+      );
+      const changed = await writeItemResults(
+        sql,
+        results.flatMap(({ entry: { plan, message }, outcome, item }) => {
+          const explained = outcome === 'Failed' || outcome === 'Refused';
+          return item
+            ? [
+                {
+                  plan,
+                  id: item.id,
+                  state: outcome === 'Failed' ? 'Pending' : outcome,
+                  message: explained ? message : undefined,
+                },
+              ]
+            : [];
+        }),
+      );
+      const news = results.filter(({ entry, outcome, item }) =>
+        item && (outcome === 'Failed' || outcome === 'Refused')
+          ? changed.has(`${entry.plan}/${item.id}`)
+          : closed.delete(entry.object.uid),
+      );
+      await this.noteRefusals(
+        sql,
+        cluster,
+        news.filter(({ outcome }) => outcome === 'Refused'),
+      );
+      const moved = results.filter(({ item, outcome }) => item && outcome !== 'Failed');
+      await noteProgress(sql, [...new Set(moved.map(({ entry }) => entry.plan))]);
+      await appendAudit(sql, news.map(recordOf));
+      return news;
+    });
+  }
+
+  /** Brings back what the journal has and the database lost. Gives how many intents that was. */
+  async recover(): Promise<number> {
+    if (!this.journal) return 0;
+    let [batch, count]: [JournalEntry[], number] = [[], 0];
+    let end: JournalPosition | undefined;
+    const flush = (): Promise<void> =>
+      this.database.transaction(async (sql) => {
+        if (end) await writeJournalPosition(sql, end);
+        const last = [...new Map(batch.map((each) => [JSON.stringify(each.intent.entry.object), each])).values()];
+        for (const cluster of new Set(last.map(({ intent }) => intent.entry.object.cluster)))
+          await storeIntents(
+            sql,
+            cluster,
+            last.filter(({ intent }) => intent.entry.object.cluster === cluster),
+            0,
+          );
+        batch = [];
+      });
+    for await (const { entry, position } of this.journal.read(await this.database.read(readJournalPosition))) {
+      [end, count] = [position, count + 1];
+      if (batch.push(entry) >= RECOVERED_A_WRITE) await flush();
+    }
+    await flush();
+    return count;
+  }
+
+  /** A refusal is an event in the log, and has its object judged again, so that it shows in the findings. */
+  private async noteRefusals(sql: Sql, cluster: string, refused: readonly Result[]): Promise<void> {
+    const time = await sql.now();
+    const refusals = refused.flatMap(({ entry: { object, plan, policy = '', message = '' }, item, refusal }) =>
+      item && refusal
+        ? [{ object, id: item.id, data: { plan, policy, loss: item.loss, reason: refusal.reason, message } }]
+        : [],
+    );
+    await writeRefusals(
+      sql,
+      refusals.map(({ id, data }) => ({ id, ...data })),
+    );
+    await appendEvents(
+      sql,
+      refusals.map(({ object: { kind, uid }, data }) => ({ type: 'deletion.refused', time, cluster, kind, uid, data })),
+    );
+    await queueObjects(
+      sql,
+      cluster,
+      refused.flatMap(({ item }) => item?.id ?? []),
+    );
+  }
+}

@@ -1,0 +1,180 @@
+import { type Catalogue, type KindInfo, type KubeObject, messageOf } from '#contracts';
+import type { Cluster, Clusters } from '#kube';
+import {
+  type Answer,
+  type Answers,
+  type Blind,
+  type Fact,
+  type FactSource,
+  NO_READS,
+  type Need,
+  type ObjectsQuery,
+  type Policy,
+  type Query,
+  type Reads,
+  answerByType,
+  bury,
+  isBlind,
+  isDead,
+  isLive,
+  kindNamed,
+  matches,
+  mergeCatalogue,
+  metadataSuffices,
+  needsOf,
+  observe,
+  takeSnapshot,
+  unknownCluster,
+} from '#ownership';
+import { type Database, readCatalogue, readChildren, readClusters, readFacts, readVersions } from '#store';
+
+/** What a live read shows and the record lacks happened after everything on record, whatever the clocks say. */
+const AFTER_THE_RECORD = Number.MAX_SAFE_INTEGER;
+
+/** A cluster whose fingerprint has been checked. */
+export interface Reached {
+  readonly client: Cluster;
+  readonly catalogue: Catalogue;
+  readonly needs: ReadonlyMap<string, Need>;
+}
+
+/** Reads whole objects, or their metadata, by whichever call is cheapest. It throws unless the answer is complete. */
+export async function readLive(
+  client: Cluster,
+  info: KindInfo,
+  query: ObjectsQuery,
+  metadataOnly: boolean,
+): Promise<KubeObject[]> {
+  const { namespace, name, labels } = query;
+  if (name !== undefined && (namespace !== undefined || !info.namespaced)) {
+    const object = await client.get(info, namespace, name, { metadataOnly });
+    return object ? [object] : [];
+  }
+  const objects: KubeObject[] = [];
+  for await (const { items } of client.list(info, { namespace, name, labels, metadataOnly })) objects.push(...items);
+  return objects;
+}
+
+const readsFor = ({ needs }: Reached, kind: string): Reads => needs.get(kind)?.reads ?? NO_READS;
+
+/** The fact that a live object amounts to, given what is on record of it. */
+export function liveFact(
+  reached: Reached,
+  info: KindInfo,
+  raw: KubeObject,
+  recorded: (uid: string) => Fact | undefined,
+): Fact {
+  const reads = readsFor(reached, info.kind);
+  const object = takeSnapshot(raw, info, reads);
+  const known = recorded(object.metadata.uid);
+  const seen = { cluster: reached.client.name, kind: info.kind, object, paths: reads.paths };
+  return observe(known, { ...seen, at: AFTER_THE_RECORD, via: 'watch' })?.fact ?? (known as Fact);
+}
+
+/** The executor's facts: who lives is read from the clusters, and only the past from the record. */
+export class LiveSource implements FactSource {
+  private readonly reached = new Map<string, Promise<Reached | Blind>>();
+
+  constructor(
+    private readonly clusters: Clusters,
+    private readonly database: Database,
+    private readonly policies: readonly Policy[],
+  ) {}
+
+  answer(queries: readonly Query[]): Promise<Answer[]> {
+    return answerByType(queries, {
+      cluster: (asked) => Promise.all(asked.map(({ cluster }) => this.cluster(cluster))),
+      objects: async (asked) => {
+        const recorded = await this.database.read((sql) =>
+          readFacts(
+            sql,
+            asked.map((query) => ({ ...query, dead: true })),
+          ),
+        );
+        return Promise.all(asked.map((query, i) => this.objects(query, recorded[i] ?? [])));
+      },
+      children: async (asked) => {
+        const recorded = await this.database.read((sql) => readChildren(sql, asked));
+        return Promise.all(asked.map(({ uid }, i) => this.children(uid, recorded[i] ?? [])));
+      },
+      history: async (asked) =>
+        (await this.database.read((sql) => readVersions(sql, asked))).map((versions) => ({ versions })),
+    });
+  }
+
+  /** Checks the fingerprint, once for this source. */
+  reach(name: string): Promise<Reached | Blind> {
+    const reached = this.reached.get(name) ?? this.connect(name);
+    this.reached.set(name, reached);
+    return reached;
+  }
+
+  private async recordOf(
+    name: string,
+  ): Promise<{ catalogue?: Catalogue; fingerprint?: string | null; retired?: boolean }> {
+    return this.database.read(async (sql) => {
+      const row = (await readClusters(sql, [name])).get(name);
+      return {
+        fingerprint: row?.fingerprint,
+        retired: row?.retired,
+        catalogue: row && (await readCatalogue(sql, row)),
+      };
+    });
+  }
+
+  private async connect(name: string): Promise<Reached | Blind> {
+    const record = await this.recordOf(name);
+    if (!record.catalogue) return { blind: unknownCluster(name) };
+    const client = this.clusters.get(name);
+    if (!client) return { blind: `the executor has no access to cluster ${name}; give it that context` };
+    try {
+      const [fingerprint, discovered] = await Promise.all([client.fingerprint(), client.discover()]);
+      if (fingerprint !== record.fingerprint) return { blind: `another cluster now answers under the name ${name}` };
+      const catalogue = mergeCatalogue(record.catalogue, discovered);
+      return { client, catalogue, needs: needsOf(this.policies, name, catalogue) };
+    } catch (error) {
+      return { blind: messageOf(error) };
+    }
+  }
+
+  private async cluster(name: string): Promise<Answers['cluster']> {
+    const { retired, catalogue } = await this.recordOf(name);
+    if (retired && catalogue) return { catalogue, retired };
+    const reached = await this.reach(name);
+    return isBlind(reached) ? reached : { catalogue: reached.catalogue };
+  }
+
+  private async objects(query: ObjectsQuery, recorded: readonly Fact[]): Promise<Answers['objects']> {
+    const reached = await this.reach(query.cluster);
+    if (isBlind(reached)) return reached;
+    const info = kindNamed(reached.catalogue, query.kind);
+    if (!info) return { blind: `cluster ${query.cluster} does not serve ${query.kind}` };
+    if (info.removed) return { facts: recorded.filter((fact) => matches(query, fact)) };
+
+    const unseen = new Map(recorded.map((fact) => [fact.object.metadata.uid, fact]));
+    let live: Fact[];
+    try {
+      const objects = await readLive(reached.client, info, query, metadataSuffices(readsFor(reached, info.kind)));
+      live = objects.map((raw) => liveFact(reached, info, raw, (uid) => unseen.get(uid)));
+    } catch (error) {
+      return { blind: messageOf(error) };
+    }
+    for (const { object } of live) unseen.delete(object.metadata.uid);
+    const dead = [...unseen.values()].map((fact) => (isDead(fact) ? fact : bury(fact, AFTER_THE_RECORD)));
+    return { facts: [...live, ...dead].filter((fact) => matches(query, fact)) };
+  }
+
+  /** No API finds children, so those on record are read again. */
+  private async children(parent: string, recorded: readonly Fact[]): Promise<Answers['children']> {
+    const answers = await Promise.all(
+      recorded.map((fact) => {
+        const { namespace, name, uid } = fact.object.metadata;
+        return this.objects({ type: 'objects', cluster: fact.cluster, kind: fact.kind, namespace, name, uid }, [fact]);
+      }),
+    );
+    const facts = answers.flatMap((answer) => (isBlind(answer) ? [] : answer.facts));
+    const refers = ({ object }: Fact): boolean =>
+      object.metadata.ownerReferences?.some(({ uid }) => uid === parent) ?? false;
+    return answers.find(isBlind) ?? { facts: facts.filter((fact) => isLive(fact) && refers(fact)) };
+  }
+}

@@ -1,0 +1,110 @@
+import { GLEANER_ACTOR, type KindInfo, type KubeObject, type ObjectRef, digestOf, messageOf } from '#contracts';
+import { contentQueries, isBlind, kindNamed, refOf, uidOf } from '#ownership';
+import type { Deletion, PendingItem, RunningPlan } from '#store';
+import type { JournalEntry } from './journal.js';
+import type { Outcome, Result } from './ledger.js';
+import { type Reached, readLive } from './live-source.js';
+import type { Vault } from './vault.js';
+
+/** One object of one plan. */
+export interface Target {
+  readonly plan: RunningPlan;
+  readonly item: PendingItem;
+}
+
+/** A target that was read alive, with what its deletion would take. */
+export interface ReadTarget extends Target {
+  readonly info: KindInfo;
+  readonly raw: KubeObject;
+  readonly contents: readonly { readonly kind: string; readonly raw: KubeObject }[];
+}
+
+function entryOf({ plan, item }: Target): Deletion {
+  const recorded = item.wanted ? item.recorded : undefined;
+  return {
+    actor: GLEANER_ACTOR,
+    action: 'Delete',
+    cluster: item.fact.cluster,
+    object: refOf(item.fact),
+    owners: [...(recorded?.owners ?? [plan.owner])],
+    policy: plan.policy,
+    policyDigest: plan.policyDigest,
+    plan: plan.id,
+    reason: plan.cause,
+    message: recorded?.message,
+    approvedBy: plan.approvedBy,
+  };
+}
+
+export const resultOf = (target: Target, outcome: Outcome, more: Partial<Deletion> = {}): Result => ({
+  entry: { ...entryOf(target), ...more },
+  outcome,
+  item: { id: target.item.fact.id, loss: target.plan.loss },
+});
+
+export type Look =
+  { readonly info: KindInfo; readonly raw: KubeObject } | { readonly outcome: Outcome; readonly message: string };
+
+/** Looks whether an object is still there. One whose deletion has been accepted counts as gone. */
+export async function lookAt({ client, catalogue }: Reached, object: ObjectRef): Promise<Look> {
+  const info = kindNamed(catalogue, object.kind);
+  if (!info || info.removed) return { outcome: 'Refused', message: `the cluster no longer serves ${object.kind}` };
+  try {
+    const raw = await client.get(info, object.namespace, object.name, { metadataOnly: false });
+    if (!raw) return { outcome: 'AlreadyGone', message: 'it was gone' };
+    if (uidOf(raw) !== object.uid)
+      return {
+        outcome: 'AlreadyGone',
+        message: `it was gone; another object (${uidOf(raw)}) has its name now, and stays`,
+      };
+    return raw.metadata.deletionTimestamp
+      ? { outcome: 'AlreadyGone', message: 'it was being deleted already' }
+      : { info, raw };
+  } catch (error) {
+    return { outcome: 'Failed', message: messageOf(error) };
+  }
+}
+
+/** Reads a target in full, or gives the result that ends its turn. */
+export async function readTarget(reached: Reached, target: Target): Promise<ReadTarget | Result> {
+  const { fact, wanted, recorded } = target.item;
+  const look = await lookAt(reached, refOf(fact));
+  if ('outcome' in look) return resultOf(target, look.outcome, { message: look.message });
+  if (!wanted)
+    return resultOf(target, 'Refused', {
+      reason: recorded?.reason ?? target.plan.cause,
+      message: `its verdict changed after the plan had started: ${recorded?.message ?? 'the policy no longer applies to it'}`,
+    });
+
+  const queries = contentQueries(fact, reached.catalogue);
+  if (isBlind(queries)) return resultOf(target, 'Failed', { message: queries.blind });
+  try {
+    const contents = await Promise.all(
+      queries.map(async (query) => {
+        const info = kindNamed(reached.catalogue, query.kind);
+        return (info ? await readLive(reached.client, info, query, false) : []).map((raw) => ({
+          kind: query.kind,
+          raw,
+        }));
+      }),
+    );
+    return { ...target, ...look, contents: contents.flat() };
+  } catch (error) {
+    return resultOf(target, 'Failed', { message: `its contents cannot be backed up: ${messageOf(error)}` });
+  }
+}
+
+/** The intent to delete a target, with the encrypted backups of it and its contents. */
+export function intentFor(vault: Vault, target: ReadTarget): JournalEntry {
+  const entry = entryOf(target);
+  const { cluster, uid } = entry.object;
+  const all = [{ kind: target.info.kind, raw: target.raw }, ...target.contents];
+  const backups = all.map(({ kind, raw }) => {
+    const object = { cluster, kind, namespace: raw.metadata.namespace, name: raw.metadata.name, uid: uidOf(raw) };
+    return { ...object, plan: entry.plan, target: uid, ...vault.seal(object, raw) };
+  });
+  return {
+    intent: { entry, version: digestOf(all.map(({ raw }) => [uidOf(raw), raw.metadata.resourceVersion])) },
+    backups,
+  };
+}

@@ -1,0 +1,48 @@
+import { type PlanStep, type Policy, advancePlans, needsOf } from '#ownership';
+import {
+  type Sql,
+  lockJudging,
+  readCatalogue,
+  readClusters,
+  readFreshClusters,
+  readOpenPlans,
+  readPolicies,
+  readSpending,
+  readStartedKinds,
+  spread,
+  writeSteps,
+} from '#store';
+import { rescope } from './scoping.js';
+
+/** How long a new plan waits for its cluster's first lists, which may hold more of the same owner's objects. */
+const LONGEST_WAIT_FOR_LISTS_MS = 30_000;
+
+async function startingClusters(sql: Sql, policies: readonly Policy[]): Promise<string[]> {
+  const names = await readFreshClusters(sql);
+  const starting: string[] = [];
+  for (const cluster of names.length > 0 ? (await readClusters(sql, names)).values() : []) {
+    const catalogue = await readCatalogue(sql, cluster);
+    const started = await readStartedKinds(sql, cluster.name);
+    const needed = catalogue ? [...needsOf(policies, cluster.name, catalogue).keys()] : [];
+    if (needed.some((kind) => !started.has(kind))) starting.push(cluster.name);
+  }
+  return starting;
+}
+
+/** While no cluster is being judged: queues what the changes affect, and moves the plans that can move. */
+export async function advance(sql: Sql): Promise<PlanStep[]> {
+  await lockJudging(sql);
+  const { policies } = await readPolicies(sql);
+  const starting = await startingClusters(sql, policies);
+  await rescope(sql, policies, await spread(sql));
+
+  const open = await readOpenPlans(sql, starting, await sql.timestamp(-LONGEST_WAIT_FOR_LISTS_MS));
+  const steps: PlanStep[] = [];
+  for (const { name, budget } of policies) {
+    const plans = open.filter(({ policy }) => policy === name);
+    if (plans.some(({ whole }) => whole))
+      steps.push(...advancePlans(plans, await readSpending(sql, name, budget.perMs), budget, await sql.now()));
+  }
+  await writeSteps(sql, steps);
+  return steps;
+}

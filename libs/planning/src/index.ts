@@ -1,0 +1,7 @@
+export { advance } from './advancing.js';
+export { takeEvents } from './intake.js';
+export { judgeNext } from './judging.js';
+export { PlanningModule } from './planning.module.js';
+export { changePolicies } from './policy-change.js';
+export { PolicyFeed } from './policy-feed.js';
+export { Sender } from './sender.js';

@@ -1,0 +1,58 @@
+import type { Batch, Position } from '#bus';
+import { type AuditEntry, type ClusterMessage, GLEANER_ACTOR, type TOPICS, isStreamMessage } from '#contracts';
+import {
+  type Sql,
+  addPause,
+  appendAudit,
+  appendEvents,
+  breakStreams,
+  lockPartition,
+  readOffset,
+  setAside,
+  writeOffset,
+} from '#store';
+import { meet, takeClusterMessages } from './cluster-intake.js';
+import { StreamIntake } from './stream-intake.js';
+
+export type EventBatch = Batch<typeof TOPICS.events>;
+
+/** Kafka has moved past what the database holds, so people's decisions may be lost too. */
+async function recoverFromRestore(sql: Sql): Promise<AuditEntry[]> {
+  const reason = 'the database is behind Kafka: it was restored or emptied, or events expired unread';
+  await breakStreams(sql, reason);
+  if (!(await addPause(sql, { cluster: '', policy: '', actor: GLEANER_ACTOR, reason }))) return [];
+  await appendEvents(sql, [{ type: 'paused', time: await sql.now(), data: { actor: GLEANER_ACTOR, reason } }]);
+  return [{ actor: GLEANER_ACTOR, action: 'Pause', outcome: 'Done', reason }];
+}
+
+/** Records the batch's place in Kafka, and says how it lies against what was recorded before. */
+async function advanceOffset(sql: Sql, position: Position): Promise<'next' | 'repeat' | 'ahead'> {
+  const { topic, partition, firstOffset, nextOffset, endOffset, lastTime } = position;
+  await lockPartition(sql, partition);
+  const stored = await readOffset(sql, topic, partition);
+  const expected = BigInt(stored?.nextOffset ?? 0);
+  // A topic that was made anew has low offsets too, but later times.
+  if (stored && BigInt(nextOffset) <= expected && lastTime <= Number(stored.lastTime)) return 'repeat';
+  await writeOffset(sql, { topic, partition, nextOffset, endOffset, lastTime: String(lastTime) });
+  return BigInt(firstOffset) > expected ? 'ahead' : 'next';
+}
+
+/** One transaction: append to the log, update the lifecycles, and note what needs judging. */
+export async function takeEvents(sql: Sql, { messages, unreadable, position }: EventBatch): Promise<void> {
+  const trail: AuditEntry[] = [];
+  if (position) {
+    const place = await advanceOffset(sql, position);
+    if (place === 'repeat') return;
+    if (place === 'ahead') trail.push(...(await recoverFromRestore(sql)));
+    await setAside(sql, position.topic, position.partition, unreadable);
+  }
+  const clusters = await meet(sql, messages);
+  trail.push(
+    ...(await takeClusterMessages(
+      sql,
+      messages.filter((each): each is ClusterMessage => !isStreamMessage(each)),
+    )),
+  );
+  await new StreamIntake(sql, clusters).take(messages.filter(isStreamMessage));
+  await appendAudit(sql, trail);
+}

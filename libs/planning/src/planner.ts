@@ -1,0 +1,118 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Bus } from '#bus';
+import type { PolicyEntry } from '#contracts';
+import { Bell, Log, Metrics, Readiness, persist, repeat } from '#runtime';
+import { Database, readPending } from '#store';
+import { advance } from './advancing.js';
+import { type EventBatch, takeEvents } from './intake.js';
+import { judgeNext } from './judging.js';
+import { changePolicies } from './policy-change.js';
+import { PolicyFeed } from './policy-feed.js';
+import { Sender } from './sender.js';
+
+/** How soon it notices what no message announces: the end of a grace period, or another process's write. */
+const TICK_MS = 1000;
+const CONTROL_TICK_MS = 2000;
+
+/** Runs the planner's three loops. Each step is a transaction that may be repeated, so any of them may fail. */
+@Injectable()
+export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly stopping = new AbortController();
+  private readonly bells = { judging: new Bell(), commands: new Bell(), control: new Bell() };
+  private readonly sender: Sender;
+  private readonly counters;
+  private loops: Promise<unknown> = Promise.resolve();
+  private offered?: readonly PolicyEntry[];
+  private hasPolicies = false;
+
+  constructor(
+    private readonly database: Database,
+    bus: Bus,
+    private readonly feed: PolicyFeed,
+    private readonly log: Log,
+    readiness: Readiness,
+    metrics: Metrics,
+  ) {
+    this.sender = new Sender(database, bus);
+    this.counters = {
+      messages: metrics.counter('planner_messages_total', 'Messages taken in, by whether they could be read.', [
+        'readable',
+      ]),
+      judged: metrics.counter('planner_judgements_total', 'Objects judged.'),
+    };
+    readiness.add(() => (this.hasPolicies && this.sender.hasPublishedPolicies ? undefined : 'publishing the policies'));
+  }
+
+  onApplicationBootstrap(): void {
+    const { signal } = this.stopping;
+    const { judging, commands, control } = this.bells;
+    this.feed.follow((entries) => {
+      this.offered = entries;
+      judging.ring();
+    }, signal);
+    const loop = (what: string, step: () => Promise<boolean | void>, bell: Bell, ms: number): Promise<void> =>
+      repeat(what, this.log, signal, step, () => bell.wait(ms, signal));
+    this.loops = Promise.all([
+      loop('judge', () => this.step(), judging, TICK_MS),
+      loop(
+        'send commands',
+        () => (this.hasPolicies ? this.sender.sendCommands() : Promise.resolve()),
+        commands,
+        5 * TICK_MS,
+      ),
+      loop(
+        'instruct the watchers',
+        () => (this.hasPolicies ? this.sender.sendControl() : Promise.resolve()),
+        control,
+        CONTROL_TICK_MS,
+      ),
+    ]);
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    await this.loops;
+  }
+
+  /** Resolves once the batch is durable. */
+  async take(batch: EventBatch): Promise<void> {
+    await persist('record events', this.log, this.stopping.signal, () =>
+      this.database.transaction((sql) => takeEvents(sql, batch)),
+    );
+    this.counters.messages.inc({ readable: 'true' }, batch.messages.length);
+    this.counters.messages.inc({ readable: 'false' }, batch.unreadable.length);
+    if (batch.unreadable.length > 0)
+      this.log.warn(
+        { partition: batch.position?.partition, count: batch.unreadable.length, first: batch.unreadable[0] },
+        'set unreadable messages aside',
+      );
+    this.bells.judging.ring();
+  }
+
+  /** One round of judging. True if there may be more to do at once. */
+  private async step(): Promise<boolean> {
+    await this.adoptPolicies();
+    let pending = await this.database.read(readPending);
+    if (pending.touched || pending.waiting) {
+      const steps = await this.database.transaction(advance);
+      if (steps.some(({ state }) => state === 'Running')) this.bells.commands.ring();
+      if (pending.touched) pending = await this.database.read(readPending);
+    }
+    let judged = 0;
+    for (const cluster of pending.dirtyClusters)
+      judged += await this.database.transaction((sql) => judgeNext(sql, cluster));
+    this.counters.judged.inc(judged);
+    if (pending.running && judged === 0) this.bells.commands.ring();
+    return judged > 0;
+  }
+
+  private async adoptPolicies(): Promise<void> {
+    const entries = this.offered;
+    if (!entries) return;
+    const changed = await this.database.transaction((sql) => changePolicies(sql, entries));
+    if (this.offered === entries) this.offered = undefined;
+    if (changed.length > 0) this.log.info({ changed }, 'the policies changed');
+    this.hasPolicies = true;
+    this.bells.control.ring();
+  }
+}

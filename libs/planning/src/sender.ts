@@ -1,0 +1,74 @@
+import type { Bus } from '#bus';
+import { type CommandMessage, type ControlMessage, TOPICS, message } from '#contracts';
+import {
+  type Database,
+  type Outgoing,
+  type Sql,
+  forgetOldWatchers,
+  readLiveWatchers,
+  readPolicies,
+  takeOutgoing,
+  takeRelists,
+} from '#store';
+
+const UIDS_A_COMMAND = 5000;
+/** A watcher that lacks something is reminded at most this often. */
+const REMIND_AFTER_MS = 10_000;
+
+function commandsFor({ plan, cluster, uids }: Outgoing, now: number): CommandMessage[] {
+  return Array.from({ length: Math.ceil(uids.length / UIDS_A_COMMAND) }, (_, i) =>
+    message('dev.gleaner.command.delete', now, {
+      cluster,
+      plan,
+      uids: uids.slice(i * UIDS_A_COMMAND, (i + 1) * UIDS_A_COMMAND),
+    }),
+  );
+}
+
+/** Everything that the planner says. It is all derived from the database, so whatever is lost is said again. */
+export class Sender {
+  private published?: string;
+  private remindedAt = -Infinity;
+
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+  ) {}
+
+  get hasPublishedPolicies(): boolean {
+    return this.published !== undefined;
+  }
+
+  async sendCommands(): Promise<void> {
+    const commands = await this.database.read(async (sql) => {
+      const now = await sql.now();
+      return (await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now));
+    });
+    if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);
+  }
+
+  async sendControl(): Promise<void> {
+    const messages = await this.database.read((sql) => this.controlMessages(sql));
+    if (messages.length > 0) await this.bus.publish(TOPICS.control, messages);
+    for (const { type, data } of messages) if (type === 'dev.gleaner.control.policies') this.published = data.revision;
+  }
+
+  private async controlMessages(sql: Sql): Promise<ControlMessage[]> {
+    const [now, { revision, entries }] = [await sql.now(), await readPolicies(sql)];
+    const relists = await takeRelists(sql);
+    let behind = false;
+    if (Math.abs(now - this.remindedAt) >= REMIND_AFTER_MS) {
+      this.remindedAt = now;
+      const watchers = await readLiveWatchers(sql);
+      behind = watchers.some(({ policies }) => policies !== revision);
+      relists.push(
+        ...watchers.filter(({ catalogueLost }) => catalogueLost).map(({ cluster, watcher }) => ({ cluster, watcher })),
+      );
+      await forgetOldWatchers(sql);
+    }
+    const messages: ControlMessage[] = relists.map((relist) => message('dev.gleaner.control.relist', now, relist));
+    if (revision !== '' && (behind || revision !== this.published))
+      messages.unshift(message('dev.gleaner.control.policies', now, { revision, policies: [...entries] }));
+    return messages;
+  }
+}

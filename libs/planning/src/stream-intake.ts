@@ -1,0 +1,178 @@
+import { type Snapshot, type StreamMessage, streamKey } from '#contracts';
+import {
+  type Change,
+  type Fact,
+  type Sighting,
+  type Stream,
+  bury,
+  clusterKey,
+  follow,
+  isDead,
+  keysTouchedBy,
+  kindKey,
+  observe,
+} from '#ownership';
+import {
+  type ClusterRow,
+  type LogEvent,
+  type ObjectWrite,
+  type Sql,
+  type StreamName,
+  addListPage,
+  appendEvents,
+  dropListPages,
+  queueKinds,
+  readFacts,
+  readMissing,
+  readStreams,
+  touch,
+  writeObjects,
+  writeStreams,
+} from '#store';
+
+const MISSING_A_READ = 2000;
+
+const idOf = ({ cluster, kind }: StreamName, uid: string): string => `${streamKey(cluster, kind)}/${uid}`;
+
+function objectsIn({ data }: StreamMessage): readonly Snapshot[] {
+  if ('objects' in data) return data.objects;
+  return 'object' in data ? [data.object] : [];
+}
+
+/** Takes one batch of stream messages into the log and the objects' lifecycles, within the caller's transaction. */
+export class StreamIntake {
+  private readonly facts = new Map<string, Fact>();
+  private readonly writes = new Map<string, ObjectWrite>();
+  private events: LogEvent[] = [];
+  private readonly keys = new Set<string>();
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly clusters: ReadonlyMap<string, ClusterRow>,
+  ) {}
+
+  async take(messages: readonly StreamMessage[]): Promise<void> {
+    const streams = await readStreams(
+      this.sql,
+      messages.map(({ data }) => data),
+    );
+    await this.load(messages);
+    const moved = new Map<string, StreamName & Stream>();
+    for (const message of messages) {
+      const { cluster, kind } = message.data;
+      const row = this.clusters.get(cluster);
+      if (row?.retired) continue;
+      const key = streamKey(cluster, kind);
+      const before = streams.get(key);
+      const { stream, take } = follow(before, message, row?.fingerprint ?? undefined);
+      if (stream === before) continue;
+      streams.set(key, stream);
+      moved.set(key, { ...stream, cluster, kind });
+      if (take) await this.apply(message, before ?? stream, stream);
+      this.noteSight(message, before, stream);
+    }
+    await this.flush();
+    await writeStreams(this.sql, [...moved.values()]);
+    await touch(this.sql, this.keys);
+  }
+
+  private async load(messages: readonly StreamMessage[]): Promise<void> {
+    const queries = new Map(
+      messages.flatMap((message) => {
+        const { cluster, kind } = message.data;
+        return objectsIn(message).map(
+          ({ metadata: { uid } }) =>
+            [idOf(message.data, uid), { type: 'objects', cluster, kind, uid, dead: true }] as const,
+        );
+      }),
+    );
+    for (const fact of (await readFacts(this.sql, [...queries.values()])).flat())
+      this.facts.set(idOf(fact, fact.object.metadata.uid), fact);
+  }
+
+  private async apply(message: StreamMessage, before: Stream, stream: Stream): Promise<void> {
+    const { cluster, kind } = message.data;
+    const seen = { cluster, kind, paths: stream.paths, at: Date.parse(message.time) };
+    switch (message.type) {
+      case 'dev.gleaner.list.started':
+        return dropListPages(this.sql, cluster, kind);
+      case 'dev.gleaner.list.page':
+        for (const object of message.data.objects) this.sight({ ...seen, object, via: 'list' }, stream);
+        return addListPage(
+          this.sql,
+          cluster,
+          kind,
+          message.data.objects.map(({ metadata }) => metadata.uid),
+        );
+      case 'dev.gleaner.list.finished':
+        return this.finishList(seen, before);
+      case 'dev.gleaner.object.deleted': {
+        const { object } = message.data;
+        const known = this.facts.get(idOf(seen, object.metadata.uid));
+        if (known && !isDead(known))
+          this.record({ type: 'deleted', fact: bury(known, seen.at, object) }, seen.at, { via: 'watch', object }, true);
+        return;
+      }
+      default:
+        for (const object of objectsIn(message)) this.sight({ ...seen, object, via: 'watch' }, stream);
+    }
+  }
+
+  private sight(sighting: Sighting, stream: Stream): void {
+    const change = observe(this.facts.get(idOf(sighting, sighting.object.metadata.uid)), sighting);
+    if (!change) return;
+    const { via, object, paths } = sighting;
+    const data = { via, object, since: new Date(change.fact.since), ...(paths.length > 0 && { paths }) };
+    this.record(change, sighting.at, data, stream.listed);
+  }
+
+  /** What a finished list lacks is gone, and lived until the stream's last word before that list. */
+  private async finishList({ cluster, kind, at }: StreamName & { at: number }, before: Stream): Promise<void> {
+    for (let more = true; more;) {
+      await this.flush();
+      const missing = await readMissing(this.sql, cluster, kind, MISSING_A_READ);
+      for (const known of missing) {
+        const fact = bury(known, before.heardAt);
+        this.record({ type: 'deleted', fact }, at, { via: 'list', livedUntil: new Date(fact.livedUntil) }, true);
+      }
+      more = missing.length > 0;
+    }
+    await dropListPages(this.sql, cluster, kind);
+    if (!before.listed) await queueKinds(this.sql, cluster, [kind]);
+  }
+
+  /** Until a stream is listed, nothing has read its objects' keys, and nothing is judged. */
+  private record({ type, fact }: Change, time: number, data: object, listed: boolean): void {
+    const { cluster, kind } = fact;
+    const { uid } = fact.object.metadata;
+    const id = idOf(fact, uid);
+    const known = this.facts.get(id);
+    if (listed) for (const key of [...keysTouchedBy(fact), ...(known ? keysTouchedBy(known) : [])]) this.keys.add(key);
+    this.facts.set(id, fact);
+    this.writes.set(id, { fact, judge: listed });
+    this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data });
+  }
+
+  /** Logs a change in whether a stream can be believed, and has its readers judged again where that matters. */
+  private noteSight({ data, time }: StreamMessage, before: Stream | undefined, after: Stream): void {
+    const { cluster, kind } = data;
+    const listing = (before?.listed ?? false) !== after.listed;
+    if (!listing && before?.blind === after.blind) return;
+    const event = { time: Date.parse(time), cluster, kind };
+    if (after.phase === 'stopped') this.events.push({ ...event, type: 'stream.stopped', data: {} });
+    else if (after.blind === undefined)
+      this.events.push({ ...event, type: 'stream.listed', data: { paths: after.paths } });
+    else this.events.push({ ...event, type: 'stream.blind', data: { reason: after.blind } });
+    if (after.listed && !listing) return;
+
+    this.keys.add(kindKey(cluster, kind));
+    if (listing) this.keys.add(clusterKey(cluster));
+  }
+
+  private async flush(): Promise<void> {
+    await writeObjects(this.sql, [...this.writes.values()]);
+    await appendEvents(this.sql, this.events);
+    this.writes.clear();
+    this.events = [];
+  }
+}

@@ -1,0 +1,101 @@
+import { DataSource, type DataSourceOptions, type EntityManager, type QueryRunner } from 'typeorm';
+import { UserError } from '#contracts';
+import { ENTITIES } from './entities.js';
+import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
+
+const MIGRATIONS = [Initial1798156800000];
+
+type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
+
+/** One connection, in a transaction or not. */
+export class Sql {
+  private time?: number;
+
+  constructor(
+    private readonly runner: QueryRunner,
+    private readonly clock?: () => number,
+  ) {}
+
+  get manager(): EntityManager {
+    return this.runner.manager;
+  }
+
+  async rows<Row>(text: string, ...parameters: unknown[]): Promise<Row[]> {
+    return (await this.runner.query(text, parameters, true)).records as Row[];
+  }
+
+  /** The database's time, read once: every service shares this clock. */
+  async now(): Promise<number> {
+    this.time ??=
+      this.clock?.() ?? (await this.rows<{ now: Date }>('select clock_timestamp() as now'))[0]?.now.getTime();
+    return this.time ?? NaN;
+  }
+
+  async timestamp(offsetMs = 0): Promise<string> {
+    return new Date((await this.now()) + offsetMs).toISOString();
+  }
+}
+
+export class Database {
+  /** Stands in for the database's clock, in a simulation. */
+  clock?: () => number;
+  private readonly source: DataSource;
+
+  constructor(options: Partial<PostgresOptions>) {
+    this.source = new DataSource({
+      ...options,
+      type: 'postgres',
+      entities: ENTITIES,
+      migrations: MIGRATIONS,
+      migrationsTableName: 'gleaner_migrations',
+      installExtensions: false,
+      logger: SILENT,
+    });
+  }
+
+  async connect(): Promise<void> {
+    if (!this.source.isInitialized) await this.source.initialize();
+  }
+
+  /** Brings the schema up to date. The caller keeps other processes out meanwhile. */
+  async migrate(): Promise<void> {
+    await this.source.showMigrations();
+    const applied = await this.read((sql) => sql.rows<{ name: string }>('select name from gleaner_migrations'));
+    const newer = applied.find(({ name }) => !MIGRATIONS.some((known) => known.name === name));
+    if (newer) throw new UserError(`the database was written by a newer Gleaner (${newer.name}); upgrade this one`);
+    await this.source.runMigrations({ transaction: 'all' });
+  }
+
+  /** Inside `work`, use only its `Sql`: the embedded database has a single connection. */
+  async read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.withRunner((runner) => work(new Sql(runner, this.clock)));
+  }
+
+  async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock))));
+  }
+
+  async close(): Promise<void> {
+    if (this.source.isInitialized) await this.source.destroy();
+  }
+
+  private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>): Promise<Result> {
+    const runner = this.source.createQueryRunner();
+    try {
+      return await work(runner);
+    } finally {
+      await runner.release();
+    }
+  }
+}
+
+// TypeORM's own logger prints migrations to standard output, which is for results.
+const nothing = (): void => undefined;
+const SILENT = {
+  log: nothing,
+  logQuery: nothing,
+  logQueryError: nothing,
+  logQuerySlow: nothing,
+  logSchemaBuild: nothing,
+  logMigration: nothing,
+};

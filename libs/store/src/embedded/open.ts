@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { PGlite, types } from '@electric-sql/pglite';
+import { UserError, messageOf } from '#contracts';
+import { Database } from '../database.js';
+import { pgliteDriver } from './pglite-pool.js';
+
+const start = (dataDir?: string): Promise<PGlite> =>
+  PGlite.create({
+    dataDir,
+    // As pg does.
+    parsers: { [types.INT8]: (value: string) => value },
+    startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
+  });
+
+async function migrated(db: PGlite): Promise<Database> {
+  const database = new Database({ driver: pgliteDriver(db) });
+  try {
+    await database.connect();
+    await database.migrate();
+    return database;
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}
+
+/** A database that lives and dies with the process. */
+export const openInMemory = async (): Promise<Database> => migrated(await start());
+
+export const embeddedPath = (folder: string): string => path.join(folder, 'database');
+
+/** Opens the database in a data folder that the caller has locked. */
+export async function openEmbedded(folder: string): Promise<Database> {
+  const place = embeddedPath(folder);
+  if (!existsSync(place)) {
+    // Made aside and then moved, so that an interrupted first start does not look like damage.
+    const draft = `${place}.new`;
+    await rm(draft, { recursive: true, force: true });
+    await (await migrated(await start(draft))).close();
+    await rename(draft, place);
+  }
+  const damaged = (cause: string): UserError =>
+    new UserError(
+      `the database in ${place} is damaged (${cause}); restore it from a copy, or move it aside to start again with the backups in ${path.join(folder, 'journal')}`,
+    );
+  // Without this file PGlite would make a new database over what is left.
+  if (!existsSync(path.join(place, 'PG_VERSION'))) throw damaged('PG_VERSION is missing');
+  try {
+    return await migrated(await start(place));
+  } catch (error) {
+    throw error instanceof UserError ? error : damaged(messageOf(error).split('\n', 1)[0] ?? '');
+  }
+}

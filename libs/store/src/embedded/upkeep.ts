@@ -1,0 +1,26 @@
+import { messageOf } from '#contracts';
+import { type Log, sleep } from '#runtime';
+import type { Database } from '../database.js';
+
+const EVERY_MS = 5000;
+
+/** Autovacuum's rule, with a higher floor: the work blocks everything else. */
+const NEEDING_UPKEEP = `
+  select relid::regclass::text as name from pg_stat_user_tables
+  where n_dead_tup > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
+
+/** Does what PGlite has no background process for, until the signal aborts. */
+export async function keepUp(database: Database, log: Log, signal: AbortSignal): Promise<void> {
+  for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal)) {
+    try {
+      const tables = await database.read(async (sql) => {
+        await sql.rows('select pg_stat_force_next_flush()');
+        return sql.rows<{ name: string }>(NEEDING_UPKEEP);
+      });
+      for (const { name } of tables) await database.read((sql) => sql.rows(`vacuum (analyze) ${name}`));
+      if (tables.length > 0) await database.read((sql) => sql.rows('checkpoint'));
+    } catch (error) {
+      if (!signal.aborted) log.warn({ error: messageOf(error) }, 'cannot vacuum the embedded database');
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// The small tables, which are read and written row by row. The large ones go in batches, through sql/.
+import { Column, Entity, PrimaryColumn, PrimaryGeneratedColumn } from 'typeorm';
+import type { Catalogue, PolicyEntry } from '#contracts';
+
+@Entity('clusters')
+export class ClusterRow {
+  @PrimaryColumn('text') name!: string;
+  @Column('text', { nullable: true }) fingerprint!: string | null;
+  /** Another cluster that answers under this name, until a person accepts it. */
+  @Column('text', { name: 'offered_fingerprint', nullable: true }) offeredFingerprint!: string | null;
+  @Column('boolean', { default: false }) retired!: boolean;
+  /** With the kinds that it once served. */
+  @Column('jsonb', { nullable: true, select: false }) catalogue!: Catalogue | null;
+  @Column('text', { name: 'catalogue_digest', nullable: true }) catalogueDigest!: string | null;
+  /** Of the catalogue as the watcher last published it. */
+  @Column('text', { name: 'published_digest', nullable: true }) publishedDigest!: string | null;
+  /** For each kind, the policies under which its objects were last sent to be judged. */
+  @Column('jsonb', { default: {}, select: false }) scope!: Record<string, string>;
+}
+
+/** Every set of policies that was ever in force. The last one is. */
+@Entity('policy_sets')
+export class PolicySetRow {
+  @PrimaryGeneratedColumn('identity', { type: 'bigint', generatedIdentity: 'ALWAYS' }) id!: string;
+  @Column('text') revision!: string;
+  @Column('jsonb') entries!: PolicyEntry[];
+  @Column('timestamptz') time!: Date;
+}
+
+/** An empty cluster or policy means all of them. */
+@Entity('pauses')
+export class PauseRow {
+  @PrimaryColumn('text') cluster!: string;
+  @PrimaryColumn('text') policy!: string;
+  @Column('text') actor!: string;
+  @Column('text', { nullable: true }) reason!: string | null;
+  @Column('timestamptz') time!: Date;
+}
+
+@Entity('offsets')
+export class OffsetRow {
+  @PrimaryColumn('text') topic!: string;
+  @PrimaryColumn('integer') partition!: number;
+  @Column('bigint', { name: 'next_offset' }) nextOffset!: string;
+  @Column('bigint', { name: 'end_offset' }) endOffset!: string;
+  @Column('bigint', { name: 'last_time' }) lastTime!: string;
+}
+
+export const ENTITIES = [ClusterRow, PolicySetRow, PauseRow, OffsetRow];

@@ -1,0 +1,256 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+const LOG = `
+create table events (
+  id bigint generated always as identity primary key,
+  time timestamptz not null,
+  recorded_at timestamptz not null default clock_timestamp(),
+  type text not null,
+  cluster text,
+  kind text,
+  uid text,
+  data jsonb not null
+);
+create index events_of_object on events (uid, id) where uid is not null;
+
+create table offsets (
+  topic text,
+  partition integer,
+  next_offset bigint not null,
+  end_offset bigint not null,
+  last_time bigint not null,
+  primary key (topic, partition)
+);
+
+create table unreadable_messages (
+  topic text,
+  partition integer,
+  "offset" bigint,
+  error text not null,
+  time timestamptz not null,
+  primary key (topic, partition, "offset")
+);`;
+
+const FLEET = `
+create table clusters (
+  name text primary key,
+  fingerprint text,
+  offered_fingerprint text,
+  retired boolean not null default false,
+  catalogue jsonb,
+  catalogue_digest text,
+  published_digest text,
+  scope jsonb not null default '{}'
+);
+
+create table watchers (
+  cluster text,
+  id text,
+  heard_at timestamptz not null,
+  policies text,
+  catalogue_digest text,
+  blind text,
+  primary key (cluster, id)
+);
+
+create table streams (
+  cluster text,
+  kind text,
+  watcher text not null,
+  epoch text not null,
+  next_number bigint not null,
+  past_epochs text[] not null,
+  phase text not null,
+  listed boolean not null,
+  blind text,
+  paths text[] not null,
+  list_started_at timestamptz not null,
+  list_count integer not null,
+  heard_at timestamptz not null,
+  relist_asked_at timestamptz,
+  primary key (cluster, kind)
+);
+
+create table list_pages (cluster text not null, kind text not null, uids text[] not null);
+create index list_pages_of_stream on list_pages (cluster, kind);
+
+create table objects (
+  id bigint generated always as identity primary key,
+  cluster text not null,
+  kind text not null,
+  uid text not null,
+  namespace text not null,
+  name text not null,
+  snapshot jsonb not null,
+  paths text[] not null,
+  since timestamptz not null,
+  revised boolean not null,
+  deletion jsonb,
+  lived_until timestamptz,
+  rejected_in text,
+  parents bigint[],
+  unique (uid, cluster, kind)
+);
+create index objects_by_place on objects (cluster, kind, namespace, left(name, 253));
+create index objects_by_name on objects (left(name, 253));
+create index objects_by_parent on objects using gin (parents) with (fastupdate = off) where parents is not null;`;
+
+const JUDGING = `
+create table policy_sets (
+  id bigint generated always as identity primary key,
+  revision text not null,
+  entries jsonb not null,
+  time timestamptz not null
+);
+
+create table touched (keys bigint[] not null, clusters text[] not null);
+
+create table dirty (id bigint generated always as identity primary key, cluster text not null, object_id bigint not null);
+create index dirty_in_cluster on dirty (cluster, id);
+create index dirty_objects on dirty (object_id);
+
+create table readers (object_id bigint primary key, keys bigint[] not null, recheck_at timestamptz);
+create index readers_due on readers (recheck_at) where recheck_at is not null;
+create table reads (key bigint, object_id bigint, primary key (key, object_id));
+
+create table findings (
+  object_id bigint,
+  policy text,
+  verdict text not null,
+  reason text not null,
+  message text not null,
+  owners jsonb not null,
+  basis text[] not null,
+  plan_id text,
+  digest text not null,
+  since timestamptz not null,
+  primary key (object_id, policy)
+);
+create index findings_not_owned on findings (object_id, policy) where verdict <> 'Owned';
+
+create table refusals (
+  object_id bigint,
+  policy text,
+  loss text not null,
+  reason text,
+  message text not null,
+  time timestamptz not null,
+  count integer not null,
+  primary key (object_id, policy)
+);`;
+
+const PLANS = `
+create table plans (
+  id text primary key,
+  number bigint generated always as identity unique,
+  policy text not null,
+  policy_digest text not null,
+  cluster text not null,
+  loss text not null,
+  owner jsonb not null,
+  owner_key text not null,
+  cause text not null,
+  state text not null,
+  needs text[] not null default '{}',
+  reasons text[] not null default '{}',
+  waived text[] not null default '{}',
+  sealed boolean not null default false,
+  weight integer not null default 0,
+  horizon bigint,
+  approved_by text,
+  message text,
+  created_at timestamptz not null,
+  due_at timestamptz not null,
+  started_at timestamptz,
+  sent_at timestamptz,
+  finished_at timestamptz
+);
+create index plans_open on plans (state, policy) where state in ('Waiting', 'NeedsApproval', 'Running');
+create index plans_joinable on plans (loss) where state in ('Reported', 'Waiting') and not sealed;
+create index plans_spending on plans (policy, finished_at) where started_at is not null and approved_by is null;
+
+create table plan_items (
+  plan_id text references plans,
+  object_id bigint,
+  state text not null,
+  rank smallint not null,
+  weight integer not null,
+  needs text[] not null,
+  due_at timestamptz not null,
+  message text,
+  primary key (plan_id, object_id)
+);
+create index plan_items_pending on plan_items (plan_id, rank) where state = 'Pending';
+
+create table pauses (
+  cluster text,
+  policy text,
+  actor text not null,
+  reason text,
+  time timestamptz not null,
+  primary key (cluster, policy)
+);`;
+
+const TRAIL = `
+create table intents (
+  cluster text,
+  uid text,
+  place text not null,
+  plan_id text not null,
+  state text not null,
+  version text,
+  entry jsonb not null,
+  time timestamptz not null,
+  primary key (uid, cluster)
+);
+create index intents_open on intents (cluster) where state = 'Open';
+create index intents_by_place on intents (place, time) where state in ('Deleted', 'AlreadyGone');
+
+create table backups (
+  plan_id text,
+  target_uid text,
+  uid text,
+  cluster text not null,
+  kind text not null,
+  namespace text not null,
+  name text not null,
+  key_id text not null,
+  sealed bytea not null,
+  time timestamptz not null,
+  primary key (plan_id, target_uid, uid)
+);
+
+create table journal_position (only_row boolean primary key default true check (only_row), segment text not null, bytes bigint not null);
+
+create table audit (
+  id bigint primary key,
+  time timestamptz not null,
+  record jsonb not null,
+  hash text not null,
+  cluster text generated always as (record ->> 'cluster') stored,
+  name text generated always as (record #>> '{object,name}') stored,
+  plan_id text generated always as (record ->> 'plan') stored
+);
+create index audit_by_time on audit (time);
+create index audit_by_name on audit (left(name, 253), id) where name is not null;
+create index audit_by_plan on audit (plan_id, id) where plan_id is not null;
+
+create table audit_head (only_row boolean primary key default true check (only_row), id bigint not null, hash text not null);
+insert into audit_head (id, hash) values (0, repeat('0', 64));
+
+create function refuse_audit_change() returns trigger language plpgsql as $$
+  begin raise exception 'the audit trail is append-only'; end
+$$;
+create trigger audit_is_append_only before update or delete or truncate on audit
+  for each statement execute function refuse_audit_change();`;
+
+/** docs/formats.md describes each table. */
+export class Initial1798156800000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    for (const part of [LOG, FLEET, JUDGING, PLANS, TRAIL]) await runner.query(part);
+  }
+
+  down(): Promise<void> {
+    return Promise.reject(new Error('the first migration is not undone: that would destroy the audit trail'));
+  }
+}

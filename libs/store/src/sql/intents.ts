@@ -1,0 +1,123 @@
+// One row for each object that Gleaner has set out to delete. It is what makes a final record the only one.
+import { type AuditEntry, type ObjectRef, digestOf } from '#contracts';
+import type { Sql } from '../database.js';
+import { PAUSED } from './pauses.js';
+import { iso, json } from './values.js';
+
+/** A `Delete` record, less its outcome. */
+export type Deletion = Omit<AuditEntry, 'outcome'> & { readonly object: ObjectRef; readonly plan: string };
+
+export interface Intent {
+  readonly entry: Deletion;
+  /** Identifies the versions that were backed up. */
+  readonly version: string;
+}
+
+const FINAL = `('Deleted', 'AlreadyGone')`;
+
+export const placeOf = ({ cluster, kind, namespace, name }: ObjectRef): string =>
+  digestOf([cluster, kind, namespace, name]);
+
+const toRow = (entry: Deletion): object => ({
+  cluster: entry.object.cluster,
+  uid: entry.object.uid,
+  place: placeOf(entry.object),
+  plan: entry.plan,
+  entry,
+});
+
+const GIVEN = `select distinct on (uid, cluster) * from jsonb_to_recordset($1::text::jsonb)
+  as g(cluster text, uid text, place text, plan text, state text, version text, entry jsonb) order by uid, cluster`;
+
+export interface StoredIntent {
+  readonly uid: string;
+  readonly plan: string;
+  readonly state: 'Open' | 'Refused' | 'Deleted' | 'AlreadyGone';
+  readonly version: string | null;
+}
+
+export async function readIntents(
+  sql: Sql,
+  cluster: string,
+  uids: readonly string[],
+): Promise<Map<string, StoredIntent>> {
+  const rows = await sql.rows<StoredIntent>(
+    `select uid, plan_id as plan, state, version from intents where uid = any($2::text[]) and cluster || '' = $1`,
+    cluster,
+    uids,
+  );
+  return new Map(rows.map((row) => [row.uid, row]));
+}
+
+/**
+ * Opens intents, and gives the UIDs of those that are open now. A final one opens again only if the object was read
+ * alive after it, which takes a restore of etcd.
+ */
+export async function openIntents(sql: Sql, intents: readonly Intent[], readAt: number): Promise<Set<string>> {
+  const rows = await sql.rows<{ uid: string }>(
+    `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
+     on conflict (uid, cluster) do update set
+       plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time
+     where i.state not in ${FINAL} or i.time < $3::timestamptz
+     returning uid`,
+    json(intents.map(({ entry, version }) => ({ ...toRow(entry), state: 'Open', version }))),
+    await sql.timestamp(),
+    iso(readAt),
+  );
+  return new Set(rows.map(({ uid }) => uid));
+}
+
+/** Gives the UIDs whose intent this call closed. The others were closed before, and have their record. */
+export async function closeIntents(
+  sql: Sql,
+  closings: readonly { entry: Deletion; state: Exclude<StoredIntent['state'], 'Open'> }[],
+): Promise<Set<string>> {
+  if (closings.length === 0) return new Set();
+  const rows = await sql.rows<{ uid: string }>(
+    `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
+     on conflict (uid, cluster) do update set state = excluded.state, time = excluded.time
+     where i.state not in ${FINAL} and (excluded.state <> 'Refused' or (i.state = 'Open' and i.plan_id = excluded.plan_id))
+     returning uid`,
+    json(closings.map(({ entry, state }) => ({ ...toRow(entry), state }))),
+    await sql.timestamp(),
+  );
+  return new Set(rows.map(({ uid }) => uid));
+}
+
+/** Open intents that no command will come for, as their plan is over, paused or lost. */
+export async function readAbandoned(
+  sql: Sql,
+  clusters: readonly string[],
+  olderThanMs: number,
+  limit: number,
+): Promise<{ entry: Deletion; paused: boolean }[]> {
+  return sql.rows(
+    `select i.entry, coalesce(p.state = 'Running', false) as paused
+     from intents i left join plans p on p.id = i.plan_id
+     where i.state = 'Open' and i.cluster = any($1::text[]) and i.time < $2::timestamptz
+       and (p.state is distinct from 'Running' or ${PAUSED})
+     order by 2, i.time limit $3`,
+    clusters,
+    await sql.timestamp(-olderThanMs),
+    limit,
+  );
+}
+
+/** The places at which Gleaner has deleted at least `times` objects within the period. */
+export async function readReturning(
+  sql: Sql,
+  places: readonly string[],
+  times: number,
+  withinMs: number,
+): Promise<Set<string>> {
+  if (places.length === 0) return new Set();
+  const rows = await sql.rows<{ place: string }>(
+    `select place from intents
+     where place = any($1::text[]) and time > $2::timestamptz and state in ${FINAL} and version is not null
+     group by place having count(*) >= $3`,
+    places,
+    await sql.timestamp(-withinMs),
+    times,
+  );
+  return new Set(rows.map(({ place }) => place));
+}

@@ -1,0 +1,82 @@
+// What needs judging. `touched` holds changed keys; spreading them puts their readers into `dirty`.
+import type { Sql } from '../database.js';
+import { hashed } from './values.js';
+
+/** `clusters` are those in which the kinds that policies cover may have changed. */
+export async function touch(sql: Sql, keys: Iterable<string>, clusters: Iterable<string> = []): Promise<void> {
+  const [hashes, names] = [[...keys].map(hashed), [...clusters]];
+  if (hashes.length + names.length > 0)
+    await sql.rows('insert into touched values ($1::bigint[], $2::text[])', hashes, names);
+}
+
+const NOT_QUEUED = 'not exists (select from dirty where object_id = o.id offset 0)';
+
+/** Needs `lockJudging`. Queues the readers of touched keys and the rechecks that are due; gives the touched clusters. */
+export async function spread(sql: Sql): Promise<string[]> {
+  const rows = await sql.rows<{ cluster: string }>(
+    `with taken as (delete from touched returning keys, clusters),
+     due as (update readers set recheck_at = null where recheck_at <= $1::timestamptz returning object_id),
+     wanted as (
+       select r.object_id from (select distinct unnest(keys) as key from taken) k,
+         lateral (select object_id from reads where key = k.key offset 0) r
+       union select object_id from due
+     ),
+     queued as (
+       insert into dirty (cluster, object_id)
+       select o.cluster, o.id from wanted, lateral (select id, cluster from objects where id = wanted.object_id offset 0) o
+       where ${NOT_QUEUED} order by o.id
+     )
+     select distinct unnest(clusters) as cluster from taken`,
+    await sql.timestamp(),
+  );
+  return rows.map(({ cluster }) => cluster);
+}
+
+export async function queueKinds(sql: Sql, cluster: string, kinds: readonly string[]): Promise<void> {
+  if (kinds.length === 0) return;
+  await sql.rows(
+    `insert into dirty (cluster, object_id)
+     select cluster, id from objects where cluster = $1 and kind = any($2::text[]) and lived_until is null`,
+    cluster,
+    kinds,
+  );
+}
+
+export async function queueObjects(sql: Sql, cluster: string, ids: readonly string[]): Promise<void> {
+  if (ids.length > 0)
+    await sql.rows('insert into dirty (cluster, object_id) select $1, unnest($2::bigint[])', cluster, ids);
+}
+
+/** Takes the oldest objects, with their later entries: a change that commits after this adds a new one. */
+export async function takeDirty(sql: Sql, cluster: string, limit: number): Promise<string[]> {
+  const rows = await sql.rows<{ id: string }>(
+    `delete from dirty where object_id = any(array(select object_id from dirty where cluster = $1 order by id limit $2))
+     returning object_id as id`,
+    cluster,
+    limit,
+  );
+  return [...new Set(rows.map(({ id }) => id))];
+}
+
+export interface Pending {
+  /** Keys were touched, or a recheck is due. */
+  readonly touched: boolean;
+  readonly dirtyClusters: readonly string[];
+  /** Some plan may be able to move. */
+  readonly waiting: boolean;
+  readonly running: boolean;
+}
+
+/** One cheap look at what there is to do. */
+export async function readPending(sql: Sql): Promise<Pending> {
+  const [pending] = await sql.rows<Pending>(
+    `select
+       exists (select from touched) or exists (select from readers where recheck_at <= $1::timestamptz) as touched,
+       array(select name from clusters c where exists (select from dirty where cluster = c.name offset 0)) as "dirtyClusters",
+       exists (select from plans where state = 'Waiting') or
+         exists (select from plans where state = 'NeedsApproval' and horizon is null) as waiting,
+       exists (select from plans where state = 'Running') as running`,
+    await sql.timestamp(),
+  );
+  return pending ?? { touched: false, dirtyClusters: [], waiting: false, running: false };
+}

@@ -1,0 +1,101 @@
+import type { Snapshot } from '#contracts';
+import { type ChildrenQuery, type Deletion, type Fact, type ObjectsQuery, matches } from '#ownership';
+import type { Sql } from '../database.js';
+import { hashed, json } from './values.js';
+
+export interface StoredFact extends Fact {
+  readonly id: string;
+}
+
+export interface FactRow {
+  id: string;
+  cluster: string;
+  kind: string;
+  snapshot: Snapshot;
+  paths: string[];
+  since: Date;
+  revised: boolean;
+  deletion: Deletion | null;
+  lived_until: Date | null;
+  rejected_in: string | null;
+}
+
+export const FACT_COLUMNS =
+  'o.id, o.cluster, o.kind, o.snapshot, o.paths, o.since, o.revised, o.deletion, o.lived_until, o.rejected_in';
+
+export const toFact = (row: FactRow): StoredFact => ({
+  id: row.id,
+  cluster: row.cluster,
+  kind: row.kind,
+  object: row.snapshot,
+  paths: row.paths,
+  since: row.since.getTime(),
+  revised: row.revised,
+  deletion: row.deletion ?? undefined,
+  livedUntil: row.lived_until?.getTime(),
+  rejectedIn: row.rejected_in ?? undefined,
+});
+
+/** `offset 0` keeps the look-up a nested loop over an index, whatever the statistics say. */
+async function lookUp(sql: Sql, queries: readonly object[], condition: string): Promise<(FactRow & { i: number })[]> {
+  if (queries.length === 0) return [];
+  return sql.rows(
+    `select q.i, o.*
+     from jsonb_to_recordset($1::text::jsonb) as q(
+       i integer, id bigint, cluster text, kind text, namespace text, name text, uid text, labels jsonb, dead boolean, parent bigint),
+     lateral (select ${FACT_COLUMNS} from objects o where ${condition} offset 0) o
+     order by o.id`,
+    json(queries),
+  );
+}
+
+export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<StoredFact[]> {
+  return (
+    await lookUp(
+      sql,
+      ids.map((id) => ({ id })),
+      'o.id = q.id',
+    )
+  ).map(toFact);
+}
+
+function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
+  const conditions = ['o.cluster = q.cluster and o.kind = q.kind and (q.dead or o.lived_until is null)'];
+  if (uid !== undefined) conditions.push('o.uid = q.uid');
+  else {
+    if (namespace !== undefined) conditions.push('o.namespace = q.namespace');
+    if (name !== undefined) conditions.push('left(o.name, 253) = left(q.name, 253)');
+    if (labels !== undefined) conditions.push("o.snapshot #> '{metadata,labels}' @> q.labels");
+  }
+  return conditions.join(' and ');
+}
+
+/** The recorded objects that match each query, whether or not their stream has been listed. */
+export async function readFacts(sql: Sql, queries: readonly ObjectsQuery[]): Promise<StoredFact[][]> {
+  const answers = queries.map((): StoredFact[] => []);
+  const shapes = new Map<string, object[]>();
+  queries.forEach((query, i) => {
+    const condition = conditionOf(query);
+    (shapes.get(condition) ?? shapes.set(condition, []).get(condition))?.push({ ...query, i });
+  });
+  for (const [condition, alike] of shapes)
+    for (const row of await lookUp(sql, alike, condition)) {
+      const [query, fact] = [queries[row.i], toFact(row)];
+      if (query && matches(query, fact)) answers[row.i]?.push(fact);
+    }
+  return answers;
+}
+
+export async function readChildren(sql: Sql, queries: readonly ChildrenQuery[]): Promise<StoredFact[][]> {
+  const answers = queries.map((): StoredFact[] => []);
+  const rows = await lookUp(
+    sql,
+    queries.map(({ cluster, uid }, i) => ({ i, cluster, parent: hashed(uid) })),
+    `o.parents @> array[q.parent] and o.parents is not null and o.cluster || '' = q.cluster and o.lived_until is null
+     and exists (select from streams s where s.cluster = o.cluster and s.kind = o.kind and s.listed offset 0)`,
+  );
+  for (const row of rows)
+    if (row.snapshot.metadata.ownerReferences?.some(({ uid }) => uid === queries[row.i]?.uid))
+      answers[row.i]?.push(toFact(row));
+  return answers;
+}

@@ -1,0 +1,30 @@
+import type { Refusal } from '#ownership';
+import type { Sql } from '../database.js';
+import { json, present } from './values.js';
+import type { FindingName } from './write-findings.js';
+
+export async function readRefusals(sql: Sql, ids: readonly string[]): Promise<(FindingName & Refusal)[]> {
+  const rows = await sql.rows<FindingName & Omit<Refusal, 'at'> & { at: Date }>(
+    `select object_id as id, policy, loss, reason, message, time as at, count
+     from refusals where object_id = any($1::bigint[])`,
+    ids,
+  );
+  return rows.map((row) => ({ ...present(row), at: row.at.getTime() }));
+}
+
+export async function writeRefusals(
+  sql: Sql,
+  refusals: readonly (FindingName & Omit<Refusal, 'at' | 'count'>)[],
+): Promise<void> {
+  if (refusals.length === 0) return;
+  await sql.rows(
+    `insert into refusals
+     select distinct on (id, policy) *, $2::timestamptz, 1
+     from jsonb_to_recordset($1::text::jsonb) as r(id bigint, policy text, loss text, reason text, message text)
+     on conflict (object_id, policy) do update set
+       loss = excluded.loss, reason = excluded.reason, message = excluded.message, time = excluded.time,
+       count = case when refusals.loss = excluded.loss then least(refusals.count + 1, 30) else 1 end`,
+    json(refusals),
+    await sql.timestamp(),
+  );
+}

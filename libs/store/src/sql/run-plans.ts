@@ -1,0 +1,111 @@
+// Plans that have started. Only the executor changes their items.
+import type { ApprovalReason, ItemState, OwnerRef, Reason } from '#contracts';
+import type { Sql } from '../database.js';
+import { PAUSED } from './pauses.js';
+import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from './read-objects.js';
+import { json, present } from './values.js';
+
+export interface RunningPlan {
+  readonly id: string;
+  readonly policy: string;
+  readonly policyDigest: string;
+  readonly loss: string;
+  readonly owner: OwnerRef;
+  readonly cause: Reason;
+  readonly waived: readonly ApprovalReason[];
+  readonly approvedBy?: string;
+  /** The lowest rank that still has pending objects. */
+  readonly rank: number;
+}
+
+/** Those of the plans that still stand. An edit of a policy cancels its plans in the same transaction. */
+export async function readStanding(sql: Sql, cluster: string, ids: readonly string[]): Promise<RunningPlan[]> {
+  const rows = await sql.rows<RunningPlan>(
+    `select id, policy, policy_digest as "policyDigest", loss, owner, cause, waived, approved_by as "approvedBy",
+       (select min(rank) from plan_items where plan_id = p.id and state = 'Pending') as rank
+     from plans p where id = any($2::text[]) and cluster = $1 and state = 'Running' and not ${PAUSED}`,
+    cluster,
+    ids,
+  );
+  return rows.map(present);
+}
+
+export interface PendingItem {
+  readonly plan: string;
+  readonly fact: StoredFact;
+  readonly rank: number;
+  /** Whether the recorded finding still puts it in this plan. */
+  readonly wanted: boolean;
+  readonly recorded?: { readonly reason: Reason; readonly message: string; readonly owners: readonly OwnerRef[] };
+}
+
+export async function readPendingItems(
+  sql: Sql,
+  cluster: string,
+  wanted: readonly { plan: string; uid: string; policy: string }[],
+): Promise<PendingItem[]> {
+  const rows = await sql.rows<FactRow & Omit<PendingItem, 'fact'>>(
+    `select o.*, w.plan, i.rank, coalesce(f.plan_id = w.plan, false) as wanted, f.recorded
+     from jsonb_to_recordset($2::text::jsonb) as w(plan text, uid text, policy text),
+     lateral (select ${FACT_COLUMNS} from objects o where o.uid = w.uid and o.cluster || '' = $1 offset 0) o,
+     lateral (select rank from plan_items where plan_id = w.plan and object_id = o.id and state || '' = 'Pending' offset 0) i
+     left join lateral (
+       select plan_id, jsonb_build_object('reason', reason, 'message', message, 'owners', owners) as recorded
+       from findings where object_id = o.id and policy = w.policy offset 0
+     ) f on true`,
+    cluster,
+    json(wanted),
+  );
+  return rows.map((row) => ({
+    plan: row.plan,
+    fact: toFact(row),
+    rank: row.rank,
+    wanted: row.wanted,
+    recorded: row.recorded ?? undefined,
+  }));
+}
+
+export interface ItemResult {
+  readonly plan: string;
+  readonly id: string;
+  /** `Pending` after a failure. */
+  readonly state: ItemState;
+  readonly message?: string;
+}
+
+/** Gives the results that changed something, as `plan/id`: a repeated failure, or a second executor's, does not. */
+export async function writeItemResults(sql: Sql, results: readonly ItemResult[]): Promise<Set<string>> {
+  const rows = await sql.rows<{ key: string }>(
+    `update plan_items i set state = r.state, message = r.message
+     from jsonb_to_recordset($1::text::jsonb) as r(plan text, id bigint, state text, message text)
+     where i.plan_id = r.plan and i.object_id = r.id and i.plan_id = any($2::text[]) and i.object_id = any($3::bigint[])
+       and (i.state = 'Pending' or (i.state = 'Refused' and r.state = 'Deleted'))
+       and (i.state, i.message) is distinct from (r.state, r.message)
+     returning r.plan || '/' || r.id as key`,
+    json(results),
+    [...new Set(results.map(({ plan }) => plan))],
+    results.map(({ id }) => id),
+  );
+  return new Set(rows.map(({ key }) => key));
+}
+
+/** Notes progress, and ends the plans that have nothing pending. What was refused is not charged to the budget. */
+export async function noteProgress(sql: Sql, ids: readonly string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const now = await sql.timestamp();
+  // This also takes the rows' locks, so that of two executors the later one sees the other's items.
+  await sql.rows('update plans set sent_at = $2 where id = any($1::text[])', ids, now);
+  await sql.rows(
+    `update plans p set finished_at = $2, weight = coalesce(done.weight, 0),
+       state = case when done.weight is null then 'Cancelled' else 'Done' end,
+       message = case when done.weight is null then 'the live check refused all of its objects' end
+     from unnest($1::text[]) as given(id), lateral (
+       select sum(weight) as weight from plan_items where plan_id = given.id and state in ('Deleted', 'AlreadyGone')
+         and not exists (select from plan_items where plan_id = given.id and state = 'Pending')
+     ) done
+     where p.id = given.id and p.id = any($1::text[]) and p.state = 'Running'
+       and not exists (select from plan_items where plan_id = p.id and state = 'Pending')`,
+    ids,
+    now,
+  );
+}

@@ -1,0 +1,25 @@
+import { hash } from 'node:crypto';
+
+const UNSTORABLE = /\\\\|\\u0000|\\ud[89a-f][0-9a-f]{2}/g;
+
+/** JSON for a `$n::text::jsonb` parameter. NUL and lone surrogates, which Postgres refuses, become U+FFFD. */
+export function json(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.includes('\\u') ? text.replace(UNSTORABLE, (found) => (found === '\\\\' ? found : '\\ufffd')) : text;
+}
+
+/** The value as it will read back. */
+export const storable = <Value>(value: Value): Value => JSON.parse(json(value)) as Value;
+
+export const iso = (time: number | undefined): string | undefined =>
+  time === undefined ? undefined : new Date(time).toISOString();
+
+/** 52 bits of a text, for an index or a lock. A collision costs only a needless judgement or a wait. */
+export const hashed = (text: string): number => parseInt(hash('sha256', text).slice(0, 13), 16);
+
+/** A row without its nulls, as optional fields have them. */
+export function present<Row extends object>(row: Row): { [Key in keyof Row]: Exclude<Row[Key], null> } {
+  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as ReturnType<
+    typeof present<Row>
+  >;
+}
