@@ -108,7 +108,13 @@ export const status = z.object({
     }),
   ),
   policies: z.array(
-    z.object({ name: z.string(), mode: z.string(), digest: z.string(), findings: z.record(z.string(), z.int()) }),
+    z.object({
+      name: z.string(),
+      mode: z.string(),
+      digest: z.string(),
+      findings: z.record(z.string(), z.int()),
+      warnings: z.array(z.string()),
+    }),
   ),
   /** How many are in each state. */
   plans: z.record(z.string(), z.int()),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES, PLAN_STATES } from './api.js';
 import { parseDuration } from './duration.js';
+import { UsageError } from './errors.js';
 import { VERDICTS } from './findings.js';
 
 export const LARGEST_PAGE = 5000;
@@ -63,3 +64,24 @@ export const auditFilter = z
 export type AuditFilter = z.infer<typeof auditFilter>;
 
 export type SharedFilter = Pick<AuditFilter, keyof typeof shared>;
+
+export const chainQuery = z.strictObject({
+  anchor: z
+    .string()
+    .regex(/^[0-9a-f]{64}$/, 'it is not a hash; use a head that `audit verify` printed')
+    .optional(),
+});
+
+/** Parses parameters, or names the first that is wrong. `nameOf` gives a parameter's name as the user wrote it. */
+export function valid<Shape extends z.ZodType>(
+  schema: Shape,
+  input: unknown,
+  nameOf = (key: string): string => key,
+): z.infer<Shape> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  if (issue?.code === 'unrecognized_keys')
+    throw new UsageError(`${nameOf(issue.keys[0] ?? '')}: there is no such parameter; leave it out`);
+  throw new UsageError(`${nameOf(issue?.path.join('.') || 'the request')}: ${issue?.message}`);
+}

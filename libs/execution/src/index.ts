@@ -1,7 +1,7 @@
 export { settleAbandoned } from './abandoned.js';
 export type { Means } from './batch.js';
 export { ExecutionModule } from './execution.module.js';
-export { Journal, syncFolder } from './journal.js';
+export { Journal } from './journal.js';
 export { Ledger } from './ledger.js';
 export { LiveSource } from './live-source.js';
 export { takeTurn } from './turn.js';

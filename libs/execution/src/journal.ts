@@ -3,6 +3,7 @@ import { mkdir, open, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { UserError } from '#contracts';
+import { syncFolder } from '#runtime';
 import type { Backup, Intent, JournalPosition } from '#store';
 
 const FORMAT = 1;
@@ -12,12 +13,6 @@ const SEGMENT = /^\d{8}-\d{4}-\d\d-\d\d\.ndjson$/;
 export interface JournalEntry {
   readonly intent: Intent;
   readonly backups: readonly Backup[];
-}
-
-export async function syncFolder(folder: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const handle = await open(folder, 'r');
-  await handle.sync().finally(() => handle.close());
 }
 
 /**

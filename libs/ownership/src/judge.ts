@@ -62,9 +62,9 @@ function* rule(c: Case, now: number): Asking<Ruling | undefined> {
   const loss = standing.ifGone ?? standing;
   if ('veto' in reviewed) {
     const { veto } = reviewed;
-    if (VERDICT_OF[veto.reason] === 'Kept')
-      return { finding: findingOf(c, { ...veto, message: `${standing.message}, but ${veto.message}` }), basis: [] };
-    return { finding: findingOf(c, isDeletable(loss) ? veto : standing), basis: [] };
+    const decides = VERDICT_OF[veto.reason] === 'Kept' || isDeletable(loss);
+    const said = decides ? { ...veto, message: `${standing.message}, but ${veto.message}` } : standing;
+    return { finding: findingOf(c, said), basis: [] };
   }
 
   const ruling = { finding: findingOf(c, standing), basis: [...new Set([...own, ...inquiry.streams])] };

@@ -109,3 +109,20 @@ export function needsOf(policies: readonly Policy[], cluster: string, catalogue:
   }
   return needs;
 }
+
+/** All that the policies read of any object, for a reader that cannot tell the kinds apart yet. */
+export function everyRead(policies: readonly Policy[]): Reads {
+  const expressions = policies.flatMap(policyExpressions);
+  const variables = ['object', 'owner', 'namespaceObject'] as const;
+  return mergeReads([...variables.map((variable) => readsOf(expressions, variable)), MOUNT_READS, BINDING_READS]);
+}
+
+/** The likely typing mistakes in a policy's dependents: names that mean nothing in any of these clusters. */
+export function unservedKinds(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>): string[] {
+  if (policy.implied || catalogues.size === 0) return [];
+  const covered = [...catalogues].filter(([cluster]) => coversCluster(policy, cluster));
+  if (covered.length === 0) return [`dependents.clusters matches none of ${[...catalogues.keys()].join(', ')}`];
+  return policy.dependents.kinds
+    .filter((name) => name !== '*' && covered.every(([, catalogue]) => served(catalogue, name).length === 0))
+    .map((name) => `no cluster serves the kind ${name}`);
+}

@@ -2,8 +2,7 @@ import { type PlanStep, type Policy, advancePlans, needsOf } from '#ownership';
 import {
   type Sql,
   lockJudging,
-  readCatalogue,
-  readClusters,
+  readCatalogues,
   readFreshClusters,
   readOpenPlans,
   readPolicies,
@@ -18,13 +17,10 @@ import { rescope } from './scoping.js';
 const LONGEST_WAIT_FOR_LISTS_MS = 30_000;
 
 async function startingClusters(sql: Sql, policies: readonly Policy[]): Promise<string[]> {
-  const names = await readFreshClusters(sql);
   const starting: string[] = [];
-  for (const cluster of names.length > 0 ? (await readClusters(sql, names)).values() : []) {
-    const catalogue = await readCatalogue(sql, cluster);
-    const started = await readStartedKinds(sql, cluster.name);
-    const needed = catalogue ? [...needsOf(policies, cluster.name, catalogue).keys()] : [];
-    if (needed.some((kind) => !started.has(kind))) starting.push(cluster.name);
+  for (const [cluster, catalogue] of await readCatalogues(sql, await readFreshClusters(sql))) {
+    const started = await readStartedKinds(sql, cluster);
+    if ([...needsOf(policies, cluster, catalogue).keys()].some((kind) => !started.has(kind))) starting.push(cluster);
   }
   return starting;
 }

@@ -3,5 +3,4 @@ export { takeEvents } from './intake.js';
 export { judgeNext } from './judging.js';
 export { PlanningModule } from './planning.module.js';
 export { changePolicies } from './policy-change.js';
-export { PolicyFeed } from './policy-feed.js';
 export { Sender } from './sender.js';

@@ -1,13 +1,13 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Bus } from '#bus';
 import type { PolicyEntry } from '#contracts';
+import { PolicyFeed } from '#policy';
 import { Bell, Log, Metrics, Readiness, persist, repeat } from '#runtime';
 import { Database, readPending } from '#store';
 import { advance } from './advancing.js';
 import { type EventBatch, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
 import { changePolicies } from './policy-change.js';
-import { PolicyFeed } from './policy-feed.js';
 import { Sender } from './sender.js';
 
 /** How soon it notices what no message announces: the end of a grace period, or another process's write. */

@@ -7,3 +7,7 @@ export { type PolicyWatch, loadPolicyFiles, watchPolicyFiles } from './load.js';
 export { type PolicySet, parsePolicies } from './parse.js';
 export { POLICY_API_VERSION, POLICY_KIND, type PolicyDocument, policyJsonSchema, policySchema } from './schema.js';
 export { policyWarnings } from './warnings.js';
+export { FileFeed, PolicyFeed } from './feed.js';
+export { PACKS, type Pack } from './packs/catalogue.js';
+export { packDocuments, packSource } from './packs/read.js';
+export { type PolicyChoice, loadChosen } from './packs/select.js';

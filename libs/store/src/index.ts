@@ -1,5 +1,4 @@
 export * from './database.js';
-export * from './embedded/folder-lock.js';
 export * from './embedded/open.js';
 export * from './embedded/upkeep.js';
 export * from './entities.js';

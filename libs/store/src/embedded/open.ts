@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { PGlite, types } from '@electric-sql/pglite';
 import { UserError, messageOf } from '#contracts';
@@ -29,21 +29,19 @@ async function migrated(db: PGlite): Promise<Database> {
 /** A database that lives and dies with the process. */
 export const openInMemory = async (): Promise<Database> => migrated(await start());
 
-export const embeddedPath = (folder: string): string => path.join(folder, 'database');
-
 /** Opens the database in a data folder that the caller has locked. */
-export async function openEmbedded(folder: string): Promise<Database> {
-  const place = embeddedPath(folder);
+export async function openEmbedded(place: string): Promise<Database> {
   if (!existsSync(place)) {
     // Made aside and then moved, so that an interrupted first start does not look like damage.
     const draft = `${place}.new`;
     await rm(draft, { recursive: true, force: true });
+    await mkdir(draft, { mode: 0o700 });
     await (await migrated(await start(draft))).close();
     await rename(draft, place);
   }
   const damaged = (cause: string): UserError =>
     new UserError(
-      `the database in ${place} is damaged (${cause}); restore it from a copy, or move it aside to start again with the backups in ${path.join(folder, 'journal')}`,
+      `the database in ${place} is damaged (${cause}); restore it from a copy, or move it aside to start again with the backups that the journal holds`,
     );
   // Without this file PGlite would make a new database over what is left.
   if (!existsSync(path.join(place, 'PG_VERSION'))) throw damaged('PG_VERSION is missing');

@@ -62,3 +62,13 @@ export async function readCatalogue(sql: Sql, { name, catalogueDigest }: Cluster
   catalogues.set(row.catalogueDigest, row.catalogue);
   return row.catalogue;
 }
+
+/** By cluster, for those that have one. Without names: all. */
+export async function readCatalogues(sql: Sql, names?: readonly string[]): Promise<Map<string, Catalogue>> {
+  const found = new Map<string, Catalogue>();
+  for (const row of names?.length === 0 ? [] : (await readClusters(sql, names)).values()) {
+    const catalogue = await readCatalogue(sql, row);
+    if (catalogue) found.set(row.name, catalogue);
+  }
+  return found;
+}

@@ -1,7 +1,7 @@
 import { type SharedFilter, UsageError, timeOf } from '#contracts';
 import { resolveKind } from '#ownership';
 import type { Sql } from '../database.js';
-import { readCatalogue, readClusters } from './clusters.js';
+import { readCatalogues } from './clusters.js';
 
 export const DEFAULT_PAGE = 1000;
 
@@ -54,10 +54,8 @@ export class Conditions {
 export async function kindsSpelled(sql: Sql, spelling: string | undefined): Promise<string[] | undefined> {
   if (spelling === undefined) return undefined;
   const kinds = new Set([spelling.toLowerCase()]);
-  for (const cluster of (await readClusters(sql)).values()) {
-    const catalogue = await readCatalogue(sql, cluster);
-    for (const { kind } of catalogue ? resolveKind(catalogue, spelling) : []) kinds.add(kind.toLowerCase());
-  }
+  for (const catalogue of (await readCatalogues(sql)).values())
+    for (const { kind } of resolveKind(catalogue, spelling)) kinds.add(kind.toLowerCase());
   return [...kinds];
 }
 

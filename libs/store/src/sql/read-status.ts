@@ -1,6 +1,8 @@
 import type { Status } from '#contracts';
+import { unservedKinds } from '#ownership';
 import type { Sql } from '../database.js';
 import { SILENT_AFTER_SECONDS, blindStreams } from './blindness.js';
+import { readCatalogues } from './clusters.js';
 import { readBlindness } from './list-findings.js';
 import { SHOWN_STATE } from './list-plans.js';
 import { readPauses } from './pauses.js';
@@ -55,14 +57,16 @@ export async function readStatus(sql: Sql): Promise<Status> {
        (select count(distinct object_id)::integer from dirty) as objects,
        (select count(*)::integer from unreadable_messages) as unreadable`,
   );
+  const catalogues = await readCatalogues(sql);
   return {
     clusters: await readClusterStatus(sql),
-    policies: (await readPolicies(sql)).policies.map(({ name, mode, digest }) => ({
-      name,
-      mode,
-      digest,
+    policies: (await readPolicies(sql)).policies.map((policy) => ({
+      name: policy.name,
+      mode: policy.mode,
+      digest: policy.digest,
+      warnings: unservedKinds(policy, catalogues),
       findings: Object.fromEntries(
-        findings.filter((row) => row.policy === name).map((row) => [row.verdict, row.count]),
+        findings.filter((row) => row.policy === policy.name).map((row) => [row.verdict, row.count]),
       ),
     })),
     plans: Object.fromEntries(plans.map(({ state, count }) => [state, count])),

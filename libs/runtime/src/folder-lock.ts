@@ -5,7 +5,7 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { codeOf, sha256 } from '#contracts';
-import { sleep } from '#runtime';
+import { sleep } from './retry.js';
 
 const ATTEMPTS = 4;
 const LONGEST_SOCKET_FOLDER = 80;

@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs';
+import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { UserError, messageOf } from '#contracts';
+import { lockFolder, syncFolder } from '#runtime';
+
+/** How a query command finds the `run` that has the folder. */
+export interface Announcement {
+  readonly url: string;
+  readonly token: string;
+  readonly pid: number;
+}
+
+/** The folder of an embedded Gleaner: its database, journal, key, lock and address. Only its owner can read it. */
+export class DataFolder {
+  readonly path: string;
+
+  constructor(given: string | undefined) {
+    const state = process.env.XDG_STATE_HOME || path.join(os.homedir(), '.local', 'state');
+    this.path = path.resolve(given ?? path.join(state, 'gleaner'));
+  }
+
+  at(name: 'database' | 'journal' | 'backup.key' | 'server.json' | 'lock'): string {
+    return path.join(this.path, name);
+  }
+
+  /** Gives undefined if another process has it. */
+  async tryLock(): Promise<(() => Promise<void>) | undefined> {
+    try {
+      await mkdir(this.path, { recursive: true, mode: 0o700 });
+      return await lockFolder(this.path);
+    } catch (error) {
+      throw new UserError(
+        `cannot use the data folder ${this.path}: ${messageOf(error)}; mend that, or choose another with --data-dir`,
+      );
+    }
+  }
+
+  async lock(): Promise<() => Promise<void>> {
+    const unlock = await this.tryLock();
+    if (unlock) return unlock;
+    const pid = (await this.announcement())?.pid;
+    throw new UserError(
+      `the data folder ${this.path} is locked by another Gleaner${pid ? ` (process ${pid})` : ''}; stop that one, or choose another with --data-dir`,
+    );
+  }
+
+  async announcement(): Promise<Announcement | undefined> {
+    try {
+      const { url, token, pid } = JSON.parse(await readFile(this.at('server.json'), 'utf8')) as Partial<Announcement>;
+      return url && token && pid ? { url, token, pid } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  announce(announcement: Announcement | undefined): Promise<void> {
+    const file = this.at('server.json');
+    return announcement ? writeDurably(file, JSON.stringify(announcement)) : rm(file, { force: true });
+  }
+
+  /** The folder's own backup key, made the first time. */
+  async backupKey(newKey: () => string): Promise<string> {
+    const file = this.at('backup.key');
+    if (!existsSync(file)) await writeDurably(file, `${newKey()}\n`);
+    return readFile(file, 'utf8');
+  }
+}
+
+async function writeDurably(file: string, text: string): Promise<void> {
+  const handle = await open(`${file}.new`, 'w', 0o600);
+  await handle
+    .writeFile(text)
+    .then(() => handle.sync())
+    .finally(() => handle.close());
+  await rename(`${file}.new`, file);
+  await syncFolder(path.dirname(file));
+}

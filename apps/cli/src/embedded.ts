@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { Access, ApiModule } from '#api';
+import { InProcessBus } from '#bus';
+import { ExecutionModule, Journal, Vault } from '#execution';
+import { type ClusterFlags, Clusters, loadClusters } from '#kube';
+import { PlanningModule } from '#planning';
+import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
+import { type Host, type Part, type Service, checkAddress, parseAddress, serve } from '#service';
+import { Database, keepUp, openEmbedded, openServer } from '#store';
+import { WatchingModule } from '#watching';
+import { DataFolder } from './data-folder.js';
+
+export interface RunSettings extends ClusterFlags, PolicyChoice {
+  readonly dataDir?: string;
+  readonly databaseUrl?: string;
+  readonly listen: string;
+  readonly token?: string;
+  readonly backupKey?: string;
+}
+
+/** One cluster that is away is merely blind. With none in reach there is nothing to run for. */
+async function reachAny(clusters: Clusters): Promise<void> {
+  await Promise.any(clusters.all.map((cluster) => cluster.fingerprint())).catch((all: AggregateError) =>
+    Promise.reject(all.errors[0] as Error),
+  );
+}
+
+async function openStore(settings: RunSettings, folder: DataFolder, host: Host): Promise<Part[]> {
+  const database =
+    settings.databaseUrl === undefined
+      ? await openEmbedded(folder.at('database'))
+      : await openServer(settings.databaseUrl);
+  host.defer(() => database.close());
+  if (settings.databaseUrl !== undefined) return [[Database, database]];
+  void keepUp(database, host.log, host.signal);
+  return [
+    [Database, database],
+    [Journal, new Journal(folder.at('journal'))],
+  ];
+}
+
+/** The three jobs in one process. Whatever can be refused is checked before the data folder is written to. */
+export async function startEmbedded(settings: RunSettings, host: Host): Promise<Service> {
+  const { log } = host;
+  const address = parseAddress(settings.listen);
+  const token = settings.token ?? randomBytes(24).toString('hex');
+  const access = new Access(token);
+  const givenVault = settings.backupKey === undefined ? undefined : new Vault(settings.backupKey, 'GLEANER_BACKUP_KEY');
+  const feed = await FileFeed.open(settings, log);
+  const clusters = await loadClusters(settings);
+  host.defer(() => clusters.close());
+  await reachAny(clusters);
+
+  const folder = new DataFolder(settings.dataDir);
+  host.defer(await folder.lock());
+  await folder.announce(undefined);
+  await checkAddress(address);
+  const vault = givenVault ?? new Vault(await folder.backupKey(() => Vault.newKey()), folder.at('backup.key'));
+  const parts: Part[] = [
+    [Clusters, clusters],
+    [PolicyFeed, feed],
+    [Access, access],
+    [Vault, vault],
+    ...(await openStore(settings, folder, host)),
+  ];
+  const modules = [WatchingModule, PlanningModule, ExecutionModule, ApiModule];
+  const service = await serve({ log, modules, parts }, new InProcessBus(log), address);
+  host.defer(() => folder.announce(undefined));
+  await folder.announce({ url: service.url, token, pid: process.pid });
+  log.info({ clusters: clusters.all.map(({ name }) => name), dataDir: folder.path }, 'running in one process');
+  return service;
+}

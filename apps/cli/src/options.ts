@@ -1,0 +1,85 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+const variableOf = (option: Option): string => `GLEANER_${option.name().toUpperCase().replaceAll('-', '_')}`;
+
+/** An empty variable is an unset one, and so is a switch that is turned off. */
+export function cleanEnvironment(env: NodeJS.ProcessEnv): void {
+  for (const [name, value] of Object.entries(env)) if (name.startsWith('GLEANER_') && value === '') delete env[name];
+  if (/^(0|false|no|off)$/i.test(env.GLEANER_ALL_CONTEXTS ?? '')) delete env.GLEANER_ALL_CONTEXTS;
+}
+
+/** An option that also has a GLEANER_* variable. Filters and consent have none. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(variableOf(option));
+}
+
+/** Repeatable. Its variable, and with `commas` the flag too, takes a list with commas. */
+export function repeatable(option: Option, commas = false): Option {
+  return option.argParser((value: string, earlier: string[] = []) => {
+    const listed = commas || value === process.env[variableOf(option)];
+    return [...earlier, ...(listed ? value.split(',').map((each) => each.trim()) : [value])];
+  });
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError('Use a whole number from 1.');
+  return Number(value);
+}
+
+export type Format = 'table' | 'wide' | 'json' | 'yaml' | 'ndjson' | 'csv';
+
+export const output = (...more: Format[]): Option =>
+  setting('-o, --output <format>', 'how to print')
+    .choices(['table', 'wide', 'json', 'yaml', ...more])
+    .default('table');
+
+export const clusterOptions = (): Option[] => [
+  setting('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, ~/.kube/config, or the Pod)'),
+  repeatable(setting('--context <[name=]context>', 'a cluster; repeatable, globs allowed (default: the current one)')),
+  setting('--all-contexts', 'every context in the kubeconfig'),
+  setting('--cluster-name <name>', 'the name of the cluster that this Pod runs in'),
+];
+
+export const policyOptions = (): Option[] => [
+  repeatable(setting('--policy <file|folder>', 'policies; repeatable (default: the default packs, in Audit)')),
+  repeatable(setting('--pack <name>', 'a shipped pack; repeatable')),
+];
+
+export const serviceOptions = (port: number): Option[] => [
+  setting('--listen <host:port>', 'where to serve HTTP').default(`127.0.0.1:${port}`),
+  setting('--log-level <level>', 'the least that is logged')
+    .choices(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info'),
+];
+
+export const brokers = (): Option =>
+  repeatable(setting('--brokers <host:port,…>', 'Kafka'), true).makeOptionMandatory();
+export const databaseUrl = (): Option => setting('--database-url <url>', 'Postgres, as postgres://USER@HOST/DATABASE');
+export const dataDir = (): Option =>
+  setting('--data-dir <folder>', 'the data folder (default: ~/.local/state/gleaner)');
+export const namespace = (): Option => new Option('-n, --namespace <name>', 'only in this namespace');
+
+export const connectionOptions = (): Option[] => [
+  setting('--server <url>', 'the API of a planner or a run; its token is GLEANER_TOKEN'),
+  dataDir(),
+];
+
+export const filterOptions = (): Option[] => [
+  new Option('--cluster <name>', 'only in this cluster'),
+  namespace(),
+  new Option('--kind <kind>', 'only objects of this kind'),
+  new Option('--name <name>', 'only objects of this name'),
+  new Option('--policy-name <name>', 'only under this policy'),
+  new Option('--owner <[kind/]name>', 'only with this owner, by name or UID'),
+  new Option('--plan <id>', 'only in this plan'),
+  new Option('--since <time>', 'from this time, or this long ago (1h)'),
+  new Option('--until <time>', 'up to this time, or this long ago'),
+];
+
+export const limit = (): Option => new Option('--limit <count>', 'at most this many').argParser(wholeNumber);
+
+export function withOptions(command: Command, options: readonly Option[]): Command {
+  for (const option of options) command.addOption(option);
+  return command;
+}

@@ -1,0 +1,72 @@
+import type { Status } from '#contracts';
+import { Table } from './table.js';
+import { counted, printable } from './text.js';
+import { age } from './views.js';
+
+type Cluster = Status['clusters'][number];
+type Stream = Cluster['streams'][number] & { cluster: string };
+
+const tally = (counts: Record<string, number>): string =>
+  Object.entries(counts)
+    .map(([name, count]) => `${count} ${name}`)
+    .join(', ') || 'none';
+
+function healthOf({ blind, streams }: Cluster): string {
+  const blindStreams = streams.filter((stream) => stream.blind).length;
+  if (blind) return `blind: ${blind}`;
+  return blindStreams > 0 ? `${counted(blindStreams, 'stream')} blind` : 'watching';
+}
+
+/** `wide` lists every stream; otherwise only those that are blind for a reason of their own. */
+export function statusText(status: Status, wide: boolean): string {
+  const clusters = new Table<Cluster>(
+    [
+      { title: 'CLUSTER', cell: ({ name }) => name },
+      { title: 'STREAMS', cell: ({ streams }) => streams.length },
+      { title: 'OBJECTS', cell: ({ streams }) => streams.reduce((sum, { objects }) => sum + objects, 0) },
+      { title: 'HEARD', cell: ({ heardAt }) => heardAt && `${age(heardAt)} ago` },
+      { title: 'FINGERPRINT', cell: ({ fingerprint }) => fingerprint, wide: true },
+      { title: 'STATE', cell: healthOf },
+    ],
+    wide,
+  ).render(status.clusters);
+  const streams = new Table<Stream>(
+    [
+      { title: 'CLUSTER', cell: ({ cluster }) => cluster },
+      { title: 'STREAM', cell: ({ kind }) => kind },
+      { title: 'OBJECTS', cell: ({ objects }) => objects },
+      { title: 'STATE', cell: ({ blind }) => (blind ? `blind: ${blind}` : 'watching') },
+    ],
+    wide,
+  ).render(
+    status.clusters.flatMap(({ name, blind, streams }) =>
+      streams.filter((stream) => wide || (stream.blind && !blind)).map((stream) => ({ ...stream, cluster: name })),
+    ),
+  );
+  const policies = new Table<Status['policies'][number]>(
+    [
+      { title: 'POLICY', cell: ({ name }) => name },
+      { title: 'MODE', cell: ({ mode }) => mode },
+      { title: 'DIGEST', cell: ({ digest }) => digest, wide: true },
+      { title: 'FINDINGS', cell: ({ findings }) => tally(findings) },
+    ],
+    wide,
+  ).render(status.policies);
+
+  const notes = [
+    `Plans: ${tally(status.plans)}`,
+    `Lag: ${counted(status.lag.messages, 'message')} to take in, ${counted(status.lag.objects, 'object')} to judge`,
+    ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),
+    ...status.pauses.map(({ cluster, policy, actor, reason, time }) => {
+      const what =
+        [cluster && `cluster ${cluster}`, policy && `policy ${policy}`].filter(Boolean).join(', ') || 'everything';
+      return `Paused: ${what}, by ${actor}, ${age(time)} ago${reason ? `: ${reason}` : ''}`;
+    }),
+    ...(status.unreadableMessages > 0
+      ? [`Set aside: ${counted(status.unreadableMessages, 'unreadable message')}`]
+      : []),
+  ];
+  return [clusters || 'No cluster has been heard from.\n', streams, policies, `${notes.map(printable).join('\n')}\n`]
+    .filter(Boolean)
+    .join('\n');
+}

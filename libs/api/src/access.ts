@@ -1,0 +1,23 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+import { UsageError } from '#contracts';
+
+const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
+
+/** Who may use the API. */
+export class Access {
+  readonly #admin: Buffer;
+
+  constructor(adminToken: string) {
+    if (!/^[!-~]+$/.test(adminToken))
+      throw new UsageError(
+        'GLEANER_TOKEN holds a space or a character that a header cannot carry; make one by: openssl rand -hex 24',
+      );
+    this.#admin = digest(adminToken);
+  }
+
+  /** The actor behind an Authorization header. */
+  actorOf(authorization: string | undefined): string | undefined {
+    const [, token] = /^Bearer +(\S+)$/i.exec(authorization ?? '') ?? [];
+    return token !== undefined && timingSafeEqual(digest(token), this.#admin) ? 'admin' : undefined;
+  }
+}

@@ -1,0 +1,30 @@
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { UsageError, UserError, messageOf } from '#contracts';
+import { Log } from '#runtime';
+
+function statusOf(error: unknown): number | undefined {
+  if (error instanceof UsageError) return 400;
+  if (error instanceof UserError) return 409;
+  if (error instanceof HttpException) return error.getStatus();
+  const { statusCode } = (error ?? {}) as { statusCode?: unknown };
+  return typeof statusCode === 'number' && statusCode < 500 ? statusCode : undefined;
+}
+
+/** Every failure is `{"error": "cause; fix"}`. */
+@Catch()
+export class ErrorsFilter implements ExceptionFilter {
+  constructor(private readonly log: Log) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const status = statusOf(error);
+    if (status === undefined) this.log.error({ error: messageOf(error) }, 'a request failed');
+    const message =
+      status === undefined ? 'the server cannot answer now, and its log says why; try again' : messageOf(error);
+    void host
+      .switchToHttp()
+      .getResponse<FastifyReply>()
+      .status(status ?? 503)
+      .send({ error: message });
+  }
+}

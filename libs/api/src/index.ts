@@ -1,0 +1,2 @@
+export { Access } from './access.js';
+export { ApiModule } from './api.module.js';

@@ -1,0 +1,46 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import {
+  API_PREFIX,
+  type AuditRecord,
+  type ChainCheck,
+  type Finding,
+  type Page,
+  type Plan,
+  type Status,
+  auditFilter,
+  chainQuery,
+  findingFilter,
+  planFilter,
+  valid,
+} from '#contracts';
+import { Database, listAudit, listFindings, listPlans, readStatus, verifyAudit } from '#store';
+
+@Controller(API_PREFIX)
+export class QueriesController {
+  constructor(private readonly database: Database) {}
+
+  @Get('status')
+  status(): Promise<Status> {
+    return this.database.read(readStatus);
+  }
+
+  @Get('findings')
+  findings(@Query() query: unknown): Promise<Page<Finding>> {
+    return this.database.read((sql) => listFindings(sql, valid(findingFilter, query)));
+  }
+
+  @Get('plans')
+  plans(@Query() query: unknown): Promise<Page<Plan>> {
+    return this.database.read((sql) => listPlans(sql, valid(planFilter, query)));
+  }
+
+  @Get('audit')
+  audit(@Query() query: unknown): Promise<Page<AuditRecord>> {
+    return this.database.read((sql) => listAudit(sql, valid(auditFilter, query)));
+  }
+
+  @Get('audit/verify')
+  verify(@Query() query: unknown): Promise<ChainCheck> {
+    return verifyAudit(this.database, valid(chainQuery, query).anchor);
+  }
+}

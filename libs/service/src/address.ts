@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import net from 'node:net';
+import { UsageError, UserError, codeOf, messageOf } from '#contracts';
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** `HOST:PORT`. Without a host it is loopback, and port 0 is any free one. */
+export function parseAddress(text: string): Address {
+  const [, bracketed, plain, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535)
+    throw new UsageError('--listen takes HOST:PORT, such as 127.0.0.1:7420');
+  return { host: bracketed ?? (plain || '127.0.0.1'), port: Number(port) };
+}
+
+const textOf = ({ host, port }: Address): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+/** Where a client on this machine reaches the address. */
+export function urlOf({ host, port }: Address): string {
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${textOf({ host: reachable, port })}`;
+}
+
+export function cannotListen(address: Address, error: unknown): UserError {
+  const causes: Record<string, string> = {
+    EADDRINUSE: 'the port is in use',
+    EACCES: 'the port needs privileges',
+    EADDRNOTAVAIL: 'this machine has no such address',
+  };
+  const cause = causes[codeOf(error) ?? ''] ?? messageOf(error);
+  return new UserError(`cannot listen on ${textOf(address)}: ${cause}; choose another with --listen HOST:PORT`);
+}
+
+/** Fails at once on a busy port, before anything slow is started or written. */
+export async function checkAddress(address: Address): Promise<void> {
+  const probe = net.createServer().listen(address);
+  try {
+    await once(probe, 'listening');
+  } catch (error) {
+    throw cannotListen(address, error);
+  }
+  await new Promise((resolve) => probe.close(resolve));
+}

@@ -1,0 +1,64 @@
+import 'reflect-metadata';
+import type { AddressInfo } from 'node:net';
+import type { Abstract, DynamicModule, Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { Bus, nestLogger } from '#bus';
+import { Log, Metrics, Readiness } from '#runtime';
+import { type Address, cannotListen, urlOf } from './address.js';
+import { HealthController } from './health.controller.js';
+
+const LARGEST_REQUEST_BYTES = 2 ** 20;
+
+/** A value that the modules can ask for by its class. */
+export type Part = readonly [token: Abstract<object> | Type<object>, value: object];
+
+export interface Wiring {
+  readonly log: Log;
+  /** The jobs. */
+  readonly modules: readonly Type[];
+  readonly parts: readonly Part[];
+}
+
+export interface Service {
+  readonly url: string;
+  readonly readiness: Readiness;
+  close(): Promise<void>;
+}
+
+class GleanerModule {}
+
+/** One Nest application with the given jobs, not yet started. */
+export async function createApplication({ log, modules, parts }: Wiring): Promise<NestFastifyApplication> {
+  const all: Part[] = [[Log, log], [Readiness, new Readiness()], [Metrics, new Metrics()], ...parts];
+  const root: DynamicModule = {
+    module: GleanerModule,
+    global: true,
+    imports: [...modules],
+    controllers: [HealthController],
+    providers: all.map(([provide, useValue]) => ({ provide, useValue })),
+    exports: all.map(([token]) => token),
+  };
+  const adapter = new FastifyAdapter({ bodyLimit: LARGEST_REQUEST_BYTES, forceCloseConnections: true });
+  return NestFactory.create<NestFastifyApplication>(root, adapter, { logger: nestLogger(log), abortOnError: false });
+}
+
+/** Starts the jobs as a microservice on the bus, with their HTTP routes on the address. */
+export async function serve(wiring: Wiring, bus: Bus, address: Address): Promise<Service> {
+  const app = await createApplication({ ...wiring, parts: [...wiring.parts, [Bus, bus]] });
+  const readiness = app.get(Readiness);
+  readiness.add(() => bus.waitingFor());
+  // The bus closes alongside, since a job may be waiting in `publish` for a broker that is away.
+  const close = async (): Promise<void> => void (await Promise.all([app.close(), bus.close()]));
+  try {
+    app.connectMicroservice({ strategy: bus.strategy });
+    await app.init();
+    await app.listen(address).catch((error: unknown) => Promise.reject(cannotListen(address, error)));
+    await app.startAllMicroservices();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const { port } = app.getHttpServer().address() as AddressInfo;
+  return { url: urlOf({ host: address.host, port }), readiness, close };
+}

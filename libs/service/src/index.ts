@@ -1,0 +1,4 @@
+export * from './address.js';
+export * from './application.js';
+export * from './database.js';
+export * from './host.js';
