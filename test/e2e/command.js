@@ -1,6 +1,8 @@
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { startProcess } from '../lab/index.js';
+import { startProcess, tempDir } from '../lab/index.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -28,5 +30,17 @@ export async function succeed(command, options) {
 
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** The same command under util-linux's `script`, which gives it a terminal and passes on what is typed. */
-export const onTerminal = (command) => ['script', '-qefc', `exec ${command.map(quoted).join(' ')}`, '/dev/null'];
+const scriptArguments = (command) =>
+  process.platform === 'linux'
+    ? ['-qefc', `exec ${command.map(quoted).join(' ')}`, '/dev/null']
+    : ['-q', '/dev/null', ...command];
+
+/** Starts a command on a terminal of its own, through `script`. `output` gives all that was drawn there. */
+export function startOnTerminal(command, env) {
+  const log = join(tempDir(), 'terminal');
+  const fd = openSync(log, 'a');
+  const options = { log, stdio: ['pipe', fd, fd], env: { ...env, TERM: 'xterm', SHELL: '/bin/sh' } };
+  const script = startProcess('script', scriptArguments(command), options);
+  closeSync(fd);
+  return { output: script.output, ended: () => script.ended, interrupt: () => script.child.stdin.write('\x03') };
+}

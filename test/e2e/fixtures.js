@@ -25,3 +25,20 @@ export const enforced = (document) => ({ ...document, spec: { ...document.spec, 
 
 export const nameOf = ({ cluster, kind, namespace, name }) =>
   `${kind} ${namespace ? `${namespace}/` : ''}${name} in ${cluster}`;
+
+/** Makes a Team and, for each `[kind, id, fields]`, a dependent under the named policy. Gives the Team first. */
+export async function makeTeam(cluster, policyName, team, ...dependents) {
+  const made = [await cluster.make(TEAM, team)];
+  for (const [kind, id, fields = {}] of dependents)
+    made.push(await cluster.make(kind, id, { ...fields, labels: { [policyName]: team, ...fields.labels } }));
+  return made;
+}
+
+/** Calls `make` with each number below `count`, a few at a time. */
+export async function makeMany(count, make) {
+  let next = 0;
+  const work = async () => {
+    while (next < count) await make(next++);
+  };
+  await Promise.all(Array.from({ length: 16 }, work));
+}

@@ -81,7 +81,7 @@ export function observer(request, clusters) {
    */
   async function caughtUp(within = clusters) {
     const sing = async (cluster) => {
-      const name = `canary-${++canaries}`;
+      const name = `canary${++canaries}`;
       const team = await cluster.make(TEAM, name);
       const canary = await cluster.make('ConfigMap', `canary/${name}`, { labels: { canary: name } });
       await owned(canary);

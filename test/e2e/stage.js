@@ -11,20 +11,19 @@ const SERVICES = { embedded: ['run'], fleet: ['planner', 'watcher', 'executor'] 
 export const WIRINGS = Object.keys(SERVICES);
 
 const RBAC = 'rbac.authorization.k8s.io';
-const WRITES = {
+const WRITING = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+const LOGGED = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
   omitStages: ['RequestReceived'],
-  rules: [
-    { level: 'Metadata', users: ['limited'], verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] },
-  ],
+  rules: [{ level: 'Metadata', users: ['limited'], verbs: ['list', ...WRITING] }],
 };
 
-/** A cluster that serves Teams. Gleaner is a user of its own there, and `writes` is the API server's log of its writes. */
+/** A cluster that serves Teams. Gleaner is a user of its own there, and the API server logs its `lists` and `writes`. */
 export async function stageCluster(name) {
   const dir = lab.tempDir();
-  const [rules, log] = [join(dir, 'rules.json'), join(dir, 'writes.log')];
-  writeFileSync(rules, JSON.stringify(WRITES));
+  const [rules, log] = [join(dir, 'rules.json'), join(dir, 'requests.log')];
+  writeFileSync(rules, JSON.stringify(LOGGED));
   writeFileSync(log, '');
   const cluster = await lab.startCluster(name, {
     apiserverFlags: { 'audit-policy-file': rules, 'audit-log-path': log },
@@ -34,13 +33,14 @@ export async function stageCluster(name) {
     subjects: [{ apiGroup: RBAC, kind: 'User', name: 'limited' }],
   });
   await cluster.define(TEAM, 'Cluster');
-  const writes = () =>
+  const requests = (verbs) =>
     readFileSync(log, 'utf8')
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line))
-      .map(({ verb, objectRef }) => ({ verb, ...objectRef }));
-  return { ...cluster, writes };
+      .filter(({ verb }) => verbs.includes(verb))
+      .map(({ verb, requestURI: url, objectRef }) => ({ verb, url, ...objectRef }));
+  return { ...cluster, lists: () => requests(['list']), writes: () => requests(WRITING) };
 }
 
 /**
