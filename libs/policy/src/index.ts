@@ -11,3 +11,5 @@ export { FileFeed, PolicyFeed } from './feed.js';
 export { PACKS, type Pack } from './packs/catalogue.js';
 export { packDocuments, packSource } from './packs/read.js';
 export { type PolicyChoice, loadChosen } from './packs/select.js';
+export { type CaseResult, runCases } from './cases/run.js';
+export { testJsonSchema } from './cases/schema.js';

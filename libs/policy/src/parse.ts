@@ -1,8 +1,27 @@
+import type { z } from 'zod';
 import { LAST_APPLIED } from '#ownership';
 import { compileSpec } from './compile.js';
 import { type SourceDocument, byPosition, readDocuments } from './input/documents.js';
-import { InvalidPolicyError, MAX_PROBLEMS, type Problem, closest, formatProblem, isTree, quoted } from './issues.js';
-import { POLICY_API_VERSION, POLICY_KIND, type PolicyDocument, policySchema } from './schema.js';
+import {
+  InvalidPolicyError,
+  MAX_PROBLEMS,
+  type Problem,
+  closest,
+  formatProblem,
+  isTree,
+  quoted,
+  valueAtPath,
+} from './issues.js';
+import { packUseIssues, usePack } from './packs/use.js';
+import {
+  POLICY_API_VERSION,
+  POLICY_KIND,
+  type PackUse,
+  type PolicyDocument,
+  packUseSchema,
+  policySchema,
+} from './schema.js';
+import { checkShape } from './shape.js';
 import { policyWarnings } from './warnings.js';
 
 export const MAX_POLICIES = 1000;
@@ -80,9 +99,28 @@ class Collector {
       throw new InvalidPolicyError([
         document.problem({ path: [], message: `there are over ${MAX_POLICIES} policies; combine some` }),
       ]);
+    if (valueAtPath(document.value, ['spec', 'pack']) !== undefined) return this.addPackUse(document);
     const { data, problems } = document.check(policySchema);
     this.problems.push(...problems.slice(0, 1000));
+    if (data) this.accept(document, data, document.value as PolicyDocument);
+  }
+
+  private addPackUse(document: SourceDocument): void {
+    const { data, problems } = document.check(packUseSchema);
+    this.problems.push(...problems.slice(0, 1000));
     if (!data) return;
+    const { metadata, spec } = document.value as { metadata: PolicyDocument['metadata']; spec: PackUse };
+    const issues = packUseIssues(spec);
+    this.problems.push(...issues.map((issue) => document.problem(issue)));
+    for (const expanded of issues.length === 0 ? usePack(metadata, spec) : []) {
+      const { data: checked, issues: faults } = checkShape(policySchema, expanded);
+      this.problems.push(...faults.map((issue) => document.problem(issue)));
+      if (checked) this.accept(document, checked, expanded);
+    }
+  }
+
+  /** `data` has its defaults filled in, and `written` has not. */
+  private accept(document: SourceDocument, data: z.output<typeof policySchema>, written: PolicyDocument): void {
     const { name, namespace } = data.metadata;
     const { policy, issues } = compileSpec(name, data.spec, false);
     this.problems.push(...issues.slice(0, 1000).map((issue) => document.problem(issue)));
@@ -101,7 +139,7 @@ class Collector {
         message: 'a policy has no namespace, so this limits nothing; use spec.dependents.namespaces',
       });
     this.warnings.push(...warnings.map((warning) => formatProblem(document.problem(warning))));
-    this.documents.push(trimmed(document.value as PolicyDocument));
+    this.documents.push(trimmed(written));
   }
 }
 

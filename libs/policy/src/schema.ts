@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DURATION } from '#contracts';
+import { PACKS } from './packs/catalogue.js';
 
 export const POLICY_API_VERSION = 'gleaner.dev/v1alpha1';
 export const POLICY_KIND = 'OwnershipPolicy';
@@ -191,6 +192,30 @@ export const policySchema = z
   })
   .describe('Says which objects are dependents and who owns them.');
 
+const packUse = z.strictObject({
+  pack: z.enum(PACKS.map(({ name }) => name)).describe('The shipped pack whose policies these fields adjust.'),
+  ownerCluster: value.optional().describe("The cluster of the pack's owners. Default: the dependent's."),
+  dependents: dependents
+    .pick({ clusters: true, namespaces: true, excludeNamespaces: true })
+    .optional()
+    .describe('Where the pack applies.'),
+  ...spec.pick({
+    mode: true,
+    grace: true,
+    strays: true,
+    strayMinAge: true,
+    allowDataLoss: true,
+    budget: true,
+    marks: true,
+  }).shape,
+});
+
+/** The short form, which uses a pack without copying it. What it leaves out stays as the pack has it. */
+export const packUseSchema = policySchema
+  .extend({ spec: packUse.describe('A shipped pack, and how to use it.') })
+  .describe('Uses a shipped pack.');
+
+export type PackUse = z.input<typeof packUse>;
 export type Spec = z.output<typeof spec>;
 export type LinkSpec = z.output<typeof link>;
 export type ValueSpec = z.output<typeof value>;
@@ -205,5 +230,5 @@ export type PolicyDocument = {
 
 export const policyJsonSchema = (): Record<string, unknown> => ({
   title: POLICY_KIND,
-  ...z.toJSONSchema(policySchema, { io: 'input', target: 'draft-7' }),
+  ...z.toJSONSchema(z.union([policySchema, packUseSchema]), { io: 'input', target: 'draft-7' }),
 });

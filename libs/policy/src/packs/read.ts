@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { UsageError } from '#contracts';
 import { inPackage } from '#runtime';
+import { readDocuments } from '../input/documents.js';
 import { quoted } from '../issues.js';
-import { parsePolicies } from '../parse.js';
 import type { PolicyDocument } from '../schema.js';
 import { PACKS } from './catalogue.js';
 
@@ -16,4 +16,4 @@ export function packSource(name: string): string {
 }
 
 export const packDocuments = (name: string): PolicyDocument[] =>
-  parsePolicies(packSource(name), `pack ${name}`).documents;
+  readDocuments(packSource(name), `pack ${name}`).map(({ value }) => value as PolicyDocument);

@@ -1,8 +1,19 @@
 import { type PolicyEntry, UsageError } from '#contracts';
+import { compilePolicy } from '../compile.js';
 import { loadPolicyFiles } from '../load.js';
-import type { PolicyDocument } from '../schema.js';
+import type { PackUse, PolicyDocument } from '../schema.js';
 import { PACKS } from './catalogue.js';
 import { packDocuments } from './read.js';
+import { usePack } from './use.js';
+
+/** The flags that choose policies. */
+export interface PolicyChoice {
+  readonly policy?: readonly string[];
+  readonly pack?: readonly string[];
+  readonly packMode?: PackUse['mode'];
+  readonly packClusters?: readonly string[];
+  readonly packOwnerCluster?: string;
+}
 
 /** The default packs, which nobody asked for by name. */
 const defaultEntries = (): PolicyEntry[] =>
@@ -10,31 +21,37 @@ const defaultEntries = (): PolicyEntry[] =>
     packDocuments(name).map((document) => ({ document, implied: true })),
   );
 
-/** The policies of files and of packs together. */
-function chosenEntries(documents: readonly PolicyDocument[], packs: readonly string[]): PolicyEntry[] {
+function settingsOf({ packMode, packClusters, packOwnerCluster }: PolicyChoice): Omit<PackUse, 'pack'> {
+  return {
+    ...(packMode && { mode: packMode }),
+    ...(packClusters && { dependents: { clusters: [...packClusters] } }),
+    ...(packOwnerCluster !== undefined && { ownerCluster: packOwnerCluster }),
+  };
+}
+
+/** `documents` are what the chosen files hold. */
+export function entriesFor(choice: PolicyChoice, documents: readonly PolicyDocument[]): PolicyEntry[] {
+  const { policy = [], pack: packs = [] } = choice;
+  const settings = settingsOf(choice);
+  if (packs.length === 0 && Object.keys(settings).length > 0)
+    throw new UsageError(
+      '--pack-mode, --pack-clusters and --pack-owner-cluster apply only to packs that you name; add --pack NAME',
+    );
+  if (policy.length + packs.length === 0) return defaultEntries();
+
   const names = new Set(documents.map(({ metadata }) => metadata.name));
   const packed = [...new Set(packs)].flatMap((pack) =>
-    packDocuments(pack).map((document) => {
-      if (!names.has(document.metadata.name)) return document;
-      throw new UsageError(
-        `a file and the pack ${pack} both have a policy ${document.metadata.name}; rename yours, or drop --pack ${pack}`,
-      );
+    usePack({ name: pack }, { pack, ...settings }).map((document) => {
+      if (names.has(document.metadata.name))
+        throw new UsageError(
+          `a file and the pack ${pack} both have a policy ${document.metadata.name}; rename yours, or drop --pack ${pack}`,
+        );
+      compilePolicy({ document, implied: false }); // The flags may have made it invalid.
+      return document;
     }),
   );
   return [...documents, ...packed].map((document) => ({ document, implied: false }));
 }
-
-/** The flags that choose policies. */
-export interface PolicyChoice {
-  readonly policy?: readonly string[];
-  readonly pack?: readonly string[];
-}
-
-/** `documents` are what the chosen files hold. */
-export const entriesFor = (
-  { policy = [], pack = [] }: PolicyChoice,
-  documents: readonly PolicyDocument[],
-): PolicyEntry[] => (policy.length + pack.length === 0 ? defaultEntries() : chosenEntries(documents, pack));
 
 export async function loadChosen(choice: PolicyChoice): Promise<{ entries: PolicyEntry[]; warnings: string[] }> {
   const { documents, warnings } = choice.policy?.length

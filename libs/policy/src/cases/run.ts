@@ -1,0 +1,132 @@
+import path from 'node:path';
+import { EXIT, UsageError, messageOf, parseDuration } from '#contracts';
+import { type Policy, type Ruling, inOrder } from '#ownership';
+import { compilePolicy } from '../compile.js';
+import { MAX_FILE_BYTES, type SourceDocument, readDocuments } from '../input/documents.js';
+import { type InputFile, listFiles, readUpTo, unreadable } from '../input/files.js';
+import { InvalidPolicyError, type Path, formatProblem, quoted, valueAtPath } from '../issues.js';
+import { type PolicyChoice, loadChosen } from '../packs/select.js';
+import { POLICY_KIND } from '../schema.js';
+import { NO_FINDING, type Step, TEST_KIND, type TestCase, testSchema } from './schema.js';
+import { CaseError, World } from './world.js';
+
+export interface CaseResult {
+  readonly file: string;
+  readonly name: string;
+  /** One line each: `FILE:LINE:COLUMN: what was expected, and what was found`. None when the case passed. */
+  readonly failures: readonly string[];
+}
+
+function mismatch(rulings: readonly Ruling[], expected: string): string | undefined {
+  const fits = ({ finding: { verdict, reason } }: Ruling): boolean =>
+    expected === verdict || expected === `${verdict}/${reason}`;
+  if (rulings.length === 0)
+    return expected === NO_FINDING ? undefined : `expected ${expected}, but there is no finding`;
+  const other = rulings.find((ruling) => !fits(ruling))?.finding;
+  return (
+    other && `expected ${expected}, but policy ${other.policy} finds ${other.verdict}/${other.reason}: ${other.message}`
+  );
+}
+
+function unmetNeeds(rulings: readonly Ruling[], expected: NonNullable<Step['needs']>[string]): string | undefined {
+  const proposals = rulings.flatMap(({ proposal }) => proposal ?? []);
+  if (proposals.length === 0)
+    return `expected a plan, but it would have none${rulings[0] ? `: ${rulings[0].finding.message}` : ''}`;
+  const [wanted, found] = [inOrder(expected).join(', '), inOrder(proposals.flatMap(({ needs }) => needs)).join(', ')];
+  return wanted === found ? undefined : `expected it to need [${wanted}], but it needs [${found}]`;
+}
+
+/** One case. Within a step the order is create, patch, delete, blind, wait, and then what is expected. */
+async function runCase(policies: readonly Policy[], testCase: TestCase, document: SourceDocument): Promise<string[]> {
+  const failures: string[] = [];
+  async function at(where: Path, act: () => void | string | undefined | Promise<string | undefined>): Promise<void> {
+    const problem = (message: string) => ({
+      ...document.problem({ path: where, message }),
+      field: String(where.at(-1)),
+    });
+    try {
+      const failure = await act();
+      if (failure) failures.push(formatProblem(problem(failure)));
+    } catch (error) {
+      throw error instanceof CaseError ? new InvalidPolicyError([problem(messageOf(error))]) : error;
+    }
+  }
+
+  const world = new World(policies, testCase);
+  await at(['steps'], () => {
+    if (testCase.steps.every(({ expect, needs }) => Object.keys({ ...expect, ...needs }).length === 0))
+      throw new CaseError('the case expects nothing, so it cannot fail; add a step with expect');
+  });
+  await at(['objects'], () => world.create(testCase.objects, true));
+  for (const [i, step] of testCase.steps.entries()) {
+    const { create = [], patch = {}, delete: deleted = [], blind, wait = '0s', expect = {}, needs = {} } = step;
+    await at(['steps', i, 'create'], () => world.create(create));
+    for (const [reference, change] of Object.entries(patch))
+      await at(['steps', i, 'patch', reference], () => world.patch(reference, change));
+    for (const reference of [deleted].flat())
+      await at(['steps', i, 'delete'], () => world.delete(reference, step.cascade === 'orphan'));
+    if (blind !== undefined) await at(['steps', i, 'blind'], () => world.blind(blind));
+    world.wait(parseDuration(wait) ?? 0);
+
+    for (const [reference, expected] of Object.entries(expect))
+      for (const [name, outcome] of typeof expected === 'string'
+        ? [[undefined, expected] as const]
+        : Object.entries(expected))
+        await at(['steps', i, 'expect', reference], async () => {
+          if (name !== undefined && !policies.some((policy) => policy.name === name))
+            throw new CaseError(
+              `there is no policy ${quoted(name)}; the policies are ${policies.map((policy) => policy.name).join(', ')}`,
+            );
+          return mismatch(
+            (await world.judge(reference)).filter(({ finding }) => name === undefined || finding.policy === name),
+            outcome,
+          );
+        });
+    for (const [reference, expected] of Object.entries(needs))
+      await at(['steps', i, 'needs', reference], async () => unmetNeeds(await world.judge(reference), expected));
+  }
+  return failures;
+}
+
+async function runFile(file: InputFile, flags: PolicyChoice): Promise<CaseResult[]> {
+  const results: CaseResult[] = [];
+  for (const document of readDocuments(await readUpTo(file, MAX_FILE_BYTES), file.name)) {
+    // A folder may hold the policies beside their cases.
+    if ([POLICY_KIND, 'List'].includes(valueAtPath(document.value, ['kind']) as string)) continue;
+    const { data, problems } = document.check(testSchema);
+    if (!data) throw new InvalidPolicyError(problems);
+    const own = {
+      policy: data.policies?.map((each) => (path.isAbsolute(each) ? each : path.join(path.dirname(file.path), each))),
+      pack: data.packs,
+    };
+    const choice = flags.policy || flags.pack ? flags : { ...flags, ...own };
+    if (!choice.policy?.length && !choice.pack?.length)
+      throw new InvalidPolicyError([
+        document.problem({ path: [], message: 'it names nothing to test; add policies or packs, or give --policy' }),
+      ]);
+    const policies = (await loadChosen(choice)).entries.map(compilePolicy);
+    for (const [i, testCase] of data.cases.entries())
+      results.push({
+        file: file.name,
+        name: testCase.name,
+        failures: await runCase(policies, testCase, document.at(['cases', i])),
+      });
+  }
+  return results;
+}
+
+/** Runs the cases in files and folders. Policies that the flags choose replace those that the files name. */
+export async function runCases(paths: readonly string[], flags: PolicyChoice = {}): Promise<CaseResult[]> {
+  const results: CaseResult[] = [];
+  for (const given of paths) {
+    const before = results.length;
+    try {
+      for (const file of await listFiles(given, true)) results.push(...(await runFile(file, flags)));
+    } catch (error) {
+      throw unreadable(error, given, EXIT.usage);
+    }
+    if (results.length === before)
+      throw new UsageError(`${given} holds no ${TEST_KIND}; give the file with the cases, which names the policies`);
+  }
+  return results;
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { APPROVAL_REASONS, DURATION, VERDICTS, VERDICT_OF } from '#contracts';
+import { POLICY_API_VERSION } from '../schema.js';
+
+export const TEST_KIND = 'PolicyTest';
+export const NO_FINDING = 'None';
+
+const OUTCOMES = [
+  NO_FINDING,
+  ...VERDICTS,
+  ...Object.entries(VERDICT_OF).map(([reason, verdict]) => `${verdict}/${reason}`),
+];
+
+const strings = z.record(z.string(), z.string());
+const reference = z.string().describe('An object, as [CLUSTER:]KIND/[NAMESPACE/]NAME.');
+const kind = z.string().describe('A kind, as [CLUSTER:]KIND.');
+const time = z.iso.datetime({ offset: true, error: 'is not a time; write it as 2026-01-31T09:00:00Z' });
+
+export const testObject = z.looseObject({
+  cluster: z.string().min(1).optional().describe("The object's cluster. Default: main."),
+  apiVersion: z.string().min(1),
+  kind: z.string().min(1),
+  metadata: z.looseObject({
+    name: z.string().min(1),
+    namespace: z.string().optional(),
+    uid: z.string().optional(),
+    creationTimestamp: time.nullish(),
+    deletionTimestamp: time.nullish(),
+    labels: strings.nullish(),
+    annotations: strings.nullish(),
+    finalizers: z.array(z.string()).nullish(),
+    ownerReferences: z
+      .array(z.looseObject({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string().optional() }))
+      .nullish(),
+  }),
+});
+export type TestObject = z.infer<typeof testObject>;
+
+const changes = z.record(z.string(), z.string().nullable()).nullish();
+const mergePatch = z.looseObject({ metadata: z.looseObject({ labels: changes, annotations: changes }).optional() });
+const outcome = z.enum(OUTCOMES);
+
+const step = z.strictObject({
+  create: z.array(testObject).optional().describe('Objects to create, in order.'),
+  patch: z.record(reference, mergePatch).optional().describe('A JSON merge patch for each object.'),
+  delete: z
+    .union([reference, z.array(reference)])
+    .optional()
+    .describe('Objects to delete. Finalizers do not hold them.'),
+  cascade: z.literal('orphan').optional().describe('With delete: as kubectl delete --cascade=orphan.'),
+  blind: kind.optional().describe('Makes a kind unreadable from here on.'),
+  wait: z
+    .string()
+    .regex(DURATION, 'is not a duration; write it as 90s or 1h30m')
+    .optional()
+    .describe('Lets time pass.'),
+  expect: z
+    .record(reference, z.union([outcome, z.record(z.string(), outcome)]))
+    .optional()
+    .describe(
+      "Each object's Verdict, Verdict/Reason or None: under every policy that has a finding, or by policy name.",
+    ),
+  needs: z
+    .record(reference, z.array(z.enum(APPROVAL_REASONS)))
+    .optional()
+    .describe('Objects that would be deleted, each with the approvals that it needs.'),
+});
+export type Step = z.infer<typeof step>;
+
+const testCase = z.strictObject({
+  name: z.string().min(1),
+  objects: z.array(testObject).default([]).describe('What exists when Gleaner starts. It is a day old.'),
+  unserved: z.array(kind).default([]).describe('Kinds of the policies that the cluster does not have.'),
+  steps: z.array(step).min(1, 'is empty; add a step with expect'),
+});
+export type TestCase = z.infer<typeof testCase>;
+
+export const testSchema = z
+  .strictObject({
+    apiVersion: z.literal(POLICY_API_VERSION),
+    kind: z.literal(TEST_KIND),
+    metadata: z.looseObject({}).optional(),
+    policies: z.array(z.string()).optional().describe('Policy files or folders, relative to this file.'),
+    packs: z.array(z.string()).optional().describe('Shipped packs.'),
+    definitions: z.unknown().optional().describe('A place for YAML anchors. It is not read.'),
+    cases: z.array(testCase).min(1, 'is empty; add a case'),
+  })
+  .describe('Offline cases for policies.');
+
+export const testJsonSchema = (): Record<string, unknown> => ({
+  title: TEST_KIND,
+  ...z.toJSONSchema(testSchema, { io: 'input', target: 'draft-7' }),
+});

@@ -1,0 +1,230 @@
+import type { Catalogue, KindInfo, KubeObject } from '#contracts';
+import {
+  CRD,
+  type Judgement,
+  MemorySource,
+  NAMESPACE,
+  type Need,
+  type Policy,
+  type Sighting,
+  bareKind,
+  groupOf,
+  judgeAll,
+  needsOf,
+  qualifiedKind,
+  resolveKind,
+  takeSnapshot,
+} from '#ownership';
+import { type SeenKind, dumpCatalogue } from '../dump/catalogue.js';
+import { isTree, quoted } from '../issues.js';
+import type { TestCase, TestObject } from './schema.js';
+
+const HOME = 'main';
+const START = Date.UTC(2030, 0, 1);
+const DAY_MS = 86_400_000;
+/** Creation times are whole seconds, so each action takes longer than one. */
+const ACTION_MS = 2000;
+
+/** A mistake in a case, as opposed to an expectation that failed. */
+export class CaseError extends Error {}
+
+interface Entry {
+  readonly cluster: string;
+  readonly kind: string;
+  raw: KubeObject;
+}
+
+const keyOf = (cluster: string, kind: string, namespace: string | undefined, name: string): string =>
+  JSON.stringify([cluster, kind, namespace || '', name]);
+
+function merged(target: unknown, patch: unknown): unknown {
+  if (!isTree(patch) || Array.isArray(patch)) return patch;
+  const result = new Map(isTree(target) && !Array.isArray(target) ? Object.entries(target) : []);
+  for (const [key, value] of Object.entries(patch))
+    if (value === null) result.delete(key);
+    else result.set(key, merged(result.get(key), value));
+  return Object.fromEntries(result);
+}
+
+/** `[CLUSTER:]REST`. A name may hold colons, so only one before the first slash counts. */
+function inCluster(text: string): [cluster: string, rest: string] {
+  const colon = text.split('/', 1)[0]?.lastIndexOf(':') ?? -1;
+  return colon < 0 ? [HOME, text] : [text.slice(0, colon), text.slice(colon + 1)];
+}
+
+/** Every kind of the case's objects is served, and so is each that a policy spells with its group. */
+function catalogueOf(
+  cluster: string,
+  policies: readonly Policy[],
+  objects: readonly TestObject[],
+  unserved: readonly string[],
+): Catalogue {
+  const own = objects.filter((object) => (object.cluster ?? HOME) === cluster);
+  const seen: SeenKind[] = own.map(({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind,
+    namespaced: Boolean(metadata.namespace),
+  }));
+  const crds = own.filter((object) => qualifiedKind(object) === CRD) as KubeObject[];
+  const known = dumpCatalogue(seen, crds);
+  for (const { owners, keepIfUsedBy, dependents } of policies)
+    for (const spelling of [...dependents.kinds, ...[...owners, ...keepIfUsedBy].map(({ kind }) => kind)])
+      if (groupOf(spelling) && resolveKind(known, spelling).length === 0)
+        seen.push({ apiVersion: `${groupOf(spelling)}/v1`, kind: bareKind(spelling), namespaced: true });
+  const all = dumpCatalogue(seen, crds);
+  const absent = unserved
+    .map(inCluster)
+    .flatMap(([name, spelling]) => (name === cluster ? resolveKind(all, spelling) : []));
+  return { ...all, kinds: all.kinds.filter((info) => !absent.includes(info)) };
+}
+
+/** Clusters in memory, seen as a watcher would see them: only the kinds and the fields that the policies need. */
+export class World {
+  private now = START;
+  private made = 0;
+  private readonly source = new MemorySource();
+  private readonly clusters = new Map<string, { catalogue: Catalogue; needs: ReadonlyMap<string, Need> }>();
+  private readonly live = new Map<string, Entry>();
+
+  constructor(
+    private readonly policies: readonly Policy[],
+    { objects, steps, unserved }: TestCase,
+  ) {
+    const all = [...objects, ...steps.flatMap(({ create = [] }) => create)];
+    const linked = policies.flatMap(({ owners }) => owners.flatMap(({ cluster }) => cluster?.constant ?? []));
+    for (const cluster of new Set([HOME, ...linked, ...all.flatMap(({ cluster }) => cluster ?? [])])) {
+      const catalogue = catalogueOf(cluster, policies, all, unserved);
+      const needs = needsOf(policies, cluster, catalogue);
+      this.clusters.set(cluster, { catalogue, needs });
+      this.source.setCluster(cluster, { catalogue });
+      for (const kind of needs.keys()) this.source.setListed(cluster, kind);
+    }
+  }
+
+  /** `listed`: they were there before Gleaner. Their Namespaces are made too, unless they are among them. */
+  create(objects: readonly TestObject[], listed = false): void {
+    const entries = objects.map((object) => this.add(object, listed ? START - DAY_MS : (this.now += ACTION_MS)));
+    const seenAt = new Map(
+      entries.map((entry) => [entry, listed ? START : Date.parse(entry.raw.metadata.creationTimestamp ?? '')]),
+    );
+    for (const entry of entries) {
+      const { cluster, raw } = entry;
+      const { namespace: name } = raw.metadata;
+      if (name && !this.live.has(keyOf(cluster, NAMESPACE, undefined, name)))
+        this.show(
+          this.add({ cluster, apiVersion: 'v1', kind: NAMESPACE, metadata: { name } }, START - DAY_MS),
+          'list',
+          START,
+        );
+      this.completeReferences(entry);
+      this.show(entry, listed ? 'list' : 'watch', Math.max(START, Math.min(this.now, seenAt.get(entry) ?? START)));
+    }
+  }
+
+  patch(reference: string, patch: object): void {
+    const entry = this.find(reference);
+    const { name, namespace, uid } = entry.raw.metadata;
+    entry.raw = merged(merged(entry.raw, patch), {
+      metadata: { name, uid, ...(namespace && { namespace }) },
+    }) as KubeObject;
+    this.completeReferences(entry);
+    this.show(entry, 'watch', (this.now += ACTION_MS));
+  }
+
+  delete(reference: string, orphaning: boolean): void {
+    const entry = this.find(reference);
+    const { finalizers, namespace, name } = entry.raw.metadata;
+    const deletionTimestamp = new Date(this.now).toISOString();
+    if (orphaning)
+      this.patch(reference, { metadata: { deletionTimestamp, finalizers: [...(finalizers ?? []), 'orphan'] } });
+    const last = this.sighting(entry, 'watch', (this.now += ACTION_MS));
+    if (last) this.source.remove(last);
+    this.live.delete(keyOf(entry.cluster, entry.kind, namespace, name));
+  }
+
+  blind(text: string): void {
+    const [cluster, spelling] = inCluster(text);
+    const { kind } = this.kindIn(cluster, spelling);
+    this.source.setBlind(cluster, kind, `${kind} cannot be read`);
+  }
+
+  wait(ms: number): void {
+    this.now += ms;
+  }
+
+  /** An object of a kind that no policy watches has no rulings. */
+  async judge(reference: string): Promise<Judgement['rulings']> {
+    const { cluster, raw } = this.find(reference);
+    const facts = this.source
+      .liveFacts()
+      .filter((fact) => fact.cluster === cluster && fact.object.metadata.uid === raw.metadata.uid);
+    return (await judgeAll(facts, this.policies, this.source, this.now))[0]?.rulings ?? [];
+  }
+
+  private add({ cluster = HOME, ...object }: TestObject, createdAt: number): Entry {
+    const kind = qualifiedKind(object);
+    const { name, namespace, uid = `uid-${++this.made}`, creationTimestamp } = object.metadata;
+    const key = keyOf(cluster, kind, namespace, name);
+    if (this.live.has(key)) throw new CaseError(`${kind} ${quoted(name)} exists already; delete it first, or patch it`);
+    if (this.kindIn(cluster, kind).namespaced !== Boolean(namespace))
+      throw new CaseError(
+        `${kind} ${quoted(name)} ${namespace ? 'is cluster-scoped; remove' : 'is namespaced; add'} metadata.namespace`,
+      );
+    const raw = merged(object, {
+      metadata: { uid, creationTimestamp: creationTimestamp ?? new Date(createdAt).toISOString() },
+    });
+    const entry = { cluster, kind, raw: raw as KubeObject };
+    this.live.set(key, entry);
+    return entry;
+  }
+
+  /** A reference without a UID gets that of the owner which it names, or of one that never existed. */
+  private completeReferences({ cluster, raw: { metadata } }: Entry): void {
+    metadata.ownerReferences &&= metadata.ownerReferences.map((reference) => {
+      const owners = [...this.live.values()].filter(
+        (each) =>
+          each.cluster === cluster &&
+          each.kind === qualifiedKind(reference) &&
+          each.raw.metadata.name === reference.name,
+      );
+      const owner = owners.find(({ raw }) => raw.metadata.namespace === metadata.namespace) ?? owners[0];
+      return { ...reference, uid: reference.uid || owner?.raw.metadata.uid || `uid-${++this.made}` };
+    });
+  }
+
+  private sighting({ cluster, kind, raw }: Entry, via: Sighting['via'], at: number): Sighting | undefined {
+    const need = this.clusters.get(cluster)?.needs.get(kind);
+    return (
+      need && { cluster, kind, via, at, paths: need.reads.paths, object: takeSnapshot(raw, need.kind, need.reads) }
+    );
+  }
+
+  private show(entry: Entry, via: Sighting['via'], at: number): void {
+    const sighting = this.sighting(entry, via, at);
+    if (sighting) this.source.observe(sighting);
+  }
+
+  private kindIn(cluster: string, spelling: string): KindInfo {
+    const catalogue = this.clusters.get(cluster)?.catalogue;
+    if (!catalogue) throw new CaseError(`the case has no cluster ${quoted(cluster)}; give an object that cluster`);
+    const [info] = resolveKind(catalogue, spelling);
+    if (!info)
+      throw new CaseError(`cluster ${cluster} has no kind ${quoted(spelling)}; check its spelling, and unserved`);
+    return info;
+  }
+
+  private find(reference: string): Entry {
+    const [cluster, rest] = inCluster(reference);
+    const [spelling = '', first, second, extra] = rest.split('/');
+    if (first === undefined || extra !== undefined)
+      throw new CaseError(`${quoted(reference)} names no object; write KIND/NAME or KIND/NAMESPACE/NAME`);
+    const info = this.kindIn(cluster, spelling);
+    const entry = this.live.get(
+      second === undefined ? keyOf(cluster, info.kind, undefined, first) : keyOf(cluster, info.kind, first, second),
+    );
+    if (entry) return entry;
+    throw new CaseError(
+      `${quoted(reference)} does not exist at this step; write it as ${spelling}/${info.namespaced ? 'NAMESPACE/' : ''}NAME, and create it first`,
+    );
+  }
+}
