@@ -1,4 +1,5 @@
 import { streamKey } from '#contracts';
+import type { Fact } from './facts.js';
 import { clusterKey, keysReadBy } from './keys.js';
 import { type Answer, type Answers, type FactSource, type Query, idOf, isBlind } from './queries.js';
 
@@ -39,6 +40,8 @@ export class Inquiry {
     for (const key of keysReadBy(query)) this.keys.add(key);
     if (query.type === 'objects' && query.contents !== 'IfWatched')
       this.streams.add(streamKey(query.cluster, query.kind));
+    else if ('facts' in answer)
+      for (const { cluster, kind } of answer.facts) this.streams.add(streamKey(cluster, kind));
   }
 }
 
@@ -59,6 +62,14 @@ export function* all<Result>(decisions: readonly Asking<Result>[]): Asking<Resul
   return results;
 }
 
+const compare = (a = '', b = ''): number => (a < b ? -1 : Number(a > b));
+const byPlace = ({ object: { metadata: a } }: Fact, { object: { metadata: b } }: Fact): number =>
+  compare(a.namespace, b.namespace) || compare(a.name, b.name) || compare(a.uid, b.uid);
+
+/** Each source has its own order, and a tie between owners must fall the same way in the plan and in its proof. */
+const inOneOrder = (answer: Answer): Answer =>
+  'facts' in answer && answer.facts.length > 1 ? { ...answer, facts: answer.facts.toSorted(byPlace) } : answer;
+
 /** Asks the source each distinct query once, and writes the answers on the sheet. */
 export async function fill(sheet: AnswerSheet, source: FactSource, queries: readonly Query[]): Promise<void> {
   const distinct = [...new Map(queries.map((query) => [idOf(query), query])).values()];
@@ -66,7 +77,7 @@ export async function fill(sheet: AnswerSheet, source: FactSource, queries: read
   distinct.forEach((query, index) => {
     const answer = answers[index];
     if (!answer) throw new Error(`a source of facts left a ${query.type} query unanswered`);
-    sheet.set(idOf(query), { query, answer });
+    sheet.set(idOf(query), { query, answer: inOneOrder(answer) });
   });
 }
 

@@ -73,13 +73,15 @@ export function spells(name: string, info: KindInfo): boolean {
 
 const resolved = new WeakMap<Catalogue, Map<string, readonly KindInfo[]>>();
 
-/** The kinds that a name can mean, kubectl's choice first. A built-in kind hides its namesakes. */
+/** The kinds that a name can mean, kubectl's choice first. A full name hides a short one, and a built-in kind its namesakes. */
 export function resolveKind(catalogue: Catalogue, name: string): readonly KindInfo[] {
   const cache = resolved.get(catalogue) ?? new Map<string, readonly KindInfo[]>();
   resolved.set(catalogue, cache);
   let found = cache.get(name);
   if (!found) {
-    const all = catalogue.kinds.filter((info) => spells(name, info));
+    const spelled = catalogue.kinds.filter((info) => spells(name, info));
+    const inFull = spelled.filter((info) => spells(name, { ...info, shortNames: [] }));
+    const all = inFull.length > 0 ? inFull : spelled;
     const builtIn = all.find((info) => !mayBeCustom(info.kind));
     cache.set(name, (found = builtIn ? [builtIn] : all));
   }
@@ -93,8 +95,17 @@ export const kindNamed = (catalogue: Catalogue, kind: string): KindInfo | undefi
 /** Takes in a new discovery. A kind that has left stays as `removed`, unless its group's discovery failed. */
 export function mergeCatalogue(known: Catalogue | undefined, discovered: Catalogue): Catalogue {
   const present = new Set(discovered.kinds.map((info) => info.kind));
-  const absent = (known?.kinds ?? [])
-    .filter((info) => !present.has(info.kind))
-    .map((info): KindInfo => (discovered.staleGroups.includes(groupOf(info.kind)) ? info : { ...info, removed: true }));
-  return { kinds: [...discovered.kinds, ...absent], staleGroups: discovered.staleGroups };
+  const earlier = known?.kinds ?? [];
+  const places = new Map(earlier.map((info, i) => [info.kind, i]));
+  const [kinds, removed]: [KindInfo[], KindInfo[]] = [[...discovered.kinds], []];
+  for (const [i, info] of earlier.entries()) {
+    if (present.has(info.kind)) continue;
+    if (info.removed || !discovered.staleGroups.includes(groupOf(info.kind))) removed.push({ ...info, removed: true });
+    else {
+      // It keeps its priority, or a name without a group would come to mean a namesake while discovery fails.
+      const next = kinds.findIndex((each) => (places.get(each.kind) ?? -1) > i);
+      kinds.splice(next < 0 ? kinds.length : next, 0, info);
+    }
+  }
+  return { kinds: [...kinds, ...removed], staleGroups: discovered.staleGroups };
 }

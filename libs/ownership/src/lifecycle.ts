@@ -1,5 +1,6 @@
 import { type Snapshot, canonicalJson } from '#contracts';
 import { type DeadFact, type Deletion, type Fact, createdAt, isDead, isTerminating } from './facts.js';
+import { covers } from './reads.js';
 import { labellingOf } from './snapshot.js';
 
 export interface Sighting {
@@ -26,14 +27,16 @@ function firstHeld({ object, at, via }: Sighting): number {
   return via === 'list' && born < at ? born : at;
 }
 
-function deletionAfter(known: Fact | undefined, { object, via }: Sighting): Deletion | undefined {
+function deletionAfter(known: Fact | undefined, { object, via, paths }: Sighting): Deletion | undefined {
   if (!isTerminating(object)) return undefined;
   const begun = known?.deletion ?? {
     seen: via === 'watch' && known !== undefined,
     orphaning: false,
     before: known?.object,
   };
-  return { ...begun, orphaning: begun.orphaning || orphans(object) };
+  const orphaning = begun.orphaning || orphans(object);
+  // A field that was first read after the deletion began may have been different before it.
+  return known && !covers(known.paths, paths) ? { seen: false, orphaning } : { ...begun, orphaning };
 }
 
 /** What a sighting changes, if anything. A dead UID can live again, after etcd is restored. */
@@ -55,6 +58,7 @@ export function observe(known: Fact | undefined, sighting: Sighting): Change | u
 
 /** Ends a life: at the time when a watch showed `last`, or else at the stream's last word before a list missed it. */
 export function bury(known: Fact, at: number, last?: Snapshot): DeadFact {
+  if (isDead(known)) return known;
   const begun = known.deletion ?? { seen: last !== undefined, orphaning: false };
   const orphaning = begun.orphaning || orphans(known.object) || (last !== undefined && orphans(last));
   return { ...known, deletion: { ...begun, orphaning }, livedUntil: Math.max(at, known.since) };

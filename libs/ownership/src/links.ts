@@ -96,6 +96,7 @@ export function* standingUnder(parent: Inquiry, subject: Subject, link: Link): A
   if (targets.length === 0) return undefined;
   const inquiry = parent.fork();
   const standings = yield* all(targets.map((target) => standingAt({ inquiry, subject, link, target })));
+  for (const stream of inquiry.streams) parent.streams.add(stream);
   const standing = combine(standings.filter((each) => each !== undefined));
   return standing && { ...standing, picking: link.picks !== undefined, streams: [...inquiry.streams] };
 }

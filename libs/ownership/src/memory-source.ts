@@ -72,8 +72,12 @@ export class MemorySource implements FactSource {
       case 'children': {
         const refers = ({ object }: Fact): boolean =>
           object.metadata.ownerReferences?.some(({ uid }) => uid === query.uid) ?? false;
-        const listed = ({ cluster, kind }: Fact): boolean => this.streams.get(streamKey(cluster, kind)) === true;
-        return { facts: this.lookUp(keysReadBy(query)).filter((fact) => isLive(fact) && refers(fact) && listed(fact)) };
+        const streamOf = ({ cluster, kind }: Fact): true | string | undefined =>
+          this.streams.get(streamKey(cluster, kind));
+        const facts = this.lookUp(keysReadBy(query)).filter((fact) => isLive(fact) && refers(fact) && streamOf(fact));
+        // A known child may carry a keep mark, so it must not drop out when its stream goes blind.
+        const blind = facts.map(streamOf).find((stream) => typeof stream === 'string');
+        return blind === undefined ? { facts } : { blind };
       }
       case 'objects':
         return this.objects(query);

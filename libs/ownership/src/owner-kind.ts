@@ -1,5 +1,5 @@
 import type { KindInfo } from '#contracts';
-import { type Fact, createdAt, isTerminating } from './facts.js';
+import { type Fact, createdAt, isDead, isTerminating } from './facts.js';
 import type { Asking, Inquiry } from './inquiry.js';
 import { clusterKey, kindKey } from './keys.js';
 import { CRD, crdNameOf, groupOf, kindNamed, mayBeCustom, resolveKind } from './kinds.js';
@@ -50,6 +50,9 @@ export function* doubtAboutCrd(
   const crd = answer.facts.find((fact) => fact.livedUntil === undefined);
   if (!crd) return `the CRD of ${info.kind} was deleted`;
   if (isTerminating(crd.object)) return `the CRD of ${info.kind} is being deleted`;
-  const recreated = lost.some((owner) => createdAt(crd.object) > createdAt(owner.object));
+  // Creation times are cut to the second, so the death of an earlier CRD is evidence too.
+  const diedWith = ({ livedUntil = Infinity }: Fact): boolean =>
+    answer.facts.some((earlier) => isDead(earlier) && earlier.livedUntil >= livedUntil);
+  const recreated = lost.some((owner) => createdAt(crd.object) > createdAt(owner.object) || diedWith(owner));
   return recreated ? `the CRD of ${info.kind} was re-created since the owner was lost` : undefined;
 }

@@ -51,7 +51,9 @@ function* witnessedAmong(claim: Claim, dead: readonly DeadFact[]): Asking<DeadFa
   const seen = yield* all(
     dead.map((owner) => witnessed(inquiry, subject, link, owner.livedUntil, leadsTo(claim, owner))),
   );
-  return dead.filter((_, i) => seen[i]).sort((a, b) => b.livedUntil - a.livedUntil);
+  return dead
+    .filter((_, i) => seen[i])
+    .sort((a, b) => b.livedUntil - a.livedUntil || createdAt(b.object) - createdAt(a.object) || b.since - a.since);
 }
 
 /** A deleted owner has lost the object, unless its deletion released it. */

@@ -3,7 +3,7 @@ import type { Asking, Inquiry } from './inquiry.js';
 import { type LinkStanding, standingUnder } from './links.js';
 import type { Policy } from './policy.js';
 import { isBlind } from './queries.js';
-import { type Standing, blind, combine, failed } from './standing.js';
+import { type Standing, blind, combine, failed, settles } from './standing.js';
 import { type Subject, isDependentKind, passesFilters, subjectOf } from './subject.js';
 
 /** One policy's view of an object, before the vetoes. */
@@ -14,6 +14,8 @@ export interface Position {
   readonly standing: Standing;
   /** The standing that can veto other deletions: without the links to kinds that the cluster has never served. */
   readonly say?: Standing;
+  /** The streams that other policies read, even those that found no link: a blind one could hide a picker. */
+  readonly othersStreams?: readonly string[];
 }
 
 function shared(standing: Standing, links: readonly LinkStanding[], cluster: string): Standing {
@@ -26,8 +28,7 @@ function shared(standing: Standing, links: readonly LinkStanding[], cluster: str
   return { ...standing, reason: 'Shared', message: `several owners pick it: ${names.join(', ')}${more}` };
 }
 
-function* positionUnder(parent: Inquiry, policy: Policy, fact: Fact): Asking<Position | undefined> {
-  const inquiry = parent.fork();
+function* positionUnder(inquiry: Inquiry, policy: Policy, fact: Fact): Asking<Position | undefined> {
   const subject = yield* subjectOf(inquiry, policy, fact);
   if (isBlind(subject)) return { policy, standing: blind(subject.blind), say: blind(subject.blind) };
   let doubt: Standing | undefined;
@@ -37,6 +38,7 @@ function* positionUnder(parent: Inquiry, policy: Policy, fact: Fact): Asking<Pos
     doubt = failed('dependents.where', error);
   }
 
+  const subjectStreams = [...inquiry.streams];
   const every: LinkStanding[] = [];
   for (const link of policy.owners) {
     const standing = yield* standingUnder(inquiry, subject, link);
@@ -49,7 +51,9 @@ function* positionUnder(parent: Inquiry, policy: Policy, fact: Fact): Asking<Pos
   if (!standing) return undefined;
   if (doubt) return { policy, subject, standing: doubt, say: doubt };
 
-  const streams = [...inquiry.streams, ...(standing.streams ?? [])];
+  const streams = settles(standing.state, policy.deleteWhen)
+    ? [...subjectStreams, ...(standing.streams ?? [])]
+    : [...inquiry.streams];
   const say = combine(
     applying.filter((link) => !link.neverServed),
     policy.deleteWhen,
@@ -61,11 +65,14 @@ function* positionUnder(parent: Inquiry, policy: Policy, fact: Fact): Asking<Pos
 export function* positionsOn(inquiry: Inquiry, policies: readonly Policy[], fact: Fact): Asking<Position[]> {
   const known = yield* inquiry.ask({ type: 'cluster', cluster: fact.cluster });
   if (isBlind(known) || known.retired) return [];
-  const positions: Position[] = [];
+  const views: { position?: Position; streams: readonly string[] }[] = [];
   for (const policy of policies) {
     if (!isDependentKind(policy, fact, known.catalogue) || !passesFilters(policy, fact)) continue;
-    const position = yield* positionUnder(inquiry, policy, fact);
-    if (position) positions.push(position);
+    const own = inquiry.fork();
+    views.push({ position: yield* positionUnder(own, policy, fact), streams: [...own.streams] });
+    for (const stream of own.streams) inquiry.streams.add(stream);
   }
-  return positions;
+  return views.flatMap(({ position }, i) =>
+    position ? [{ ...position, othersStreams: views.flatMap(({ streams }, j) => (i === j ? [] : streams)) }] : [],
+  );
 }

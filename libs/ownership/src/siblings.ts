@@ -1,3 +1,4 @@
+import type { Snapshot } from '#contracts';
 import { type Fact, createdAt, isTerminating, wasRestored } from './facts.js';
 import type { Asking, Inquiry } from './inquiry.js';
 import { NAMESPACE } from './kinds.js';
@@ -6,10 +7,13 @@ import { type Blind, isBlind } from './queries.js';
 import { covers } from './reads.js';
 import { type Subject, passesFilters, policyReads } from './subject.js';
 import { type Target, targetKey, targetsOf } from './targets.js';
+import { passes } from './witness.js';
 
-/** The creation times of the siblings, newest first, by owner. It lives as long as the answer that it was made from. */
-type Index = Map<string, number[]>;
-const indexes = new WeakMap<readonly Fact[], Map<Link, Map<string, Index>>>();
+/** The siblings, newest first, by owner. It lives as long as the answers that it was made from. */
+type Index = Map<string, Scope[]>;
+type Indexes = Map<Snapshot | undefined, { readonly index: Index; readonly namespaces: readonly Fact[] }>;
+const indexes = new WeakMap<readonly Fact[], Map<Link, Indexes>>();
+const NO_NAMESPACES = { facts: [] };
 
 function indexOf(
   subject: Subject,
@@ -18,12 +22,12 @@ function indexOf(
   namespaces: readonly Fact[],
   owner: Fact,
 ): Index {
-  const byLink = indexes.get(siblings) ?? new Map<Link, Map<string, Index>>();
-  const byOwner = byLink.get(link) ?? new Map<string, Index>();
+  const byLink = indexes.get(siblings) ?? new Map<Link, Indexes>();
+  const byOwner: Indexes = byLink.get(link) ?? (new Map() as Indexes);
   indexes.set(siblings, byLink.set(link, byOwner));
-  const picker = link.picks ? owner.object.metadata.uid : '';
+  const picker = link.picks && owner.object;
   const known = byOwner.get(picker);
-  if (known) return known;
+  if (known?.namespaces === namespaces) return known.index;
 
   const { policy } = subject;
   const named = new Map(namespaces.map(({ object }) => [object.metadata.name, object]));
@@ -41,20 +45,21 @@ function indexOf(
     const { object } = sibling;
     if (isTerminating(object) || wasRestored(object) || Number.isNaN(createdAt(object))) continue;
     if (!passesFilters(policy, sibling) || !covers(sibling.paths, policyReads(policy).object)) continue;
-    for (const target of targetsFor({ object, namespaceObject: named.get(object.metadata.namespace ?? '') ?? null })) {
+    const scope = { object, namespaceObject: named.get(object.metadata.namespace ?? '') ?? null };
+    for (const target of targetsFor(scope)) {
       const key = siblingKey(target, owner);
-      (index.get(key) ?? index.set(key, []).get(key))?.push(createdAt(object));
+      (index.get(key) ?? index.set(key, []).get(key))?.push(scope);
     }
   }
-  for (const times of index.values()) times.sort((a, b) => b - a);
-  byOwner.set(picker, index);
+  for (const scopes of index.values()) scopes.sort((a, b) => createdAt(b.object) - createdAt(a.object));
+  byOwner.set(picker, { index, namespaces });
   return index;
 }
 
 const siblingKey = (target: Target, owner: Fact): string =>
   targetKey(owner.object.metadata.namespace === undefined ? { ...target, namespace: undefined } : target);
 
-/** Whether the owner has `keepNewest` objects of this kind that are strictly newer. */
+/** Whether the owner has `keepNewest` objects of this kind that it wants and that are strictly newer. */
 export function* isSuperseded(
   inquiry: Inquiry,
   subject: Subject,
@@ -71,8 +76,15 @@ export function* isSuperseded(
   if (isBlind(siblings)) return siblings;
   const namespaces = subject.namespace
     ? yield* inquiry.ask({ type: 'objects', cluster, kind: NAMESPACE, name: namespace })
-    : { facts: [] };
+    : NO_NAMESPACES;
   if (isBlind(namespaces)) return namespaces;
-  const times = indexOf(subject, link, siblings.facts, namespaces.facts, owner).get(siblingKey(target, owner));
-  return (times?.[policy.keepNewest - 1] ?? NaN) > createdAt(fact.object);
+  const newestFirst = indexOf(subject, link, siblings.facts, namespaces.facts, owner).get(siblingKey(target, owner));
+  const wants = (scope: Scope): boolean => link.deleteUnless?.evaluate({ ...scope, owner: owner.object }) ?? true;
+  let newer = 0;
+  for (const sibling of newestFirst ?? []) {
+    if (!(createdAt(sibling.object) > createdAt(fact.object))) break;
+    // An unwanted sibling is on its way out, and would leave the owner with too few.
+    if (passes(wants, sibling) && ++newer === policy.keepNewest) return true;
+  }
+  return false;
 }

@@ -17,6 +17,8 @@ export interface Standing {
   readonly needs?: readonly ApprovalReason[];
   /** For `OwnerKindMissing`: the standing once a person says that the owners are really gone. */
   readonly ifGone?: Standing;
+  /** The unknown standings that went into it, even where another state decided. */
+  readonly doubts?: readonly Standing[];
   /** The streams that it rests on. */
   readonly streams?: readonly string[];
 }
@@ -27,6 +29,13 @@ const ORDER: Record<Policy['deleteWhen'], readonly State[]> = {
 };
 
 export const isDeletable = ({ state }: Standing): boolean => state === 'lost' || state === 'neverSeen';
+
+export const doubtsIn = (standing: Standing): readonly Standing[] =>
+  standing.doubts ?? (standing.state === 'unknown' ? [standing] : []);
+
+/** Whether one link in this state settles the matter, whatever the unknown ones turn out to be. */
+export const settles = (state: State | undefined, deleteWhen: Policy['deleteWhen']): boolean =>
+  state === (deleteWhen === 'AllOwnersGone' ? 'holds' : 'lost');
 
 export const blind = (why: string, owners: readonly OwnerRef[] = []): Standing => ({
   state: 'unknown',
@@ -65,8 +74,7 @@ export function combine(
   if (!decider) return undefined;
 
   const rest = standings.filter((standing) => standing !== decider);
-  // One holder is enough under AllOwnersGone. Every other outcome needs each link that outranks it to stay as it is.
-  const decisive = state === (deleteWhen === 'AllOwnersGone' ? 'holds' : 'lost') ? [decider] : standings;
+  const decisive = settles(state, deleteWhen) ? [decider] : standings;
   const ifGone =
     decider.ifGone &&
     combine(
@@ -77,7 +85,8 @@ export function combine(
     ...decider,
     owners: [decider, ...rest].flatMap((standing) => standing.owners),
     holders: standings.flatMap((standing) => standing.holders ?? []),
-    needs: peers.flatMap((standing) => standing.needs ?? []),
+    doubts: standings.flatMap(doubtsIn),
+    needs: (deleteWhen === 'AllOwnersGone' ? standings : peers).flatMap((standing) => standing.needs ?? []),
     ifGone: ifGone && isDeletable(ifGone) ? ifGone : undefined,
     streams: decisive.flatMap((standing) => standing.streams ?? []),
   };

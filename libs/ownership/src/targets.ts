@@ -9,7 +9,7 @@ export type Target = Omit<OwnerRef, 'kind'> & {
 };
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+const DNS_SUBDOMAIN = /^(?!.*(\.[-.]|-\.))[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cc}\p{Surrogate}]{1,253}$/u;
 const ONE_WORD = /^[!-~]{1,253}$/;

@@ -8,6 +8,7 @@ import type { Policy } from './policy.js';
 import { type Position, positionsOn } from './positions.js';
 import { markedToKeep, protectionOf } from './protection.js';
 import { isBlind } from './queries.js';
+import { type Standing, doubtsIn } from './standing.js';
 import { looksLike } from './targets.js';
 import { useOf } from './use.js';
 import { type Veto, blindVeto, strongest } from './veto.js';
@@ -47,6 +48,13 @@ function* heldByReference(c: Case): Asking<Veto[]> {
   return [];
 }
 
+/** Whether another policy's unknown link stands in the way. */
+function isObstacle(c: Case, { owners, ifGone }: Standing): boolean {
+  if (owners.length > 0 && owners.every((owner) => ignores(c, owner.kind))) return false;
+  // The same missing kind is one obstacle, however many policies meet it.
+  return !(ifGone && c.position.standing.ifGone && owners.every((owner) => isOwn(c, owner)));
+}
+
 /** What policies say of the object itself, or of one that would go with it. `counts` tells the holders that matter. */
 function saidBy(
   c: Case,
@@ -57,14 +65,12 @@ function saidBy(
 ): Veto[] {
   return positions.flatMap(({ policy, say }): Veto[] => {
     if (!say) return [];
-    for (const stream of say.streams ?? []) c.inquiry.streams.add(stream);
     const holder = say.state === 'holds' && say.holders?.find((each) => counts(each) && !ignores(c, each.kind));
     if (holder)
       return [{ reason, message: `${describe(holder, c.fact.cluster)} holds ${what} under policy ${policy.name}` }];
-    // The same missing kind is one obstacle, however many policies meet it.
-    const same = say.ifGone && c.position.standing.ifGone && say.owners.every((owner) => isOwn(c, owner));
-    if (say.state !== 'unknown' || same) return [];
-    return [{ reason: say.reason, message: `policy ${policy.name} cannot tell who owns ${what}: ${say.message}` }];
+    const doubt = doubtsIn(say).find((each) => isObstacle(c, each));
+    if (!doubt) return [];
+    return [{ reason: doubt.reason, message: `policy ${policy.name} cannot tell who owns ${what}: ${doubt.message}` }];
   });
 }
 
@@ -89,6 +95,7 @@ export function* review(c: Case): Asking<{ veto: Veto } | { cascade: Cascade }> 
   const protection = protectionOf(fact, position.policy.ignoreKeepMarks);
   if (protection) return { veto: { reason: 'Protected', message: `it ${protection}` } };
 
+  for (const stream of position.othersStreams ?? []) inquiry.streams.add(stream);
   const vetoes = [
     ...(yield* heldByReference(c)),
     ...saidBy(c, c.others, 'OwnedElsewhere', 'it', (holder) => !isOwn(c, holder)),

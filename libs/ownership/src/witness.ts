@@ -76,7 +76,7 @@ export function* witnessed(
 }
 
 /**
- * Whether the owner picked the dependent, as it is now, until a change of the owner or of the Namespace.
+ * Whether the owner's last picking of the dependent ended by a change of the owner or of the Namespace.
  * A dependent that left by a change of its own has not been dropped.
  */
 export function* wasDropped(inquiry: Inquiry, subject: Subject, link: Link, owner: Fact, picks: Test): Asking<boolean> {
@@ -87,14 +87,19 @@ export function* wasDropped(inquiry: Inquiry, subject: Subject, link: Link, owne
   const namespaces = namespace
     ? (yield* spansOf(inquiry, namespace)).filter((span) => covers(span.paths, reads.namespace ?? []))
     : [{ object: subject.scope.namespaceObject, since: -Infinity, until: Infinity }];
+  const objects = yield* spansOf(inquiry, subject.fact);
 
-  for (const then of owners)
-    for (const around of namespaces) {
-      const until = Math.min(then.until, around.until);
-      if (until === Infinity || Math.max(then.since, around.since) > until) continue;
+  for (const then of owners.toReversed())
+    for (const around of namespaces.toReversed()) {
+      const [since, until] = [Math.max(then.since, around.since), Math.min(then.until, around.until)];
+      if (since > until) continue;
       const rest = { owner: then.object, namespaceObject: around.object };
-      if (!passes(picks, { ...rest, object: subject.fact.object })) continue;
-      if (yield* objectPassedFrom(inquiry, subject, link, until, rest, picks)) return true;
+      const mayHavePicked = (span: Span): boolean =>
+        span.since <= until &&
+        span.until > since &&
+        (!covers(span.paths, reads.object) || passes(picks, { ...rest, object: span.object }));
+      if (objects.some(mayHavePicked))
+        return until < Infinity && (yield* objectPassedFrom(inquiry, subject, link, until, rest, picks));
     }
   return false;
 }
