@@ -49,6 +49,12 @@ function overHttp(server: string, token: string): Transport {
   };
 }
 
+/** Whoever has the lock may not yet have taken down the address of a `run` that was killed. */
+const answers = (url: string): Promise<boolean> =>
+  fetch(`${url}/healthz`, { redirect: 'error', signal: AbortSignal.timeout(LONGEST_WAIT_MS) })
+    .then(async (reply) => (await reply.text()) === 'ok\n')
+    .catch(() => false);
+
 async function throughFolder(folder: DataFolder): Promise<Transport> {
   if (!existsSync(folder.at('lock')) && !existsSync(folder.at('database')))
     throw new UserError(
@@ -58,7 +64,7 @@ async function throughFolder(folder: DataFolder): Promise<Transport> {
     const unlock = await folder.tryLock();
     if (unlock) return (await import('./local-api.js')).openLocalApi(folder, unlock);
     const running = await folder.announcement();
-    if (running) return overHttp(running.url, running.token);
+    if (running && (await answers(running.url))) return overHttp(running.url, running.token);
   }
   throw new UserError(
     `the data folder ${folder.path} is locked by a Gleaner that does not answer; wait for it, or stop it`,
@@ -105,9 +111,9 @@ export class Client {
 
   private async call<Reply>(method: 'GET' | 'POST', path: string, body?: object): Promise<Reply> {
     const { status, text } = await this.transport.send(method, `${API_PREFIX}/${path}`, body);
-    let reply: { error?: unknown } | null = null;
+    let reply: unknown = null;
     try {
-      reply = JSON.parse(text) as typeof reply;
+      reply = JSON.parse(text);
     } catch {
       // Reported below.
     }

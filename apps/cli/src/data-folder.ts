@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { UserError, messageOf } from '#contracts';
+import { UserError, codeOf, messageOf } from '#contracts';
 import { lockFolder, syncFolder } from '#runtime';
 
 /** How a query command finds the `run` that has the folder. */
@@ -25,11 +25,13 @@ export class DataFolder {
     return path.join(this.path, name);
   }
 
-  /** Gives undefined if another process has it. */
+  /** Gives undefined if another process has it. An address that a killed `run` left behind is taken down. */
   async tryLock(): Promise<(() => Promise<void>) | undefined> {
     try {
       await mkdir(this.path, { recursive: true, mode: 0o700 });
-      return await lockFolder(this.path);
+      const unlock = await lockFolder(this.path);
+      if (unlock) await this.announce(undefined);
+      return unlock;
     } catch (error) {
       throw new UserError(
         `cannot use the data folder ${this.path}: ${messageOf(error)}; mend that, or choose another with --data-dir`,
@@ -60,11 +62,17 @@ export class DataFolder {
     return announcement ? writeDurably(file, JSON.stringify(announcement)) : rm(file, { force: true });
   }
 
-  /** The folder's own backup key, made the first time. */
-  async backupKey(newKey: () => string): Promise<string> {
+  /** Hands `use` the folder's own backup key, which is made the first time. */
+  async backupKey<Result>(newKey: () => string, use: (key: string) => Result): Promise<Result> {
     const file = this.at('backup.key');
     if (!existsSync(file)) await writeDurably(file, `${newKey()}\n`);
-    return readFile(file, 'utf8');
+    try {
+      return use(await readFile(file, 'utf8'));
+    } catch (error) {
+      throw new UserError(
+        `${file} is damaged (${codeOf(error) ?? 'it holds no key'}); restore it from a copy, or move it aside to go on with a new key, which cannot open the earlier backups`,
+      );
+    }
   }
 }
 

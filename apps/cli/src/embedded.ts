@@ -53,9 +53,13 @@ export async function startEmbedded(settings: RunSettings, host: Host): Promise<
 
   const folder = new DataFolder(settings.dataDir);
   host.defer(await folder.lock());
-  await folder.announce(undefined);
   await checkAddress(address);
-  const vault = givenVault ?? new Vault(await folder.backupKey(() => Vault.newKey()), folder.at('backup.key'));
+  const vault =
+    givenVault ??
+    (await folder.backupKey(
+      () => Vault.newKey(),
+      (key) => new Vault(key, 'the key'),
+    ));
   const parts: Part[] = [
     [Clusters, clusters],
     [PolicyFeed, feed],

@@ -11,7 +11,6 @@ import type { DataFolder } from './data-folder.js';
 /** Serves the API from a data folder in which nothing runs, without a port. It takes over the folder's lock. */
 export async function openLocalApi(folder: DataFolder, unlock: () => Promise<void>): Promise<Transport> {
   try {
-    await folder.announce(undefined);
     if (!existsSync(folder.at('database')))
       throw new UserError(
         `${folder.path} holds no database; start \`gleaner run\`, or give --data-dir or GLEANER_SERVER`,

@@ -3,7 +3,7 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { PGlite, types } from '@electric-sql/pglite';
 import { UserError, messageOf } from '#contracts';
-import { Database } from '../database.js';
+import { Database, type Sql } from '../database.js';
 import { pgliteDriver } from './pglite-pool.js';
 
 const start = (dataDir?: string): Promise<PGlite> =>
@@ -14,11 +14,18 @@ const start = (dataDir?: string): Promise<PGlite> =>
     startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
   });
 
+/** Postgres starts without opening its tables. This finds one whose file is lost or spoilt at its start, not every bad page. */
+async function touchTables(sql: Sql): Promise<void> {
+  const tables = await sql.rows<{ name: string }>('select relid::regclass::text as name from pg_stat_user_tables');
+  for (const { name } of tables) await sql.rows(`select from ${name} limit 1`);
+}
+
 async function migrated(db: PGlite): Promise<Database> {
   const database = new Database({ driver: pgliteDriver(db) });
   try {
     await database.connect();
     await database.migrate();
+    await database.read(touchTables);
     return database;
   } catch (error) {
     await database.close();
