@@ -1,0 +1,189 @@
+import { parse } from 'yaml';
+import { closeAll, startPostgres, until } from '../lab/index.js';
+import { GLEANER, startOnTerminal } from './command.js';
+import { makeMany, makeTeam, policy, TEAM } from './fixtures.js';
+import { openStage } from './stage.js';
+
+const MORE_THAN_A_PAGE = 1010;
+const FORMULA = '=SUM(1)';
+const ROLE = 'Role.rbac.authorization.k8s.io';
+
+let stage, main, gone;
+const names = (items) => items.map(({ object }) => object.name).sort();
+const lines = (text) => text.trimEnd().split('\n');
+
+beforeAll(async () => {
+  stage = await openStage();
+  [main] = stage.clusters;
+  stage.setPolicies([
+    policy('acts', { strayMinAge: '0s', dependents: { kinds: ['ConfigMap', 'Secret', ROLE] } }),
+    policy('crowd', { mode: 'Audit' }),
+  ]);
+  const kept = ['Secret', 'b/kept', { labels: { 'gleaner.dev/keep': 'true' } }];
+  const [team, ...objects] = await makeTeam(main, 'acts', 'red', ['ConfigMap', 'a/one'], [ROLE, `b/${FORMULA}`], kept);
+  await main.make('ConfigMap', 'a/stray', { labels: { acts: 'nobody' } });
+  await main.make(TEAM, 'crowd');
+  await makeMany(MORE_THAN_A_PAGE, (i) => main.make('ConfigMap', `crowd/c${i}`, { labels: { crowd: 'crowd' } }));
+  await stage.start();
+  await stage.owned(...objects);
+  await main.remove(team);
+  gone = objects.slice(0, 2);
+  await stage.collected(...gone);
+  await stage.spared([objects[2], 'Kept']);
+});
+afterAll(closeAll);
+
+describe('the query commands', () => {
+  test.concurrent('status shows the clusters, streams and policies', async () => {
+    expect(await stage.ok('status')).toMatch(/^main .* watching$[^]*^crowd +Audit +1010 Owned$/m);
+    const { clusters, policies } = await stage.json('status');
+    expect(clusters[0].streams).toContainEqual({ kind: 'Secret', objects: 1 });
+    expect(policies.find(({ name }) => name === 'acts').findings).toEqual({ Kept: 1, Stray: 1 });
+  });
+
+  test.concurrent('findings prints what is not Owned as a table, wide, JSON or YAML', async () => {
+    const [table, wide, json, yaml] = await Promise.all(
+      ['table', 'wide', 'json', 'yaml'].map((format) => stage.ok('findings', '-o', format)),
+    );
+    const { items } = JSON.parse(json);
+    expect(names(items)).toEqual(['kept', 'stray']);
+    expect(parse(yaml)).toEqual({ items });
+    expect(lines(table)).toHaveLength(3);
+    expect(table).toMatch(/^main +Secret +b\/kept .* acts +Kept +Protected .*gleaner\.dev\/keep/m);
+    expect([table, wide].map((text) => text.includes(items[0].object.uid))).toEqual([false, true]);
+  });
+
+  test.concurrent('a list is complete across pages, unless --limit cuts it', async () => {
+    const crowd = ['findings', '--all', '--policy-name', 'crowd'];
+    expect((await stage.get('findings', { all: true, policy: 'crowd' })).next).toBeDefined();
+    const all = await stage.items(...crowd);
+    expect([all.length, new Set(names(all)).size]).toEqual([MORE_THAN_A_PAGE, MORE_THAN_A_PAGE]);
+    expect(await stage.items(...crowd, '--limit', '3')).toEqual(all.slice(0, 3));
+  });
+
+  test.concurrent.each([
+    ['findings --verdict stray', ['stray']],
+    ['findings -n b --cluster main', ['kept']],
+    ['findings --cluster elsewhere', []],
+    ['findings --all --name c7', ['c7']],
+    ['audit --outcome Deleted --owner red --since 1h', [FORMULA, 'one']],
+    ['audit --kind roles --actor gleaner', [FORMULA, FORMULA]],
+    ['audit --until 1h', []],
+  ])('%s', async (command, expected) => {
+    expect(names(await stage.items(...command.split(' ')))).toEqual(expected);
+  });
+
+  test.concurrent('plans shows each state, and its id leads to the records', async () => {
+    expect(await stage.ok('plans', '--policy-name', 'acts')).toMatch(/ nobody +1 +NeedsApproval +Stray /);
+    const [done, ...others] = await stage.items('plans', '--state', 'Done', '--policy-name', 'acts');
+    expect([done.objects.map(({ uid }) => uid), others]).toEqual([gone.map(({ uid }) => uid), []]);
+    expect(names(await stage.items('audit', '--plan', done.id))).toEqual([FORMULA, FORMULA, 'one', 'one']);
+  });
+
+  test.concurrent('audit prints NDJSON, oldest first, and CSV in which no cell starts a formula', async () => {
+    const records = lines(await stage.ok('audit', '-o', 'ndjson')).map((line) => JSON.parse(line));
+    expect(records).toEqual((await stage.list('audit')).sort((a, b) => a.id - b.id));
+    const [header, ...rows] = lines(await stage.ok('audit', '-o', 'csv', '--name', FORMULA));
+    const column = header.split(',').indexOf('name');
+    expect(rows.map((row) => row.split(',')[column])).toEqual([`'${FORMULA}`, `'${FORMULA}`]);
+  });
+
+  test.concurrent('a wrong token fails with one line', async () => {
+    const answer = await stage.cli('status', { env: { GLEANER_TOKEN: 'wrong' } });
+    expect(answer).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(/^gleaner: .*GLEANER_TOKEN.*\n$/) });
+  });
+});
+
+describe('the HTTP routes', () => {
+  test.each(['status', 'findings', 'plans', 'audit', 'audit/verify'])('%s needs the token', async (route) => {
+    const replies = await Promise.all(
+      [null, 'wrong', undefined].map((token) => stage.request(`/api/v1/${route}`, { token })),
+    );
+    expect(replies.map(({ status }) => status)).toEqual([401, 401, 200]);
+  });
+
+  test.each(['healthz', 'readyz', 'metrics'])('/%s needs none', async (path) => {
+    expect((await stage.request(`/${path}`, { token: null })).status).toBe(200);
+  });
+
+  test.each([
+    ['findings?verdict=Lost', 'verdict'],
+    ['findings?limit=0', 'limit'],
+    ['findings?cursor=nonsense', 'cursor'],
+    ['plans?colour=red', 'colour'],
+    ['audit?since=yesterday', 'since'],
+    ['audit?name=a&name=b', 'name'],
+    ['audit/verify?anchor=abc', 'anchor'],
+  ])('%s answers 400 and names the parameter', async (path, parameter) => {
+    const error = expect.stringMatching(new RegExp(`^${parameter}: `));
+    expect(await stage.request(`/api/v1/${path}`)).toEqual({ status: 400, body: { error } });
+  });
+
+  test.each([
+    ['findings', {}],
+    ['plans', {}],
+    ['audit', { policy: 'acts' }],
+  ])('%s pages by its cursor', async (route, filter) => {
+    const { items } = await stage.get(route, filter);
+    expect(items.length).toBeGreaterThan(1);
+    expect(await stage.list(route, { ...filter, limit: 1 })).toEqual(items);
+  });
+});
+
+describe('scan', () => {
+  test('finds the same in a cluster and in its dump, and writes nothing', async () => {
+    const scan = ['scan', '--policy', stage.policyFile, '--all'];
+    const kinds = 'namespaces,configmaps,secrets,roles,teams';
+    const dump = stage.file('dump.yaml', main.kubectl(['get', kinds, '--all-namespaces', '-o', 'yaml']));
+    const writes = main.writes();
+    const [live, dumped, failing] = await Promise.all([
+      stage.items(...scan),
+      stage.items(...scan, '--from', `main=${dump}`),
+      stage.cli(...scan, '--fail-on', 'stray'),
+    ]);
+    expect(live).toHaveLength(MORE_THAN_A_PAGE + 2);
+    expect(live.filter(({ verdict }) => verdict !== 'Owned')).toMatchObject([
+      { object: { name: 'stray' }, verdict: 'Stray' },
+      { object: { name: 'kept' }, verdict: 'Kept' },
+    ]);
+    expect(dumped).toEqual(live);
+    expect([failing.status, failing.stderr, main.writes()]).toEqual([3, '', writes]);
+  });
+
+  test('shows progress on a terminal, and clears it before the result', async () => {
+    const scan = startOnTerminal([...GLEANER, 'scan', '--policy', stage.policyFile], stage.env);
+    const status = await scan.ended();
+    const frames = scan.output().split('\r\x1b[K');
+    expect([status, frames[1], frames.at(-1)]).toEqual([
+      0,
+      expect.stringMatching(/^⠋ \S/),
+      expect.stringMatching(/^[^⠀-⣿]*Read 1,0\d\d objects/),
+    ]);
+  });
+});
+
+test('--data-dir finds a run that has the folder, and opens the folder when none has', async () => {
+  const local = ['--data-dir', stage.dataDir, { env: { GLEANER_SERVER: undefined, GLEANER_TOKEN: undefined } }];
+  const records = await stage.list('audit');
+  expect(await stage.items('audit', ...local)).toEqual(records);
+  expect(await stage.cli('status', ...local)).toMatchObject({ status: 0, stderr: '' });
+
+  // This leaves the lock and the address behind.
+  await stage.kill();
+  const [trail, status] = await Promise.all([stage.items('audit', ...local), stage.cli('status', ...local)]);
+  expect(trail).toEqual(records);
+  expect(status).toMatchObject({ status: 0, stderr: expect.stringContaining('not running') });
+});
+
+test('run --database-url works on Postgres, shows its start on a terminal, and stops on Ctrl-C', async () => {
+  await stage.kill();
+  const postgres = await startPostgres();
+  const run = startOnTerminal(stage.commandOf('run', '--database-url', postgres.url), stage.env);
+  await until('the ready line', () => /\d\d:\d\d:\d\d info +ready url=/.test(run.output()), 60_000);
+  expect(run.output()).toContain('⠋ starting');
+  await stage.caughtUp();
+  const deleted = await postgres.query("select count(*)::integer from audit where record ->> 'outcome' = 'Deleted'");
+  expect(deleted).toEqual([{ count: 1 }]);
+  run.interrupt();
+  expect(await run.ended()).toBe(0);
+});
