@@ -1,6 +1,6 @@
 // The real watcher, planner and executor on real servers, with each step taken by the test, so that it can act between them.
 import { TOPICS, message } from '#contracts';
-import { Ledger, Vault, WorkQueue, takeTurn } from '#execution';
+import { Lane, Ledger, Vault } from '#execution';
 import { Clusters, loadClusters } from '#kube';
 import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
 import { compilePolicy, revisionOf } from '#policy';
@@ -19,7 +19,6 @@ class Rig {
   before = {};
   skewMs = 0;
   elapsedMs = 0;
-  queue = new WorkQueue();
   vault = new Vault(Vault.newKey(), 'a test');
 
   constructor(k, name) {
@@ -68,10 +67,11 @@ class Rig {
       vault: this.vault,
       elapsedMs: () => performance.now() + this.elapsedMs,
     };
+    this.lane = new Lane(this.means, this.k.name);
     this.sender = new Sender(this.database, {
       publish: async (topic, messages) => {
         if (topic === TOPICS.control) this.watcher?.control(messages);
-        else for (const { data } of messages) this.queue.add(data.plan, data.uids);
+        else for (const command of messages) this.lane.accept(command);
       },
     });
   }
@@ -134,7 +134,7 @@ class Rig {
 
   async execute() {
     await this.sender.sendCommands();
-    while (!this.queue.isEmpty) await takeTurn(this.means, this.k.name, this.queue);
+    while (this.lane.hasWork) await this.lane.step();
   }
 
   list = async (read, filter = {}) => (await this.database.read((sql) => read(sql, { limit: 5000, ...filter }))).items;

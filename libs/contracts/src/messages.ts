@@ -65,6 +65,8 @@ export const MESSAGES = {
   [TOPICS.events]: z.discriminatedUnion('type', [...streamMessages, ...clusterMessages]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
+    /** The executor works out the marks itself, from live reads. */
+    cloudEvent('dev.gleaner.command.mark', { cluster: identifier, uids: z.array(identifier) }),
   ]),
   [TOPICS.control]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.control.policies', { revision: identifier, policies: z.array(policyEntry) }),

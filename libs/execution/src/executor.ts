@@ -5,26 +5,22 @@ import {
   type OnModuleInit,
   Optional,
 } from '@nestjs/common';
-import type { CommandMessage } from '#contracts';
+import type { AuditEntry, CommandMessage } from '#contracts';
 import { Clusters } from '#kube';
 import { Bell, Log, Metrics, repeat } from '#runtime';
 import { Database } from '#store';
-import { settleAbandoned } from './abandoned.js';
 import type { Means } from './batch.js';
 import { Journal } from './journal.js';
-import { Ledger, type Result } from './ledger.js';
-import { takeTurn } from './turn.js';
+import { LOOK_FOR_ABANDONED_MS, Lane } from './lane.js';
+import { Ledger } from './ledger.js';
 import { Vault } from './vault.js';
-import { WorkQueue } from './work-queue.js';
-
-const LOOK_FOR_ABANDONED_MS = 10_000;
 
 /** One loop for each cluster, so that a dead one delays no other. */
 @Injectable()
 export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
   private readonly means: Means;
-  private readonly lanes: Map<string, { queue: WorkQueue; bell: Bell; lookedAt: number }>;
+  private readonly lanes: Map<string, { lane: Lane; bell: Bell }>;
   private readonly outcomes;
   private loops: Promise<unknown> = Promise.resolve();
 
@@ -44,9 +40,9 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
       elapsedMs: () => performance.now(),
     };
     this.lanes = new Map(
-      clusters.all.map(({ name }) => [name, { queue: new WorkQueue(), bell: new Bell(), lookedAt: -Infinity }]),
+      clusters.all.map(({ name }) => [name, { lane: new Lane(this.means, name), bell: new Bell() }]),
     );
-    this.outcomes = metrics.counter('executor_deletions_total', 'Delete records written, by outcome.', ['outcome']);
+    this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', ['action', 'outcome']);
   }
 
   async onModuleInit(): Promise<void> {
@@ -57,17 +53,13 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
     this.loops = Promise.all(
-      [...this.lanes].map(([cluster, lane]) => {
+      [...this.lanes].map(([cluster, { lane, bell }]) => {
         const step = async (): Promise<boolean> => {
-          if (performance.now() - lane.lookedAt >= LOOK_FOR_ABANDONED_MS) {
-            lane.lookedAt = performance.now();
-            this.report(cluster, await settleAbandoned(this.means, cluster));
-          }
-          if (!lane.queue.isEmpty) this.report(cluster, await takeTurn(this.means, cluster, lane.queue));
-          return !lane.queue.isEmpty;
+          this.report(await lane.step());
+          return lane.hasWork;
         };
         return repeat(`execute plans in ${cluster}`, this.log, signal, step, () =>
-          lane.bell.wait(LOOK_FOR_ABANDONED_MS, signal),
+          bell.wait(LOOK_FOR_ABANDONED_MS, signal),
         );
       }),
     );
@@ -81,26 +73,27 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
 
   /** Returns at once. Commands for other clusters are for other executors. */
   accept(commands: readonly CommandMessage[]): void {
-    for (const { data } of commands) {
-      const lane = this.lanes.get(data.cluster);
-      lane?.queue.add(data.plan, data.uids);
-      lane?.bell.ring();
+    for (const command of commands) {
+      const { lane, bell } = this.lanes.get(command.data.cluster) ?? {};
+      lane?.accept(command);
+      bell?.ring();
     }
   }
 
-  private report(cluster: string, results: readonly Result[]): void {
-    const groups = new Map<string, { first: Result; count: number }>();
-    for (const result of results) {
-      const key = `${result.entry.plan}/${result.outcome}`;
-      groups.set(key, { first: groups.get(key)?.first ?? result, count: (groups.get(key)?.count ?? 0) + 1 });
+  /** One line for each plan and outcome. */
+  private report(records: readonly AuditEntry[]): void {
+    const groups = new Map<string, { first: AuditEntry; count: number }>();
+    for (const record of records) {
+      const key = [record.action, record.outcome, record.plan ?? record.policy].join();
+      groups.set(key, { first: groups.get(key)?.first ?? record, count: (groups.get(key)?.count ?? 0) + 1 });
     }
-    for (const {
-      first: { entry, outcome },
-      count,
-    } of groups.values()) {
-      this.outcomes.inc({ outcome }, count);
-      const fields = { cluster, plan: entry.plan, policy: entry.policy, count, why: entry.message };
-      this.log[outcome === 'Failed' ? 'warn' : 'info'](fields, outcome);
+    for (const { first, count } of groups.values()) {
+      const { action, outcome, cluster, plan, policy, message } = first;
+      this.outcomes.inc({ action, outcome }, count);
+      this.log[outcome === 'Failed' ? 'warn' : 'info'](
+        { cluster, plan, policy, count, why: message },
+        `${action}: ${outcome}`,
+      );
     }
   }
 }

@@ -4,6 +4,7 @@ export { ExecutionModule } from './execution.module.js';
 export { Journal } from './journal.js';
 export { Ledger } from './ledger.js';
 export { LiveSource } from './live-source.js';
+export { Lane } from './lane.js';
 export { takeTurn } from './turn.js';
 export { Vault } from './vault.js';
 export { WorkQueue } from './work-queue.js';

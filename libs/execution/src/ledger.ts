@@ -34,7 +34,7 @@ export interface Result {
   readonly refusal?: { readonly reason?: Reason };
 }
 
-const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
+export const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
 
 /** Stores intents and their backups. Gives the UIDs that may now be deleted. */
 async function storeIntents(

@@ -1,6 +1,7 @@
 import { type Finding, type OwnerRef, VERDICT_OF, formatDuration } from '#contracts';
 import { type Fact, isDead, isTerminating, ownerKey, refOf } from './facts.js';
 import { type AnswerSheet, type Asking, Inquiry, all, conclude } from './inquiry.js';
+import { type Marking, hasMarks, markingOf } from './marks.js';
 import type { Policy } from './policy.js';
 import { positionsOn } from './positions.js';
 import { type Proposal, propose, ripeAt } from './proposals.js';
@@ -24,6 +25,8 @@ export interface Ruling {
 export interface Judgement {
   readonly fact: Fact;
   readonly rulings: readonly Ruling[];
+  /** Set when its marks are not what they should be. */
+  readonly marking?: Marking;
   /** What was read, misses included. */
   readonly keys: ReadonlySet<string>;
 }
@@ -94,15 +97,26 @@ export function* judge(fact: Fact, policies: readonly Policy[], sheet: AnswerShe
   if (isBlind(known)) return judgement;
 
   const positions = yield* positionsOn(inquiry, policies, fact);
-  for (const position of positions) {
+  const cases = positions.map((position): Case => {
     const others = positions.filter((other) => other !== position);
-    const ruling = yield* rule(
-      { inquiry: inquiry.fork(), fact, catalogue: known.catalogue, policies, position, others },
-      now,
-    );
+    return { inquiry: inquiry.fork(), fact, catalogue: known.catalogue, policies, position, others };
+  });
+  for (const c of cases) {
+    const ruling = yield* rule(c, now);
     if (ruling) rulings.push(ruling);
   }
-  return judgement;
+
+  const marked = hasMarks(fact);
+  if (known.retired || isTerminating(fact.object) || !(marked || cases.some((c) => c.position.policy.marks.length > 0)))
+    return judgement;
+  const views = policies
+    .filter((policy) => policy.mode !== 'Audit' && (marked || policy.marks.length > 0))
+    .map((policy) => ({
+      policy,
+      case: cases.find(({ position }) => position.policy === policy),
+      kept: rulings.some(({ finding }) => finding.policy === policy.name && finding.verdict === 'Kept'),
+    }));
+  return { ...judgement, marking: yield* markingOf(fact, views) };
 }
 
 /** Judges a batch. Answers already on the sheet are not asked for again. */

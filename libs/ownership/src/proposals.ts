@@ -40,6 +40,9 @@ export function ripeAt({ strayMinAgeMs }: Policy, { object }: Fact): number {
   return strayMinAgeMs === 0 ? -Infinity : createdAt(object) + strayMinAgeMs || Infinity;
 }
 
+export const losesData = (policy: Policy, fact: Fact, { contents, descendants }: Cascade): boolean =>
+  !policy.allowDataLoss && [fact, ...contents, ...descendants].some(({ kind }) => kind === CLAIM || kind === VOLUME);
+
 export function propose(policy: Policy, fact: Fact, standing: Standing, cascade: Cascade): Proposal | undefined {
   const loss = standing.ifGone ?? standing;
   const [owner] = loss.owners;
@@ -48,8 +51,7 @@ export function propose(policy: Policy, fact: Fact, standing: Standing, cascade:
   if (policy.mode === 'Approve') needs.push('Mode');
   if (standing.ifGone) needs.push('OwnerKindMissing');
   if (loss.state === 'neverSeen' && (policy.strays !== 'Collect' || wasRestored(fact.object))) needs.push('Stray');
-  const taken = [fact, ...cascade.contents, ...cascade.descendants];
-  if (!policy.allowDataLoss && taken.some(({ kind }) => kind === CLAIM || kind === VOLUME)) needs.push('DataLoss');
+  if (losesData(policy, fact, cascade)) needs.push('DataLoss');
   return {
     loss: digestOf([standing.reason, loss.reason, ownerKey(owner)]),
     owner,

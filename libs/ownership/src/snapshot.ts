@@ -1,6 +1,7 @@
 import { type KindInfo, type KubeObject, type Labelling, type Snapshot, sha256 } from '#contracts';
 import { isKeepMarkKey } from './keep-marks.js';
 import { apiVersionOf, bareKind } from './kinds.js';
+import { OWNERS_MARK, REFERENCES_MARK } from './mark-keys.js';
 import { type Reads, toSegments } from './reads.js';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -20,6 +21,8 @@ function prune(value: unknown, paths: readonly string[][]): unknown {
   if (Array.isArray(value))
     return paths.every((path) => path[0] === '*') ? value.map((item) => prune(item, below('*'))) : value;
   const keys = new Set(paths.map((path) => path[0] ?? ''));
+  // An expression cannot tell a list from a map until it runs.
+  if (keys.has('*')) return value;
   return Object.fromEntries(
     [...keys].filter((key) => Object.hasOwn(value, key)).map((key) => [key, prune(value[key], below(key))]),
   );
@@ -29,6 +32,8 @@ function redact(annotations: Record<string, string>, reads: Reads, secret: boole
   const clear = (key: string, value: string): boolean =>
     (!secret && Buffer.byteLength(value) <= LONGEST_CLEAR_BYTES) ||
     isKeepMarkKey(key) ||
+    key === OWNERS_MARK ||
+    key === REFERENCES_MARK ||
     reads.annotations.includes(key);
   return Object.fromEntries(
     Object.entries(annotations)

@@ -7,6 +7,7 @@ import {
   type Ruling,
   afterRefusal,
   inOrder,
+  isDead,
   judgeAll,
   lapsesAt,
 } from '#ownership';
@@ -30,6 +31,7 @@ import {
   tryLockCluster,
   writeFindings,
   writeItems,
+  writeMarkNeeds,
   writeReaders,
 } from '#store';
 import { Placing } from './placing.js';
@@ -117,5 +119,10 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   await dropRows(sql, 'findings', ended);
   await dropRows(sql, 'refusals', [...recording.refusals.values()]);
   await writeReaders(sql, recording.readers);
+  await writeMarkNeeds(
+    sql,
+    cluster,
+    facts.map((fact, i) => ({ id: fact.id, dead: isDead(fact), policies: judgements[i]?.marking?.policies })),
+  );
   return ids.length;
 }

@@ -102,7 +102,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     for (const cluster of pending.dirtyClusters)
       judged += await this.database.transaction((sql) => judgeNext(sql, cluster));
     this.counters.judged.inc(judged);
-    if (pending.running && judged === 0) this.bells.commands.ring();
+    if (pending.outgoing && judged === 0) this.bells.commands.ring();
     return judged > 0;
   }
 

@@ -8,6 +8,7 @@ import {
   readLiveWatchers,
   readPolicies,
   takeOutgoing,
+  takeOutgoingMarks,
   takeRelists,
 } from '#store';
 
@@ -42,7 +43,10 @@ export class Sender {
   async sendCommands(): Promise<void> {
     const commands = await this.database.read(async (sql) => {
       const now = await sql.now();
-      return (await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now));
+      return [
+        ...(await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now)),
+        ...(await takeOutgoingMarks(sql)).map((marks) => message('dev.gleaner.command.mark', now, marks)),
+      ];
     });
     if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);
   }

@@ -4,9 +4,6 @@ import { LAST_APPLIED_REFUSED } from './cel/expression.js';
 import { type Issue, type Path, quoted } from './issues.js';
 import { LABEL_VALUE, type LinkSpec, NAMESPACE_NAME, type Spec, type ValueSpec } from './schema.js';
 
-/** Fields that the format has and the pipeline does not act on. A policy that sets one is refused, not half obeyed. */
-const NOT_BUILT = ['marks'] as const;
-
 interface ConstantRule {
   readonly fits: (text: string) => boolean;
   readonly what: string;
@@ -88,7 +85,4 @@ export function* ruleIssues(spec: Spec): Generator<Issue> {
     };
   if (parseDuration(spec.budget.per) === 0)
     yield { path: ['spec', 'budget', 'per'], message: 'a period of zero would count nothing; use one such as 1h' };
-  for (const field of NOT_BUILT)
-    if (spec[field].length > 0)
-      yield { path: ['spec', field], atKey: true, message: 'this version of Gleaner does not support it; remove it' };
 }

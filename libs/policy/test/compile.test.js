@@ -133,7 +133,6 @@ test.each([
   [{ marks: ['OwnerReference'] }, 'set mode: Enforce'],
   [{ marks: ['OwnerReference'], mode: 'Enforce', deleteWhen: 'AnyOwnerGone' }, 'set deleteWhen: AllOwnersGone'],
   [{ marks: ['OwnerReference'], mode: 'Enforce', ...link({ name: 'a', retainIf: 'true' }) }, 'remove retainIf'],
-  [{ marks: ['Annotation'] }, 'spec.marks: this version of Gleaner does not support it'],
   [link({ name: { annotation: 'kubectl.kubernetes.io/last-applied-configuration' } }), 'drops the last-applied'],
   [dependents({ where: "'kubectl.kubernetes.io/last-applied-configuration' in object.metadata.annotations" }), 'drops'],
 ])('%j is refused', (spec, message) => {

@@ -17,6 +17,7 @@ export * from './sql/list-findings.js';
 export * from './sql/list-pages.js';
 export * from './sql/list-plans.js';
 export * from './sql/locks.js';
+export * from './sql/marks.js';
 export * from './sql/offsets.js';
 export * from './sql/outbox.js';
 export * from './sql/pauses.js';

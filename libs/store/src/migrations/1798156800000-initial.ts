@@ -182,6 +182,17 @@ create table plan_items (
 );
 create index plan_items_pending on plan_items (plan_id, rank) where state = 'Pending';
 
+create table marks (
+  object_id bigint primary key,
+  cluster text not null,
+  policies text[] not null,
+  due_at timestamptz,
+  failure text,
+  writes integer not null default 0,
+  counted_from timestamptz
+);
+create index marks_due on marks (due_at) where due_at is not null;
+
 create table pauses (
   cluster text,
   policy text,

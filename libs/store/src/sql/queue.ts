@@ -64,7 +64,8 @@ export interface Pending {
   readonly dirtyClusters: readonly string[];
   /** Some plan may be able to move. */
   readonly waiting: boolean;
-  readonly running: boolean;
+  /** There may be a command to send. */
+  readonly outgoing: boolean;
 }
 
 /** One cheap look at what there is to do. */
@@ -75,8 +76,9 @@ export async function readPending(sql: Sql): Promise<Pending> {
        array(select name from clusters c where exists (select from dirty where cluster = c.name offset 0)) as "dirtyClusters",
        exists (select from plans where state = 'Waiting') or
          exists (select from plans where state = 'NeedsApproval' and horizon is null) as waiting,
-       exists (select from plans where state = 'Running') as running`,
+       exists (select from plans where state = 'Running') or
+         exists (select from marks where due_at <= $1::timestamptz) as outgoing`,
     await sql.timestamp(),
   );
-  return pending ?? { touched: false, dirtyClusters: [], waiting: false, running: false };
+  return pending ?? { touched: false, dirtyClusters: [], waiting: false, outgoing: false };
 }

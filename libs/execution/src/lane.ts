@@ -1,0 +1,46 @@
+import type { AuditEntry, CommandMessage } from '#contracts';
+import { settleAbandoned } from './abandoned.js';
+import type { Means } from './batch.js';
+import { recordOf } from './ledger.js';
+import { MARKS_A_BATCH, markObjects } from './marker.js';
+import { takeTurn } from './turn.js';
+import { WorkQueue } from './work-queue.js';
+
+export const LOOK_FOR_ABANDONED_MS = 10_000;
+
+/** The executor's work in one cluster. Whatever a failed step drops is commanded again. */
+export class Lane {
+  private readonly deletions = new WorkQueue();
+  private readonly marks = new Set<string>();
+  private lookedAt = -Infinity;
+
+  constructor(
+    private readonly means: Means,
+    private readonly cluster: string,
+  ) {}
+
+  get hasWork(): boolean {
+    return !this.deletions.isEmpty || this.marks.size > 0;
+  }
+
+  accept({ type, data }: CommandMessage): void {
+    if (type === 'dev.gleaner.command.delete') this.deletions.add(data.plan, data.uids);
+    else for (const uid of data.uids) this.marks.add(uid);
+  }
+
+  /** One batch of each kind of work. Gives the outcomes that it wrote to the trail. */
+  async step(): Promise<AuditEntry[]> {
+    const { means, cluster } = this;
+    const records: AuditEntry[] = [];
+    if (means.elapsedMs() - this.lookedAt >= LOOK_FOR_ABANDONED_MS) {
+      this.lookedAt = means.elapsedMs();
+      records.push(...(await settleAbandoned(means, cluster)).map(recordOf));
+    }
+    if (!this.deletions.isEmpty) records.push(...(await takeTurn(means, cluster, this.deletions)).map(recordOf));
+
+    const uids: string[] = [];
+    for (const uid of this.marks) if (this.marks.delete(uid) && uids.push(uid) >= MARKS_A_BATCH) break;
+    if (uids.length > 0) records.push(...(await markObjects(means, cluster, uids)));
+    return records;
+  }
+}
