@@ -85,6 +85,10 @@ export class DumpSurvey implements Survey {
       .filter(({ object }) => this.namespace === undefined || object.metadata.namespace === this.namespace);
   }
 
+  surroundings(): Promise<Fact[]> {
+    return Promise.resolve(this.memory.liveFacts());
+  }
+
   async answer(queries: readonly Query[]): Promise<Answer[]> {
     return (await this.memory.answer(queries)).map((answer, i) => this.gapFor(queries[i]) ?? answer);
   }

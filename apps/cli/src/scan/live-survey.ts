@@ -24,8 +24,9 @@ export class LiveSurvey implements Survey {
   private readonly streams = new Map<string, { cluster: Cluster; need: Need }>();
   /** Each list's failure, or undefined once it has finished. */
   private readonly lists = new Map<string, Promise<Error | undefined>>();
+  private readonly expired = new Set<string>();
   private readonly inTurn = pLimit(LISTS_AT_ONCE);
-  private readonly counts = { lists: 0, objects: 0 };
+  private readonly counts = { asked: 0, lists: 0, objects: 0 };
 
   constructor(
     private readonly namespace: string | undefined,
@@ -48,6 +49,18 @@ export class LiveSurvey implements Survey {
     return this.memory
       .liveFacts()
       .filter(({ object }) => this.namespace === undefined || object.metadata.namespace === this.namespace);
+  }
+
+  async surroundings(): Promise<Fact[]> {
+    const scoped = [...this.streams.values()].filter(({ need }) => !need.kind.namespaced);
+    await Promise.all(
+      scoped.map(({ cluster, need }) => this.cover({ type: 'objects', cluster: cluster.name, kind: need.kind.kind })),
+    );
+    return this.memory.liveFacts();
+  }
+
+  expire(): void {
+    for (const key of this.lists.keys()) this.expired.add(key);
   }
 
   async answer(queries: readonly Query[]): Promise<Answer[]> {
@@ -101,11 +114,20 @@ export class LiveSurvey implements Survey {
   }
 
   /** Reads what the query needs, if that has not been read. Gives the answer where it cannot be. */
-  private async cover({ cluster: name, kind, namespace, name: object }: ObjectsQuery): Promise<Answer | undefined> {
+  private async cover({
+    cluster: name,
+    kind,
+    namespace,
+    name: object,
+    contents,
+  }: ObjectsQuery): Promise<Answer | undefined> {
     const stream = this.streams.get(streamKey(name, kind));
     if (!stream) return undefined;
     const { cluster, need } = stream;
     const narrow = need.kind.namespaced ? { namespace } : { name: object };
+    // Contents say nothing of who owns their container, and reading them again would be a second scan.
+    for (const key of contents ? [] : [listKey(cluster, need), listKey(cluster, need, narrow.namespace, narrow.name)])
+      if (this.expired.delete(key)) this.lists.delete(key);
     let failure = this.namespace === undefined ? await this.list(cluster, need) : undefined;
     if (this.namespace !== undefined || isForbidden(failure))
       failure = await this.list(cluster, need, narrow.namespace, narrow.name);
@@ -123,9 +145,12 @@ export class LiveSurvey implements Survey {
 
   /** `name` is for a cluster-scoped object, which someone may get without being allowed to list its kind. */
   private list(cluster: Cluster, need: Need, namespace?: string, name?: string): Promise<Error | undefined> {
-    const key = JSON.stringify([cluster.name, need.kind.kind, namespace, name]);
-    const list = this.lists.get(key) ?? this.inTurn(() => this.fetch(cluster, need, namespace, name));
-    this.lists.set(key, list);
+    const key = listKey(cluster, need, namespace, name);
+    let list = this.lists.get(key);
+    if (!list) {
+      this.lists.set(key, (list = this.inTurn(() => this.fetch(cluster, need, namespace, name))));
+      this.counts.asked++;
+    }
     return list;
   }
 
@@ -151,7 +176,7 @@ export class LiveSurvey implements Survey {
         for (const raw of items) this.memory.observe({ ...seen, object: takeSnapshot(raw, kind, reads) });
         this.counts.objects += items.length;
         this.progress(
-          `read ${this.counts.lists} of ${this.lists.size} lists, ${this.counts.objects.toLocaleString('en')} objects`,
+          `read ${this.counts.lists} of ${this.counts.asked} lists, ${this.counts.objects.toLocaleString('en')} objects`,
         );
       }
       return undefined;
@@ -162,5 +187,8 @@ export class LiveSurvey implements Survey {
     }
   }
 }
+
+const listKey = (cluster: Cluster, need: Need, namespace?: string, name?: string): string =>
+  JSON.stringify([cluster.name, need.kind.kind, namespace, name]);
 
 const isForbidden = (error: unknown): boolean => error instanceof KubeError && error.status === 403;

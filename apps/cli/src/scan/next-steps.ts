@@ -15,6 +15,8 @@ function sameFlags(flags: ClusterFlags & PolicyChoice): string[] {
     ...(flags.allContexts ? ['--all-contexts'] : []),
     ...each('--policy', flags.policy),
     ...each('--pack', flags.pack),
+    ...each('--pack-clusters', flags.packClusters),
+    ...each('--pack-owner-cluster', [flags.packOwnerCluster]),
   ];
 }
 

@@ -13,5 +13,10 @@ export interface Survey extends FactSource {
   readonly catalogues: ReadonlyMap<string, Catalogue>;
   /** It may grow while queries are answered. */
   readonly unread: readonly Unread[];
+  /** The objects to judge. */
   facts(): Fact[];
+  /** Those, and what could be read outside the chosen namespace. */
+  surroundings(): Promise<Fact[]>;
+  /** Has each kind read afresh when it is next asked about. A dump cannot. */
+  expire?(): void;
 }
