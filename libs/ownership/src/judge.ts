@@ -63,28 +63,28 @@ function* rule(c: Case, now: number): Asking<Ruling | undefined> {
 
   const reviewed = yield* review(c);
   const loss = standing.ifGone ?? standing;
-  if ('veto' in reviewed) {
-    const { veto } = reviewed;
-    const decides = VERDICT_OF[veto.reason] === 'Kept' || isDeletable(loss);
-    const said = decides ? { ...veto, message: `${standing.message}, but ${veto.message}` } : standing;
-    return { finding: findingOf(c, said), basis: [] };
+  let said = standing;
+  if ('veto' in reviewed && (VERDICT_OF[reviewed.veto.reason] === 'Kept' || isDeletable(loss))) {
+    const { reason, message } = reviewed.veto;
+    said = { ...standing, reason, message: `${standing.message}, but ${message}`, ifGone: loss };
   }
+  if (!reviewed.cascade) return { finding: findingOf(c, said), basis: [] };
 
-  const ruling = { finding: findingOf(c, standing), basis: [...new Set([...own, ...inquiry.streams])] };
+  const ruling = { finding: findingOf(c, said), basis: [...new Set([...own, ...inquiry.streams])] };
   if (!isDeletable(loss) || isTerminating(fact.object)) return ruling;
   if (loss.state === 'neverSeen') {
     if (policy.strays === 'Ignore') return ruling;
     const ripe = ripeAt(policy, fact);
     if (now < ripe) {
-      const message = `${standing.message}; it is left alone until it is ${formatDuration(policy.strayMinAgeMs)} old`;
+      const message = `${said.message}; it is left alone until it is ${formatDuration(policy.strayMinAgeMs)} old`;
       return {
         ...ruling,
-        finding: findingOf(c, { ...standing, message }),
+        finding: findingOf(c, { ...said, message }),
         recheckAt: ripe < Infinity ? ripe : undefined,
       };
     }
   }
-  return { ...ruling, proposal: propose(policy, fact, standing, reviewed.cascade) };
+  return { ...ruling, proposal: propose(policy, fact, said, reviewed.cascade) };
 }
 
 /** The one decision: what every policy concludes on an object. The planner, the executor and `scan` all use it. */

@@ -5,6 +5,8 @@ import { failed } from './standing.js';
 export interface Veto {
   readonly reason: Reason;
   readonly message: string;
+  /** Another policy's owner kind is missing, which a person may overrule. */
+  readonly waivable?: boolean;
 }
 
 export const blindVeto = (why: string): Veto => ({ reason: 'Blind', message: why });
@@ -12,4 +14,4 @@ export const failedVeto = (field: string, error: unknown): Veto => failed(field,
 
 /** A reason to keep outranks a doubt. */
 export const strongest = (vetoes: readonly Veto[]): Veto | undefined =>
-  vetoes.find(({ reason }) => VERDICT_OF[reason] === 'Kept') ?? vetoes[0];
+  vetoes.find(({ reason }) => VERDICT_OF[reason] === 'Kept') ?? vetoes.find(({ waivable }) => !waivable) ?? vetoes[0];

@@ -68,9 +68,13 @@ function saidBy(
     const holder = say.state === 'holds' && say.holders?.find((each) => counts(each) && !ignores(c, each.kind));
     if (holder)
       return [{ reason, message: `${describe(holder, c.fact.cluster)} holds ${what} under policy ${policy.name}` }];
-    const doubt = doubtsIn(say).find((each) => isObstacle(c, each));
-    if (!doubt) return [];
-    return [{ reason: doubt.reason, message: `policy ${policy.name} cannot tell who owns ${what}: ${doubt.message}` }];
+    return doubtsIn(say)
+      .filter((doubt) => isObstacle(c, doubt))
+      .map(({ reason, message, ifGone }) => ({
+        reason,
+        message: `policy ${policy.name} cannot tell who owns ${what}: ${message}`,
+        waivable: ifGone !== undefined,
+      }));
   });
 }
 
@@ -89,8 +93,8 @@ function* keptWithin(c: Case, { contents, descendants }: Cascade): Asking<Veto[]
   );
 }
 
-/** The strongest veto, or else what the deletion would take along. */
-export function* review(c: Case): Asking<{ veto: Veto } | { cascade: Cascade }> {
+/** The strongest veto, and what the deletion would take along if it can go ahead, with a person's approval or without. */
+export function* review(c: Case): Asking<{ veto: Veto; cascade?: Cascade } | { cascade: Cascade }> {
   const { inquiry, fact, position } = c;
   const protection = protectionOf(fact, position.policy.ignoreKeepMarks);
   if (protection) return { veto: { reason: 'Protected', message: `it ${protection}` } };
@@ -105,7 +109,8 @@ export function* review(c: Case): Asking<{ veto: Veto } | { cascade: Cascade }> 
   if (early && VERDICT_OF[early.reason] === 'Kept') return { veto: early };
 
   const cascade = yield* cascadeOf(inquiry, fact);
-  if (isBlind(cascade)) return { veto: early ?? blindVeto(cascade.blind) };
+  if (isBlind(cascade)) return { veto: early && !early.waivable ? early : blindVeto(cascade.blind) };
   const veto = strongest([...vetoes, ...(yield* keptWithin(c, cascade))]);
-  return veto ? { veto } : { cascade };
+  if (!veto) return { cascade };
+  return veto.waivable ? { veto, cascade } : { veto };
 }

@@ -164,6 +164,19 @@ describe('OwnedElsewhere', () => {
     expect(await world.approvals(map)).toEqual(['OwnerKindMissing']);
   });
 
+  test("another policy's missing kind can be approved when it is the only obstacle", async () => {
+    const world = new World({}, { name: 'other', owners: [BY_TENANT] });
+    const app = world.add(APP, 'a');
+    world.add(TENANT, 't');
+    const map = world.labelled({ app: 'a', tenant: 't' });
+    world.remove(app);
+    world.unserve(TENANT);
+    expect([await world.verdict(map), await world.approvals(map)]).toEqual([
+      'Unknown/OwnerKindMissing',
+      ['OwnerKindMissing'],
+    ]);
+  });
+
   const picker = { ...PICKED, kind: TENANT };
   test.each([[[{ owners: [BY_APP, picker] }]], [[{}, { name: 'other', link: picker }]]])(
     'an orphan rests on the stream of pickers that have not picked it (case %#)',

@@ -223,6 +223,7 @@ test('the JSON Schema describes every field and allows no other', () => {
   const schema = policyJsonSchema();
   visit(schema, '');
   expect(faults).toEqual([]);
-  expect(schema.properties.spec.required).toEqual(['dependents', 'owners']);
-  expect(schema.properties.spec.properties.mode).toMatchObject({ default: 'Audit' });
+  const [full, short] = schema.anyOf.map((form) => form.properties.spec);
+  expect([full.required, short.required]).toEqual([['dependents', 'owners'], ['pack']]);
+  expect(full.properties.mode).toMatchObject({ default: 'Audit' });
 });
