@@ -44,6 +44,9 @@ export const clusterOptions = (): Option[] => [
 export const policyOptions = (): Option[] => [
   repeatable(setting('--policy <file|folder>', 'policies; repeatable (default: the default packs, in Audit)')),
   repeatable(setting('--pack <name>', 'a shipped pack; repeatable')),
+  setting('--pack-mode <mode>', 'the mode of those packs (default: Audit)').choices(['Audit', 'Approve', 'Enforce']),
+  repeatable(setting('--pack-clusters <name,…>', 'the clusters in which they collect; globs allowed'), true),
+  setting('--pack-owner-cluster <name>', 'the cluster of their owners'),
 ];
 
 export const serviceOptions = (port: number): Option[] => [
@@ -58,6 +61,8 @@ export const brokers = (): Option =>
 export const databaseUrl = (): Option => setting('--database-url <url>', 'Postgres, as postgres://USER@HOST/DATABASE');
 export const dataDir = (): Option =>
   setting('--data-dir <folder>', 'the data folder (default: ~/.local/state/gleaner)');
+export const from = (): Option =>
+  repeatable(setting('--from <[name=]file>', 'read a kubectl dump instead; repeatable, - is standard input'));
 export const namespace = (): Option => new Option('-n, --namespace <name>', 'only in this namespace');
 
 export const connectionOptions = (): Option[] => [

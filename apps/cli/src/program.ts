@@ -7,6 +7,7 @@ import {
   dataDir,
   databaseUrl,
   filterOptions,
+  from,
   limit,
   namespace,
   output,
@@ -117,13 +118,34 @@ function addQueries(root: Command): void {
 function addPolicies(root: Command): void {
   const policies = () => import('./commands/policies.js');
   root.commandsGroup('Policies:');
-  const policy = root.command('policy').description('check policies');
+  const policy = root.command('policy').description('check, test and find policies');
   add(
     policy,
     'validate <file...>',
     'check policy files or folders; - is standard input',
     [],
     async () => (await policies()).validate,
+  );
+  add(
+    policy,
+    'test <file...>',
+    'run offline cases, from files or folders',
+    [...policyOptions(), output()],
+    async () => (await policies()).test,
+  );
+  add(
+    policy,
+    'suggest',
+    "propose Audit policies from a cluster's labels, annotations and names",
+    [...clusterOptions(), namespace(), from(), output()],
+    async () => (await import('./commands/suggest.js')).suggest,
+  );
+  add(
+    policy,
+    'schema',
+    'print the JSON Schema of policies, for editors',
+    [new Option('--tests', 'that of offline cases instead')],
+    async () => (await policies()).schema,
   );
   const pack = root.command('pack').description('the shipped policies');
   add(pack, 'list', 'list the packs', [output()], async () => (await policies()).listPacks);
@@ -154,7 +176,7 @@ export function program(): Command {
     ...clusterOptions(),
     ...policyOptions(),
     namespace(),
-    repeatable(setting('--from <[name=]file>', 'read a kubectl dump instead; repeatable, - is standard input')),
+    from(),
     new Option('--all', 'what is Owned too'),
     repeatable(setting('--fail-on <verdicts>', 'exit with 3 on any of orphan,stray,unknown'), true),
     output(),
