@@ -9,7 +9,7 @@ import { FINDINGS } from '../output/views.js';
 import { judgeSurvey } from '../scan/judging.js';
 import { type SurveyFlags, checkSurveyFlags, look } from '../scan/look.js';
 import { nextSteps } from '../scan/next-steps.js';
-import { findingsText, summaryLine, unreadLines } from '../scan/report.js';
+import { findingsText, overlapLines, summaryLine, unreadLines } from '../scan/report.js';
 
 const FAILING = ['orphan', 'stray', 'unknown'];
 
@@ -40,14 +40,17 @@ export async function scan(flags: ScanFlags): Promise<void> {
     unservedKinds(policy, survey.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
   );
   for (const warning of [...warnings, ...unserved]) remark(`warning: ${warning}`);
+  if (objects === 0 && flags.namespace !== undefined && !flags.from)
+    remark(`warning: the namespace ${flags.namespace} holds nothing that the policies read; check its name`);
   const shown = findings.filter(({ verdict }) => flags.all || verdict !== 'Owned');
   const { unread } = survey;
+  const notes = [...overlapLines(findings), ...unreadLines(unread)];
   if (flags.output === 'table') {
-    const lines = [summaryLine(findings, objects), ...unreadLines(unread), ...nextSteps(shown, flags)];
+    const lines = [summaryLine(findings, objects, unread), ...notes, ...(await nextSteps(shown, policies, flags))];
     await print(`${findingsText(shown)}${lines.map(printable).join('\n')}\n`);
   } else {
     await printList([shown], FINDINGS, flags.output, unread.length > 0 ? { unread } : {});
-    unreadLines(unread).forEach(remark);
+    notes.forEach(remark);
   }
 
   const failOn = flags.failOn?.map((verdict) => verdict.toLowerCase()) ?? [];

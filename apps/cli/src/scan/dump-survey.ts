@@ -6,10 +6,14 @@ import {
   type Fact,
   MemorySource,
   NAMESPACE,
+  type Policy,
   type Query,
   type Reads,
+  dependentKinds,
+  everyRead,
   groupOf,
   qualifiedKind,
+  resolveKind,
   takeSnapshot,
 } from '#ownership';
 import { type SeenKind, dumpCatalogue, readDump } from '#policy';
@@ -18,7 +22,10 @@ import type { Survey, Unread } from './survey.js';
 interface Dumped {
   readonly kinds: Map<string, SeenKind>;
   readonly crds: KubeObject[];
+  /** Those that hold a dumped object. */
   readonly namespaces: Set<string>;
+  /** Those that were dumped themselves. */
+  readonly existing: Set<string>;
 }
 
 /** `NAME=FILE` names the dump's cluster, unless a file is called so. */
@@ -48,6 +55,15 @@ function namesOf({ apiVersion, kind, metadata, spec }: KubeObject): KubeObject {
   return { apiVersion, kind, metadata: { name: metadata.name }, spec: { ...rest, versions: light } };
 }
 
+/** Why an owner in a namespace, or in any, may exist though the dump lacks it. */
+function namespaceGap({ namespaces, existing }: Dumped, namespace: string | undefined): string | undefined {
+  // `kubectl get -n` gives every Namespace, but the contents of only one.
+  const [only] = namespaces.size === 1 ? namespaces : [];
+  if (namespace === undefined) return only && `the dump has objects only from the namespace ${only}`;
+  const covered = namespaces.has(namespace) || (existing.size > 0 && !(only && existing.has(namespace)));
+  return covered ? undefined : `the dump has nothing from the namespace ${namespace}`;
+}
+
 /** kubectl dumps. What a dump lacks altogether, a kind or a namespace, is unknown and not gone. */
 export class DumpSurvey implements Survey {
   readonly catalogues = new Map<string, Catalogue>();
@@ -60,21 +76,31 @@ export class DumpSurvey implements Survey {
     private readonly progress: (text: string) => void,
   ) {}
 
-  /** Kinds cannot be resolved until the end, so every object keeps `reads`. */
-  async read(sources: readonly string[], defaultName: string, reads: Reads): Promise<this> {
+  async read(sources: readonly string[], defaultName: string, policies: readonly Policy[]): Promise<this> {
+    // Kinds cannot be resolved until the end, so every object keeps all that is read of any.
+    const reads = everyRead(policies);
     for (const [cluster, path] of sources.map((source) => splitSource(source, defaultName))) {
-      const dumped = this.dumped.get(cluster) ?? { kinds: new Map(), crds: [], namespaces: new Set() };
+      const dumped = this.dumped.get(cluster) ?? {
+        kinds: new Map(),
+        crds: [],
+        namespaces: new Set(),
+        existing: new Set(),
+      };
       this.dumped.set(cluster, dumped);
       const onProgress = (bytes: number, total?: number): void =>
         this.progress(`reading ${path}: ${total ? `${Math.floor((100 * bytes) / total)}%` : `${bytes >> 20} MiB`}`);
       for await (const objects of readDump(path, { onProgress }))
         for (const raw of objects) this.take(cluster, dumped, raw, reads);
     }
-    for (const [cluster, { kinds, crds }] of this.dumped) {
+    for (const [cluster, { kinds, crds, namespaces }] of this.dumped) {
       const catalogue = dumpCatalogue([...kinds.values()], crds);
       this.catalogues.set(cluster, catalogue);
       this.memory.setCluster(cluster, { catalogue });
       for (const kind of kinds.keys()) this.memory.setListed(cluster, kind);
+      if (this.namespace !== undefined && !namespaces.has(this.namespace))
+        this.unread.push({ cluster, reason: `the dump has nothing from the namespace ${this.namespace}` });
+      for (const kind of this.kindsNamed(policies, cluster, catalogue))
+        if (!kinds.has(kind)) this.report(cluster, kind, 'not in the dump');
     }
     return this;
   }
@@ -90,7 +116,21 @@ export class DumpSurvey implements Survey {
   }
 
   async answer(queries: readonly Query[]): Promise<Answer[]> {
-    return (await this.memory.answer(queries)).map((answer, i) => this.gapFor(queries[i]) ?? answer);
+    return (await this.memory.answer(queries)).map((answer, i) => this.gapFor(queries[i], answer) ?? answer);
+  }
+
+  /** The kinds that the chosen policies name. Without them a scan would find nothing, and not say why. */
+  private kindsNamed(policies: readonly Policy[], cluster: string, catalogue: Catalogue): string[] {
+    return policies.flatMap((policy) => {
+      const inScope = (each: Policy): KindInfo[] =>
+        dependentKinds(each, cluster, catalogue).filter(({ namespaced }) => namespaced || this.namespace === undefined);
+      if (policy.implied || inScope(policy).length === 0) return [];
+      const kinds = policy.dependents.kinds.filter((kind) => kind !== '*');
+      const owners = policy.owners.filter((link) => !link.cluster && resolveKind(catalogue, link.kind).length === 0);
+      return [...inScope({ ...policy, dependents: { ...policy.dependents, kinds } }), ...owners].map(
+        ({ kind }) => kind,
+      );
+    });
   }
 
   private take(cluster: string, dumped: Dumped, raw: KubeObject, reads: Reads): void {
@@ -99,6 +139,7 @@ export class DumpSurvey implements Survey {
     const kind = qualifiedKind(seen);
     dumped.kinds.set(kind, seen);
     if (namespace) dumped.namespaces.add(namespace);
+    if (kind === NAMESPACE) dumped.existing.add(raw.metadata.name);
     if (kind === CRD) dumped.crds.push(namesOf(raw));
     const object = takeSnapshot(raw, provisional(kind, seen), reads);
     // Objects without a UID are told apart by place, and so need their kind too.
@@ -106,16 +147,17 @@ export class DumpSurvey implements Survey {
     this.memory.observe({ cluster, kind, object, paths: reads.paths, at: Date.now(), via: 'list' });
   }
 
-  private gapFor(query: Query | undefined): Answer | undefined {
+  private gapFor(query: Query | undefined, answer: Answer): Answer | undefined {
     const dumped = query?.type === 'objects' ? this.dumped.get(query.cluster) : undefined;
     if (query?.type !== 'objects' || !dumped) return undefined;
     const { cluster, kind, namespace, contents } = query;
     if (dumped.kinds.has(kind)) {
-      const covered =
-        namespace === undefined || contents || dumped.namespaces.has(namespace) || dumped.kinds.has(NAMESPACE);
-      return covered
-        ? undefined
-        : { blind: `the dump has nothing from the namespace ${namespace}; dump with -A, and add namespaces` };
+      const found = 'facts' in answer && answer.facts.length > 0;
+      const gap =
+        found || contents || !dumped.kinds.get(kind)?.namespaced ? undefined : namespaceGap(dumped, namespace);
+      if (gap === undefined) return undefined;
+      this.report(cluster, kind, 'not dumped from every namespace');
+      return { blind: `${gap}; dump with -A, and add namespaces and serviceaccounts` };
     }
     // A kind without objects cannot be dumped, so no dump could ever vouch for all of a Namespace's contents.
     if (contents)

@@ -134,7 +134,8 @@ export class LiveSurvey implements Survey {
     if (!failure) return undefined;
     // A scan deletes nothing, so it may report a leak without knowing the state of the owner's CRD.
     if (kind === CRD && object !== undefined) return { facts: [] };
-    this.report(cluster, need, failure, narrow.namespace === undefined ? '' : ` in the namespace ${narrow.namespace}`);
+    const elsewhere = need.kind.namespaced && this.namespace !== undefined && namespace !== this.namespace;
+    this.report(cluster, need, failure, elsewhere ? ` outside the namespace ${this.namespace}` : '');
     return { blind: messageOf(failure) };
   }
 

@@ -1,6 +1,6 @@
 import { type Catalogue, UsageError } from '#contracts';
 import { type ClusterFlags, loadClusters } from '#kube';
-import { type Need, type Policy, everyRead, needsOf } from '#ownership';
+import { type Need, type Policy, needsOf } from '#ownership';
 import { DumpSurvey } from './dump-survey.js';
 import { LiveSurvey } from './live-survey.js';
 import type { Survey } from './survey.js';
@@ -29,7 +29,7 @@ export async function look(
   widen: (needs: Map<string, Need>, catalogue: Catalogue) => Map<string, Need> = (needs) => needs,
 ): Promise<Survey> {
   if (flags.from)
-    return new DumpSurvey(flags.namespace, progress).read(flags.from, flags.clusterName ?? 'dump', everyRead(policies));
+    return new DumpSurvey(flags.namespace, progress).read(flags.from, flags.clusterName ?? 'dump', policies);
   const clusters = await loadClusters(flags);
   return new LiveSurvey(flags.namespace, progress).read(clusters.all, (cluster, catalogue) =>
     widen(needsOf(policies, cluster, catalogue), catalogue),

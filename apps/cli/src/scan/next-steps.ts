@@ -1,35 +1,93 @@
 import type { Finding } from '#contracts';
-import type { ClusterFlags } from '#kube';
+import { loadClusters } from '#kube';
+import type { Policy } from '#ownership';
 import type { PolicyChoice } from '#policy';
+import { align } from '../output/table.js';
+import { printable } from '../output/text.js';
+import { isLeak } from './judging.js';
+import type { SurveyFlags } from './look.js';
+
+type Flags = SurveyFlags & PolicyChoice;
+
+/** Stands where only the reader knows the context. Pasted as it is, it reaches no cluster. */
+const SOME_CONTEXT = ['--context', 'CONTEXT'];
 
 const quoted = (word: string): string => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 const command = (words: readonly string[]): string => words.map(quoted).join(' ');
+const each = (flag: string, values: readonly (string | undefined)[] = []): string[] =>
+  values.flatMap((value) => (value === undefined ? [] : [flag, value]));
 
-/** The flags that chose the clusters and the policies, to give to another command. */
-function sameFlags(flags: ClusterFlags & PolicyChoice): string[] {
-  const each = (flag: string, values: readonly (string | undefined)[] = []): string[] =>
-    values.flatMap((value) => (value === undefined ? [] : [flag, value]));
+const clusterFlags = (flags: Flags): string[] => [
+  ...each('--kubeconfig', [flags.kubeconfig]),
+  ...each('--context', flags.context),
+  ...(flags.allContexts ? ['--all-contexts'] : []),
+  ...each('--cluster-name', [flags.clusterName]),
+];
+
+const policyFlags = (flags: Flags): string[] => [
+  ...each('--policy', flags.policy),
+  ...each('--pack', flags.pack),
+  ...each('--pack-mode', [flags.packMode]),
+  ...each('--pack-clusters', flags.packClusters),
+  ...each('--pack-owner-cluster', [flags.packOwnerCluster]),
+];
+
+/** A cluster may go by another name than its context's. In a Pod it has no context. */
+async function contextOf(
+  cluster: string,
+  { kubeconfig, context, allContexts, clusterName }: Flags,
+): Promise<string | undefined> {
+  const renamed = context?.find((text) => text.startsWith(`${cluster}=`)) ?? (clusterName && context?.[0]);
+  if (!renamed && !clusterName && (context || allContexts)) return cluster;
+  const chosen = renamed ? [renamed.slice(renamed.indexOf('=') + 1)] : undefined;
+  const clusters = await loadClusters({ kubeconfig, context: chosen, allContexts: !chosen && allContexts });
+  clusters.close();
+  const name = clusters.all[0]?.name;
+  return name === 'in-cluster' && !chosen ? undefined : name;
+}
+
+async function kubectlSteps(
+  { object: { cluster, kind, namespace, name } }: Finding,
+  flags: Flags,
+): Promise<string[][]> {
+  const where = flags.from
+    ? SOME_CONTEXT
+    : [...each('--kubeconfig', [flags.kubeconfig]), ...each('--context', [await contextOf(cluster, flags)])];
+  const it = [...each('-n', [namespace]), `${kind.toLowerCase()}/${name}`];
   return [
-    ...each('--kubeconfig', [flags.kubeconfig]),
-    ...each('--context', flags.context),
-    ...(flags.allContexts ? ['--all-contexts'] : []),
-    ...each('--policy', flags.policy),
-    ...each('--pack', flags.pack),
-    ...each('--pack-clusters', flags.packClusters),
-    ...each('--pack-owner-cluster', [flags.packOwnerCluster]),
+    ['look at one:', command(['kubectl', ...where, 'get', ...it, '-o', 'yaml'])],
+    ['keep it for good:', command(['kubectl', ...where, 'annotate', ...it, 'gleaner.dev/keep=true'])],
+  ];
+}
+
+function gleanerStep(policies: readonly Policy[], flags: Flags): string[] {
+  if (flags.from)
+    return [
+      'scan the live cluster:',
+      command(['gleaner', 'scan', ...SOME_CONTEXT, ...each('-n', [flags.namespace]), ...policyFlags(flags)]),
+    ];
+  const what = policies.some(({ mode }) => mode === 'Enforce') ? 'delete (Enforce)' : 'make plans';
+  return [
+    `watch${flags.namespace === undefined ? '' : ' all namespaces'}, and ${what}:`,
+    command(['gleaner', 'run', ...clusterFlags(flags), ...policyFlags(flags)]),
   ];
 }
 
 /** What a person can do about the leaks. */
-export function nextSteps(findings: readonly Finding[], flags: ClusterFlags & PolicyChoice): string[] {
-  const leak = findings.find(({ verdict }) => verdict === 'Orphan' || verdict === 'Stray');
-  if (!leak) return [];
-  const { kind, namespace, name } = leak.object;
-  const it = [...(namespace === undefined ? [] : ['-n', namespace]), `${kind.toLowerCase()}/${name}`];
+export async function nextSteps(
+  findings: readonly Finding[],
+  policies: readonly Policy[],
+  flags: Flags,
+): Promise<string[]> {
+  const leaks = findings.filter(isLeak);
+  if (leaks.length === 0) return [];
+  // A name that must be escaped would be another name in a shell, and a dump's kind could pass for a flag.
+  const example = leaks.find(({ object: { kind, name } }) => printable(name) === name && /^[a-z][-\w.]*$/i.test(kind));
+  const steps = [...(example ? await kubectlSteps(example, flags) : []), gleanerStep(policies, flags)];
   return [
-    'A scan has no history, so a stray may be a look-alike, or be waiting for its owner. Next:',
-    `  look at one:            ${command(['kubectl', 'get', ...it, '-o', 'yaml'])}`,
-    `  keep it for good:       ${command(['kubectl', 'annotate', ...it, 'gleaner.dev/keep=true'])}`,
-    `  watch, and make plans:  ${command(['gleaner', 'run', ...sameFlags(flags)])}`,
+    leaks.some(({ verdict }) => verdict === 'Stray')
+      ? 'A scan has no history, so a stray may be a look-alike, or be waiting for its owner. Next:'
+      : 'Next:',
+    ...align(steps).map((line) => `  ${line}`),
   ];
 }

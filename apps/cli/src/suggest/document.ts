@@ -33,7 +33,10 @@ function linkOf({ mark, way, ownerKind: kind }: Suggestion): Link {
 function nameOf({ mark, ownerKind }: Suggestion): string {
   const hint = mark.from === 'name' ? `${mark.prefix}-${mark.suffix}` : mark.key.slice(mark.key.indexOf('/') + 1);
   const words = `${bareKind(ownerKind)}-${hint}`.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return [...new Set(words)].join('-').slice(0, LONGEST_NAME).replace(/-$/, '') || 'suggested';
+  return (new Set(words).size > 1 ? [...new Set(words)] : [words[0], 'dependents'])
+    .join('-')
+    .slice(0, LONGEST_NAME)
+    .replace(/^-|-$/g, '');
 }
 
 /** An Audit policy. Its name is added to `taken`. Evidence from one namespace speaks for that namespace alone. */

@@ -36,6 +36,10 @@ function unmetNeeds(rulings: readonly Ruling[], expected: NonNullable<Step['need
   return wanted === found ? undefined : `expected it to need [${wanted}], but it needs [${found}]`;
 }
 
+const expectsSomething = ({ expect = {}, needs = {} }: Step): boolean =>
+  Object.keys(needs).length > 0 ||
+  Object.values(expect).some((each) => typeof each === 'string' || Object.keys(each).length > 0);
+
 /** One case. Within a step the order is create, patch, delete, blind, wait, and then what is expected. */
 async function runCase(policies: readonly Policy[], testCase: TestCase, document: SourceDocument): Promise<string[]> {
   const failures: string[] = [];
@@ -54,12 +58,17 @@ async function runCase(policies: readonly Policy[], testCase: TestCase, document
 
   const world = new World(policies, testCase);
   await at(['steps'], () => {
-    if (testCase.steps.every(({ expect, needs }) => Object.keys({ ...expect, ...needs }).length === 0))
+    if (!testCase.steps.some(expectsSomething))
       throw new CaseError('the case expects nothing, so it cannot fail; add a step with expect');
   });
+  for (const text of testCase.unserved) await at(['unserved'], () => world.checkUnserved(text));
   await at(['objects'], () => world.create(testCase.objects, true));
   for (const [i, step] of testCase.steps.entries()) {
     const { create = [], patch = {}, delete: deleted = [], blind, wait = '0s', expect = {}, needs = {} } = step;
+    await at(['steps', i, 'cascade'], () => {
+      if (step.cascade && step.delete === undefined)
+        throw new CaseError('this step deletes nothing; put it beside delete');
+    });
     await at(['steps', i, 'create'], () => world.create(create));
     for (const [reference, change] of Object.entries(patch))
       await at(['steps', i, 'patch', reference], () => world.patch(reference, change));
@@ -88,11 +97,18 @@ async function runCase(policies: readonly Policy[], testCase: TestCase, document
   return failures;
 }
 
+/** The items of a List or an array count as documents. */
+function membersOf(document: SourceDocument): SourceDocument[] {
+  const where = valueAtPath(document.value, ['kind']) === 'List' ? ['items'] : [];
+  const items = valueAtPath(document.value, where);
+  return Array.isArray(items) ? items.map((_, i) => document.at([...where, i])) : [document];
+}
+
 async function runFile(file: InputFile, flags: PolicyChoice): Promise<CaseResult[]> {
   const results: CaseResult[] = [];
-  for (const document of readDocuments(await readUpTo(file, MAX_FILE_BYTES), file.name)) {
+  for (const document of readDocuments(await readUpTo(file, MAX_FILE_BYTES), file.name).flatMap(membersOf)) {
     // A folder may hold the policies beside their cases.
-    if ([POLICY_KIND, 'List'].includes(valueAtPath(document.value, ['kind']) as string)) continue;
+    if ([POLICY_KIND, `${POLICY_KIND}List`].includes(valueAtPath(document.value, ['kind']) as string)) continue;
     const { data, problems } = document.check(testSchema);
     if (!data) throw new InvalidPolicyError(problems);
     const own = {

@@ -37,7 +37,9 @@ export const testObject = z.looseObject({
 export type TestObject = z.infer<typeof testObject>;
 
 const changes = z.record(z.string(), z.string().nullable()).nullish();
-const mergePatch = z.looseObject({ metadata: z.looseObject({ labels: changes, annotations: changes }).optional() });
+const mergePatch = z.looseObject({
+  metadata: testObject.shape.metadata.partial().extend({ labels: changes, annotations: changes }).optional(),
+});
 const outcome = z.enum(OUTCOMES);
 
 const step = z.strictObject({

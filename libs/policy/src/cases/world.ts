@@ -82,6 +82,7 @@ function catalogueOf(
 export class World {
   private now = START;
   private made = 0;
+  private readonly all: readonly TestObject[];
   private readonly source = new MemorySource();
   private readonly clusters = new Map<string, { catalogue: Catalogue; needs: ReadonlyMap<string, Need> }>();
   private readonly live = new Map<string, Entry>();
@@ -90,7 +91,7 @@ export class World {
     private readonly policies: readonly Policy[],
     { objects, steps, unserved }: TestCase,
   ) {
-    const all = [...objects, ...steps.flatMap(({ create = [] }) => create)];
+    const all = (this.all = [...objects, ...steps.flatMap(({ create = [] }) => create)]);
     const linked = policies.flatMap(({ owners }) => owners.flatMap(({ cluster }) => cluster?.constant ?? []));
     for (const cluster of new Set([HOME, ...linked, ...all.flatMap(({ cluster }) => cluster ?? [])])) {
       const catalogue = catalogueOf(cluster, policies, all, unserved);
@@ -146,6 +147,17 @@ export class World {
     const [cluster, spelling] = inCluster(text);
     const { kind } = this.kindIn(cluster, spelling);
     this.source.setBlind(cluster, kind, `${kind} cannot be read`);
+  }
+
+  /** A misspelt kind would leave the real one served, and the case would test something else. */
+  checkUnserved(text: string): void {
+    const [cluster, spelling] = inCluster(text);
+    const named = this.policies.some(({ owners }) => owners.some(({ kind }) => kind === spelling));
+    if (
+      !this.clusters.has(cluster) ||
+      (!named && resolveKind(catalogueOf(cluster, this.policies, this.all, []), spelling).length === 0)
+    )
+      throw new CaseError(`${quoted(text)} is no kind of the policies or the objects; check its spelling and cluster`);
   }
 
   wait(ms: number): void {

@@ -1,0 +1,103 @@
+import { jest } from '@jest/globals';
+import { parsePolicies } from '#policy';
+import { folderWith } from '../../../libs/policy/test/folders.js';
+import { test as runCases } from '../src/commands/policies.js';
+import { scan } from '../src/commands/scan.js';
+import { suggest } from '../src/commands/suggest.js';
+
+const NAMES = ['alpha', 'bravo', 'charlie', 'delta', 'echo'];
+const app = (name, namespace = 'far') => ({
+  apiVersion: 'example.com/v1',
+  kind: 'App',
+  metadata: { name, namespace, uid: `uid-${name}` },
+});
+const map = (name, metadata) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, namespace: 'shop', ...metadata },
+});
+const dumpOf = (items) => [folderWith({ 'dump.json': JSON.stringify({ kind: 'List', items }) })('dump.json')];
+
+async function run(command, ...args) {
+  const written = { stdout: '', stderr: '' };
+  for (const stream of Object.keys(written))
+    jest.spyOn(process[stream], 'write').mockImplementation((text) => Boolean((written[stream] += text)));
+  try {
+    await command(...args);
+    return { ...written, status: process.exitCode ?? 0 };
+  } finally {
+    jest.restoreAllMocks();
+    process.exitCode = undefined;
+  }
+}
+
+test.each([
+  ['namespace/name', (name) => map(`m${name}`, { annotations: { 'example.com/of': `far/${name}` } }), 'far'],
+  ['a pair of keys', (name) => map(`m${name}`, { labels: { of: name, 'of-namespace': 'far' } }), 'far'],
+  ['a UID', (name) => map(`m${name}`, { labels: { of: `uid-${name}` } }), 'far'],
+  ['a name in any namespace', (name) => map(`m${name}`, { labels: { of: name } }), 'far'],
+  ['a name pattern', (name) => map(`of.${name}.v1`), 'shop'],
+])('the policy suggested for %s finds the leak and nothing else', async (_, dependent, namespace) => {
+  const from = dumpOf([
+    ...NAMES.map((name) => app(name, namespace)),
+    ...[...NAMES, 'gone'].map(dependent),
+    map('ofxotherxv1', { namespace: 'other' }),
+  ]);
+  const { stdout } = await run(suggest, { from, output: 'yaml' });
+  expect(stdout).toContain('# It finds 1 leak now:');
+  expect(parsePolicies(stdout, 'suggested')).toMatchObject({ documents: [{ spec: { mode: 'Audit' } }], warnings: [] });
+  const policy = [folderWith({ 'p.yaml': stdout })('p.yaml')];
+  const { items } = JSON.parse((await run(scan, { from, policy, output: 'json' })).stdout);
+  expect(items.map(({ object, verdict }) => [object.name, verdict])).toEqual([
+    [dependent('gone').metadata.name, 'Stray'],
+  ]);
+});
+
+test('a pack is named instead of being suggested again', async () => {
+  const ids = ['111111', '222222', '333333', '444444', '555555'];
+  const from = dumpOf(
+    ids.flatMap((name) => [
+      { apiVersion: 'tenant.kubezoo.io/v1alpha1', kind: 'Tenant', metadata: { name } },
+      { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name: `${name}-admin` } },
+    ]),
+  );
+  const { stdout, stderr } = await run(suggest, { from, output: 'json' });
+  expect(JSON.parse(stdout)).toEqual({ apiVersion: 'v1', kind: 'List', items: [] });
+  expect(stderr).toMatch(
+    /^The pack kubezoo covers the name pattern \*-admin: gleaner scan --pack kubezoo\nNothing else/,
+  );
+});
+
+test('with -n, owners may be elsewhere, and the policy keeps to that namespace', async () => {
+  const from = dumpOf(NAMES.flatMap((name) => [app(name), map(`m${name}`, { labels: { of: name } })]));
+  const { items } = JSON.parse((await run(suggest, { from, namespace: 'shop', output: 'json' })).stdout);
+  expect(items.map(({ spec }) => spec.dependents)).toEqual([{ kinds: ['ConfigMap'], namespaces: ['shop'] }]);
+});
+
+describe('with a policy of our own', () => {
+  const policyWith = (link) => {
+    const owners = [{ kind: 'App.example.com', name: { label: 'of' }, ...link }];
+    const document = { apiVersion: 'gleaner.dev/v1alpha1', kind: 'OwnershipPolicy', metadata: { name: 'p' } };
+    return [
+      folderWith({ 'p.json': JSON.stringify({ ...document, spec: { dependents: { kinds: ['cm'] }, owners } }) })(
+        'p.json',
+      ),
+    ];
+  };
+
+  test('a dump of one namespace cannot show that an owner is in none', async () => {
+    const from = dumpOf([app('alpha', 'shop'), map('m', { labels: { of: 'bravo' } })]);
+    const { stdout } = await run(scan, { from, policy: policyWith({ namespace: '*' }), output: 'table' });
+    expect(stdout).toMatch(/^Unknown: .*\n.*only from the namespace shop/);
+  });
+
+  test('policy test prints each failure, and exits with 3', async () => {
+    const cases = [{ name: 'wrong\u001b', objects: [map('m')], steps: [{ expect: { 'cm/shop/m': 'Owned' } }] }];
+    const file = folderWith({
+      't.json': JSON.stringify({ apiVersion: 'gleaner.dev/v1alpha1', kind: 'PolicyTest', cases }),
+    })('t.json');
+    const { status, stdout } = await run(runCases, [file], { policy: policyWith(), output: 'table' });
+    expect(status).toBe(3);
+    expect(stdout).toMatch(/^FAILED {2}wrong\\u001b\n +\S+t\.json:1:\d+: .*no finding\n0 passed, 1 failed\n$/);
+  });
+});
