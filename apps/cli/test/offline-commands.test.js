@@ -91,6 +91,14 @@ describe('with a policy of our own', () => {
     expect(stdout).toMatch(/^Unknown: .*\n.*only from the namespace shop/);
   });
 
+  test.each([
+    [{ ...app('bravo'), kind: 'APP' }, /both App.example.com and APP.example.com/],
+    [app('bravo', ''), /with and without metadata.namespace/],
+  ])('an edited dump that would hide an owner is refused', async (edited, message) => {
+    const from = dumpOf([app('alpha'), edited]);
+    await expect(run(scan, { from, policy: policyWith(), output: 'table' })).rejects.toThrow(message);
+  });
+
   test('policy test prints each failure, and exits with 3', async () => {
     const cases = [{ name: 'wrong\u001b', objects: [map('m')], steps: [{ expect: { 'cm/shop/m': 'Owned' } }] }];
     const file = folderWith({

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Catalogue, KindInfo, KubeObject } from '#contracts';
+import { type Catalogue, type KindInfo, type KubeObject, UserError } from '#contracts';
 import {
   type Answer,
   CRD,
@@ -15,6 +15,7 @@ import {
   qualifiedKind,
   resolveKind,
   takeSnapshot,
+  toSegments,
 } from '#ownership';
 import { type SeenKind, dumpCatalogue, readDump } from '#policy';
 import type { Survey, Unread } from './survey.js';
@@ -55,6 +56,17 @@ function namesOf({ apiVersion, kind, metadata, spec }: KubeObject): KubeObject {
   return { apiVersion, kind, metadata: { name: metadata.name }, spec: { ...rest, versions: light } };
 }
 
+/** No API server gives either of these, and each would hide an owner from its dependents. */
+function checkAgainst(kinds: Dumped['kinds'], kind: string, { namespaced }: SeenKind): void {
+  const known = kinds.get(kind);
+  if (known && known.namespaced !== namespaced)
+    throw new UserError(
+      `the dump has ${kind} objects with and without metadata.namespace; make it with kubectl get, not from manifests`,
+    );
+  const twin = known ? undefined : [...kinds.keys()].find((each) => each.toLowerCase() === kind.toLowerCase());
+  if (twin) throw new UserError(`the dump has both ${twin} and ${kind}; spell the kind as the cluster does`);
+}
+
 /** Why an owner in a namespace, or in any, may exist though the dump lacks it. */
 function namespaceGap({ namespaces, existing }: Dumped, namespace: string | undefined): string | undefined {
   // `kubectl get -n` gives every Namespace, but the contents of only one.
@@ -69,6 +81,7 @@ export class DumpSurvey implements Survey {
   readonly catalogues = new Map<string, Catalogue>();
   readonly unread: Unread[] = [];
   private readonly memory = new MemorySource();
+  private readonly fittingReads = new Map<string, Reads>();
   private readonly dumped = new Map<string, Dumped>();
 
   constructor(
@@ -137,14 +150,28 @@ export class DumpSurvey implements Survey {
     const { namespace } = raw.metadata;
     const seen = { apiVersion: raw.apiVersion ?? '', kind: raw.kind ?? '', namespaced: Boolean(namespace) };
     const kind = qualifiedKind(seen);
+    checkAgainst(dumped.kinds, kind, seen);
     dumped.kinds.set(kind, seen);
     if (namespace) dumped.namespaces.add(namespace);
     if (kind === NAMESPACE) dumped.existing.add(raw.metadata.name);
     if (kind === CRD) dumped.crds.push(namesOf(raw));
-    const object = takeSnapshot(raw, provisional(kind, seen), reads);
+    const object = takeSnapshot(raw, provisional(kind, seen), this.readsFor(raw, reads));
     // Objects without a UID are told apart by place, and so need their kind too.
     if (!raw.metadata.uid) object.metadata.uid += `/${kind}`;
     this.memory.observe({ cluster, kind, object, paths: reads.paths, at: Date.now(), via: 'list' });
+  }
+
+  /** Paths into fields that the object lacks would keep nothing, and the default packs have hundreds. */
+  private readsFor(raw: KubeObject, reads: Reads): Reads {
+    const fields = Object.keys(raw);
+    const key = JSON.stringify(fields);
+    let fitting = this.fittingReads.get(key);
+    if (!fitting) {
+      const present = (field?: string): boolean => field === undefined || field === '*' || fields.includes(field);
+      fitting = { ...reads, paths: reads.paths.filter((path) => present(toSegments(path)[0])) };
+      this.fittingReads.set(key, fitting);
+    }
+    return fitting;
   }
 
   private gapFor(query: Query | undefined, answer: Answer): Answer | undefined {

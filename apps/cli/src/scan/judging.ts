@@ -13,7 +13,8 @@ async function judgeEach(
   survey: Survey,
   progress: (text: string) => void,
 ): Promise<Map<Fact, Finding[]>> {
-  const [sheet, now]: [AnswerSheet, number] = [new Map(), Date.now()];
+  const sheet: AnswerSheet = new Map();
+  const now = Date.now();
   const found = new Map<Fact, Finding[]>();
   for (let done = 0; done < facts.length; done += OBJECTS_A_BATCH) {
     progress(`judged ${done.toLocaleString('en')} of ${facts.length.toLocaleString('en')} objects`);

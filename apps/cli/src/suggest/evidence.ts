@@ -11,7 +11,7 @@ export const markInWords = (mark: OwnerMark): string =>
 function claimOf({ mark, way, ownerKind, kinds }: Suggestion): string {
   const what = { name: 'name', anywhere: 'name', pair: 'name', qualified: 'namespace/name', uid: 'UID' }[way.by];
   const where = way.by === 'pair' ? `, and ${markInWords(way.namespace)} its namespace` : '';
-  return `On ${kinds.join(', ')}, ${markInWords(mark)} gives the ${what} of a ${ownerKind}${where}.`;
+  return `On ${kinds.join(', ')}, ${markInWords(mark)} gives the ${what} of the owning ${ownerKind}${where}.`;
 }
 
 /** Why the policy is suggested, and what it finds. `home` is the cluster that goes without saying. */

@@ -68,17 +68,18 @@ function eachRun(name: string, visit: (start: number, end: number) => void): voi
     for (const end of cuts) if (end > before + 1 && end - before - 1 < name.length) visit(before + 1, end);
 }
 
-/** The fixed texts that stand around at least `fewest` names of owners, each with every object that has them. */
+/** The fixed texts that stand around at least `fewest` owners' names among `unexplained`, with all `facts` that have them. */
 export function nameMarks(
   kind: string,
   facts: readonly Fact[],
+  unexplained: readonly Fact[],
   isOwnerName: (name: string) => boolean,
   fewest: number,
 ): Marked[] {
   // No name holds a slash.
   const around = (name: string, start: number, end: number): string => `${name.slice(0, start)}/${name.slice(end)}`;
   const counts = new Map<string, number>();
-  for (const name of new Set(facts.map(({ object }) => object.metadata.name)))
+  for (const name of new Set(unexplained.map(({ object }) => object.metadata.name)))
     eachRun(name, (start, end) => {
       if (!isOwnerName(name.slice(start, end))) return;
       const id = around(name, start, end);

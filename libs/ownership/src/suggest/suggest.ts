@@ -62,6 +62,24 @@ function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string): M
   return groups;
 }
 
+function candidatesOf(kind: string, facts: readonly Fact[], directory: Directory): Candidate[] {
+  const explain = (marked: Marked): Candidate[] => {
+    const reading = choose(marked, directory);
+    return reading ? [{ ...marked, ...reading }] : [];
+  };
+  const byKey = keyMarks(kind, facts).flatMap(explain);
+  const explained = new Set(byKey.flatMap(({ matches }) => matches.map(({ fact }) => fact)));
+  const hintsAtOwner = (name: string): boolean => directory.hasName(name);
+  const patterns = nameMarks(
+    kind,
+    facts,
+    facts.filter((fact) => !explained.has(fact)),
+    hintsAtOwner,
+    EVIDENCE.name.owners,
+  );
+  return [...byKey, ...patterns.flatMap(explain)];
+}
+
 /** The links that would explain the dependents' marks, those with the most objects first. Owners are among `all`. */
 export function suggestLinks(dependents: readonly Fact[], all: readonly Fact[] = dependents): Suggestion[] {
   const directory = new Directory(all.filter((fact) => isLive(fact) && mayOwn(fact.kind)));
@@ -69,15 +87,7 @@ export function suggestLinks(dependents: readonly Fact[], all: readonly Fact[] =
     dependents.filter((fact) => isLive(fact) && !isRegenerated(fact.kind) && mayLeak(fact)),
     ({ kind }) => kind,
   );
-  const candidates = [...byKind].flatMap(([kind, facts]) =>
-    [
-      ...keyMarks(kind, facts),
-      ...nameMarks(kind, facts, (name) => directory.hasName(name), EVIDENCE.name.owners),
-    ].flatMap((marked) => {
-      const reading = choose(marked, directory);
-      return reading ? [{ ...marked, ...reading }] : [];
-    }),
-  );
+  const candidates = [...byKind].flatMap(([kind, facts]) => candidatesOf(kind, facts, directory));
   return [...grouped(withoutRepeats(candidates), linkKey)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, alike]): Suggestion => {

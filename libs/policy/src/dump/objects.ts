@@ -89,6 +89,8 @@ function inherit(item: Tree, { kind, apiVersion }: Tree): void {
 function checkList(list: Tree, line: number): void {
   if (Object.keys(list).some((key) => /^error\b/i.test(key)))
     throw new DumpError(line, `kubectl reported an error in this dump, so it is incomplete; mend that and ${AGAIN}`);
+  if (typeof list.kind === 'string' && /list/i.test(list.kind.normalize('NFKC')) && !isListKind(list.kind))
+    throw new DumpError(line, 'the kind of the list is misspelt; write "kind: List"');
   if (!isListKind(list.kind)) throw cutShort(line, 'its list lacks "kind: List"');
   if (valueAtPath(list, ['metadata', 'continue']))
     throw cutShort(line, 'metadata.continue shows one page of a longer list');

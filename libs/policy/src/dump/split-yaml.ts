@@ -70,6 +70,8 @@ export class YamlSplitter {
   /** Looks at a line that may start another piece, before it is added to the open one. */
   private take(line: string, indent: number): void {
     if (line.trim() === '' || (!this.hasContent && line.startsWith('%'))) return;
+    if (/^\t\s*[^\s#]/.test(line) && this.role === 'item')
+      throw new DumpError(this.line, 'invalid YAML: a tab is used to indent; use spaces');
     if (MARKER.test(line)) {
       this.endDocument();
       this.hasContent = /^...\s+[^\s#]/.test(line);

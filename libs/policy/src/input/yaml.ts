@@ -23,6 +23,18 @@ const CAUSES: Partial<Record<YAMLError['code'], string>> = {
   TAG_RESOLVE_FAILED: TAG_REFUSED,
 };
 
+/** What pasting from a page or a chat leaves on a line. The parser blames something else for each. */
+const PASTED: readonly [RegExp, string][] = [
+  [/^\s*```/, 'this is a Markdown code fence; remove the ``` lines'],
+  [/^\s*\/[/*]/, 'YAML and JSON have no // or /* comments; remove this one'],
+  [/^[ -]*([-\w./"']+:)?\u00a0/, 'a no-break space stands where a space belongs; type the line again'],
+];
+
+function pastedCause(text: string, offset: number): string | undefined {
+  const start = text.lastIndexOf('\n', offset - 1) + 1;
+  return PASTED.find(([sign]) => sign.test(text.slice(start, start + 400).split('\n', 1)[0] ?? ''))?.[1];
+}
+
 /** Stops at the limits, before the recursive composer sees the text. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const starts = partStarts(text);
@@ -48,7 +60,10 @@ export function* composeYaml(text: string): Generator<Document.Parsed> {
     if (error) {
       const tagged = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
       const { code, pos } = tagged && tagged.pos[0] < error.pos[0] ? tagged : error;
-      const cause = CAUSES[code] ?? 'unexpected text; check the indentation, and quote a whole value or none of it';
+      const cause =
+        pastedCause(text, pos[0]) ??
+        CAUSES[code] ??
+        'unexpected text; check the indentation, and quote a whole value or none of it';
       throw new InputError(`invalid YAML: ${cause}`, pos[0]);
     }
     yield document;
