@@ -7,7 +7,6 @@ import { exists, until } from '../lab/index.js';
 import { TEAM, useRigs } from './rig.js';
 
 const newRig = useRigs();
-const states = async (rig) => (await rig.plans()).map(({ state, reason }) => `${state}/${reason}`);
 const countEvents = async (rig) => Number((await rig.sql('select count(*) from events'))[0].count);
 
 test('a restart appends no events, and a relist only the differences', async () => {
@@ -114,7 +113,7 @@ test('grace starts again after another verdict, and after an edit', async () => 
   await rig.start(rig.policy({ grace: '10m', strays: 'Ignore' }));
   await rig.pass(9 * 60_000);
   await rig.judge();
-  expect(await states(rig)).toEqual(['Cancelled/OwnerDeleted', 'Cancelled/OwnerDeleted', 'Waiting/OwnerDeleted']);
+  expect(await rig.states()).toEqual(['Cancelled/OwnerDeleted', 'Cancelled/OwnerDeleted', 'Waiting/OwnerDeleted']);
   await rig.pass(61_000);
   await rig.judge();
   await rig.execute();
@@ -125,10 +124,10 @@ test('a stray gets a plan when it comes of age, with no event to prompt that', a
   const rig = await newRig();
   await rig.dependent('x');
   await rig.start();
-  expect(await states(rig)).toEqual([]);
+  expect(await rig.states()).toEqual([]);
   await rig.pass(3_601_000);
   await rig.judge();
-  expect(await states(rig)).toEqual(['NeedsApproval/Stray']);
+  expect(await rig.states()).toEqual(['NeedsApproval/Stray']);
 });
 
 test('a plan is weighed against the budget whole, though it is judged in batches', async () => {
@@ -157,7 +156,7 @@ test('the budget counts what went in its period, and no longer', async () => {
     await rig.execute();
     await rig.pass(wait);
   }
-  expect(await states(rig)).toEqual(['Done/OwnerDeleted', 'Done/OwnerDeleted', 'NeedsApproval/Budget']);
+  expect(await rig.states()).toEqual(['Done/OwnerDeleted', 'Done/OwnerDeleted', 'NeedsApproval/Budget']);
 });
 
 test('a database that is behind Kafka pauses everything and has every stream listed again', async () => {

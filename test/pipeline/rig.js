@@ -1,6 +1,6 @@
 // The real watcher, planner and executor on real servers, with each step taken by the test, so that it can act between them.
 import { TOPICS, message } from '#contracts';
-import { Lane, Ledger, Vault } from '#execution';
+import { Key, Lane, Ledger, Vault } from '#execution';
 import { Clusters, loadClusters } from '#kube';
 import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
 import { compilePolicy, revisionOf } from '#policy';
@@ -19,7 +19,8 @@ class Rig {
   before = {};
   skewMs = 0;
   elapsedMs = 0;
-  vault = new Vault(Vault.newKey(), 'a test');
+  key = new Key(Key.generate(), 'a test');
+  vault = new Vault(this.key);
 
   constructor(k, name) {
     this.k = k;
@@ -140,6 +141,9 @@ class Rig {
   list = async (read, filter = {}) => (await this.database.read((sql) => read(sql, { limit: 5000, ...filter }))).items;
   plans = (filter) => this.list(listPlans, filter);
   audit = (filter) => this.list(listAudit, filter);
+  /** A person's decision, as `decide(approvePlans, {...})`. */
+  decide = (act, decision) => this.database.transaction((sql) => act(sql, decision, 'ada'));
+  states = async () => (await this.plans()).map(({ state, reason }) => `${state}/${reason}`);
   sql = (text, ...values) => this.database.read((sql) => sql.rows(text, ...values));
 
   async outcomes(object) {

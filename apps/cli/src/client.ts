@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { API_PREFIX, LARGEST_PAGE, type Page, UsageError, UserError, messageOf } from '#contracts';
+import { API_PREFIX, LARGEST_PAGE, type Page, type Restore, UsageError, UserError, messageOf } from '#contracts';
+import type { ClusterFlags } from '#kube';
 import { sleep } from '#runtime';
 import { DataFolder } from './data-folder.js';
 
@@ -14,9 +15,15 @@ export interface ConnectionFlags {
 
 export type Parameters = Record<string, string | number | boolean | undefined>;
 
+/** What a command must do itself when it has opened the data folder, since no Gleaner runs. */
+export interface Local {
+  /** Gives a function that restores what it can of a request. */
+  restorer(flags: ClusterFlags): Promise<(restore: Restore) => Promise<void>>;
+}
+
 export interface Transport {
-  /** Whether a Gleaner is running behind it. */
-  readonly live: boolean;
+  /** Absent when a Gleaner is running behind it. */
+  readonly local?: Local;
   send(method: 'GET' | 'POST', path: string, body?: object): Promise<{ status: number; text: string }>;
   close(): Promise<void>;
 }
@@ -28,7 +35,6 @@ function overHttp(server: string, token: string): Transport {
   if (!/^[!-~]*$/.test(token))
     throw new UsageError('GLEANER_TOKEN holds a space or a character that a header cannot carry; check it');
   return {
-    live: true,
     close: () => Promise.resolve(),
     async send(method, path, body) {
       try {
@@ -83,8 +89,20 @@ export class Client {
     await work(new Client(transport)).finally(() => transport.close());
   }
 
+  static at(url: string, token: string): Client {
+    return new Client(overHttp(url, token));
+  }
+
+  get local(): Local | undefined {
+    return this.transport.local;
+  }
+
   get live(): boolean {
-    return this.transport.live;
+    return this.local === undefined;
+  }
+
+  post<Reply>(route: string, body: object): Promise<Reply> {
+    return this.call('POST', route, body);
   }
 
   get<Reply>(route: string, parameters: Parameters = {}): Promise<Reply> {

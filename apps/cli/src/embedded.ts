@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Access, ApiModule } from '#api';
 import { InProcessBus } from '#bus';
-import { ExecutionModule, Journal, Vault } from '#execution';
+import { BackupLife, type BackupSettings, ExecutionModule, Journal, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, loadClusters } from '#kube';
 import { PlanningModule } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
@@ -9,13 +9,13 @@ import { type Host, type Part, type Service, checkAddress, parseAddress, serve }
 import { Database, keepUp, openEmbedded, openServer } from '#store';
 import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
+import { vaultFor } from './folder-vault.js';
 
-export interface RunSettings extends ClusterFlags, PolicyChoice {
+export interface RunSettings extends ClusterFlags, PolicyChoice, BackupSettings {
   readonly dataDir?: string;
   readonly databaseUrl?: string;
   readonly listen: string;
   readonly token?: string;
-  readonly backupKey?: string;
 }
 
 /** One cluster that is away is merely blind. With none in reach there is nothing to run for. */
@@ -40,13 +40,17 @@ async function openStore(settings: RunSettings, folder: DataFolder, host: Host):
 }
 
 /** The three jobs in one process. Whatever can be refused is checked before the data folder is written to. */
-export async function startEmbedded(settings: RunSettings, host: Host): Promise<Service> {
+export async function startEmbedded(
+  settings: RunSettings,
+  host: Host,
+  own: { feed?: PolicyFeed; actor?: string } = {},
+): Promise<Service> {
   const { log } = host;
   const address = parseAddress(settings.listen);
   const token = settings.token ?? randomBytes(24).toString('hex');
-  const access = new Access(token);
-  const givenVault = settings.backupKey === undefined ? undefined : new Vault(settings.backupKey, 'GLEANER_BACKUP_KEY');
-  const feed = await FileFeed.open(settings, log);
+  const access = new Access(token, own.actor);
+  const [keys, life] = [keysOf(settings), lifeOf(settings)];
+  const feed = own.feed ?? (await FileFeed.open(settings, log));
   const clusters = await loadClusters(settings);
   host.defer(() => clusters.close());
   await reachAny(clusters);
@@ -54,17 +58,12 @@ export async function startEmbedded(settings: RunSettings, host: Host): Promise<
   const folder = new DataFolder(settings.dataDir);
   host.defer(await folder.lock());
   await checkAddress(address);
-  const vault =
-    givenVault ??
-    (await folder.backupKey(
-      () => Vault.newKey(),
-      (key) => new Vault(key, 'the key'),
-    ));
   const parts: Part[] = [
     [Clusters, clusters],
     [PolicyFeed, feed],
     [Access, access],
-    [Vault, vault],
+    [Vault, await vaultFor(folder, keys)],
+    [BackupLife, life],
     ...(await openStore(settings, folder, host)),
   ];
   const modules = [WatchingModule, PlanningModule, ExecutionModule, ApiModule];

@@ -2,11 +2,34 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { Access, ApiModule } from '#api';
 import { UserError } from '#contracts';
+import { Journal, Ledger, keysOf, restoreObjects, settleAbandoned } from '#execution';
+import { type ClusterFlags, loadClusters } from '#kube';
 import { createLog } from '#runtime';
 import { createApplication } from '#service';
 import { Database, openEmbedded } from '#store';
-import type { Transport } from './client.js';
+import type { Local, Transport } from './client.js';
 import type { DataFolder } from './data-folder.js';
+import { vaultFor } from './folder-vault.js';
+import { localActor, secrets } from './secrets.js';
+
+/** The trail names clusters after their contexts, so without flags every context is at hand. None is contacted unless needed. */
+async function restorer(folder: DataFolder, database: Database, flags: ClusterFlags): ReturnType<Local['restorer']> {
+  const clusters = await loadClusters({
+    ...flags,
+    allContexts: flags.allContexts ?? (flags.context ?? flags.clusterName) === undefined,
+  });
+  const [vault, ledger] = [
+    await vaultFor(folder, keysOf(secrets())),
+    new Ledger(database, new Journal(folder.at('journal'))),
+  ];
+  const means = { clusters, database, vault, ledger, elapsedMs: () => performance.now() };
+  // A deletion that a crash left without its outcome can be undone too.
+  await ledger.recover();
+  for (const { name } of clusters.all) await settleAbandoned(means, name, { alone: true });
+  return async ({ id, items }) => {
+    for (const cluster of new Set(items.map((item) => item.cluster))) await restoreObjects(means, cluster, id);
+  };
+}
 
 /** Serves the API from a data folder in which nothing runs, without a port. It takes over the folder's lock. */
 export async function openLocalApi(folder: DataFolder, unlock: () => Promise<void>): Promise<Transport> {
@@ -21,12 +44,12 @@ export async function openLocalApi(folder: DataFolder, unlock: () => Promise<voi
       modules: [ApiModule],
       parts: [
         [Database, database],
-        [Access, new Access(token)],
+        [Access, new Access(token, localActor())],
       ],
     });
     await app.init();
     return {
-      live: false,
+      local: { restorer: (flags) => restorer(folder, database, flags) },
       async send(method, url, payload) {
         const reply = await app.inject({ method, url, payload, headers: { authorization: `Bearer ${token}` } });
         return { status: reply.statusCode, text: reply.body };

@@ -63,6 +63,9 @@ export const dataDir = (): Option =>
   setting('--data-dir <folder>', 'the data folder (default: ~/.local/state/gleaner)');
 export const from = (): Option =>
   repeatable(setting('--from <[name=]file>', 'read a kubectl dump instead; repeatable, - is standard input'));
+export const keepBackups = (): Option =>
+  setting('--keep-backups <duration>', 'how long a deletion can be undone').default('30d');
+export const reason = (): Option => new Option('--reason <text>', 'why, for the trail');
 export const namespace = (): Option => new Option('-n, --namespace <name>', 'only in this namespace');
 
 export const connectionOptions = (): Option[] => [

@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+import type { ApplyFlags } from './commands/apply.js';
+import type { ScanFlags } from './commands/scan.js';
 import {
   brokers,
   clusterOptions,
@@ -8,10 +10,12 @@ import {
   databaseUrl,
   filterOptions,
   from,
+  keepBackups,
   limit,
   namespace,
   output,
   policyOptions,
+  reason,
   repeatable,
   serviceOptions,
   setting,
@@ -41,7 +45,7 @@ function addServices(root: Command): void {
     root,
     'run',
     'watcher, planner and executor in one process',
-    [...clusterOptions(), ...policyOptions(), dataDir(), databaseUrl(), ...serviceOptions(7420)],
+    [...clusterOptions(), ...policyOptions(), dataDir(), databaseUrl(), keepBackups(), ...serviceOptions(7420)],
     async () => (await services()).run,
   );
   add(
@@ -62,7 +66,7 @@ function addServices(root: Command): void {
     root,
     'executor',
     'back up, prove and delete',
-    [brokers(), databaseUrl().makeOptionMandatory(), ...clusterOptions(), ...serviceOptions(7422)],
+    [brokers(), databaseUrl().makeOptionMandatory(), ...clusterOptions(), keepBackups(), ...serviceOptions(7422)],
     async () => (await services()).executor,
   );
 }
@@ -113,6 +117,78 @@ function addQueries(root: Command): void {
     [new Option('--anchor <hash>', 'an earlier head that must still be in it')],
     async () => (await queries()).verify,
   );
+}
+
+function addDecisions(root: Command): void {
+  const decisions = () => import('./commands/decisions.js');
+  const deciding = (...own: Option[]): Option[] => [...own, reason(), ...connectionOptions(), output()];
+  const inBulk = (): Option[] => deciding(...filterOptions(), new Option('--yes', 'with filters: do not ask'));
+  const scoped = (): Option[] =>
+    deciding(
+      new Option('--cluster <name>', 'only in this cluster'),
+      new Option('--policy-name <name>', 'only under this policy'),
+    );
+  root.commandsGroup('Decide:');
+  add(
+    root,
+    'approve [plan...]',
+    'let plans go ahead, or take a rejection back',
+    inBulk(),
+    async () => (await decisions()).approve,
+  );
+  add(
+    root,
+    'reject [plan...]',
+    "keep plans' objects, under every policy",
+    inBulk(),
+    async () => (await decisions()).reject,
+  );
+  add(root, 'pause', 'hold deletions and marks', scoped(), async () => (await decisions()).pause);
+  add(root, 'resume', 'end a pause', scoped(), async () => (await decisions()).resume);
+  const restoring = deciding(
+    ...filterOptions(),
+    repeatable(new Option('--only <kind/name>', 'only this object; repeatable')),
+    new Option('--dry-run', 'only say what would come back'),
+    setting('--wait <duration>', 'how long to wait while nothing moves').default('1m'),
+    ...clusterOptions(),
+  );
+  add(
+    root,
+    'restore [plan...]',
+    're-create what was deleted',
+    restoring,
+    async () => (await import('./commands/restore.js')).restore,
+  );
+  const cluster = root.command('cluster').description('the clusters that Gleaner knows');
+  add(
+    cluster,
+    'list',
+    'their fingerprints',
+    [...connectionOptions(), output()],
+    async () => (await decisions()).listClusters,
+  );
+  const offered = new Option('--fingerprint <uid>', 'only if this is the one on offer');
+  add(
+    cluster,
+    'accept <name>',
+    'trust the cluster that now answers under the name',
+    deciding(offered),
+    async () => (await decisions()).acceptCluster,
+  );
+  add(
+    cluster,
+    'retire <name>',
+    'forget a cluster that is gone for good',
+    deciding(),
+    async () => (await decisions()).retireCluster,
+  );
+}
+
+/** `--apply` is the whole pipeline, which a plain scan should not have to load. */
+async function scanOrApply(flags: ScanFlags & ApplyFlags & { apply?: boolean }, command: Command): Promise<void> {
+  if (flags.apply) return (await import('./commands/apply.js')).apply(flags);
+  if (flags.approve) command.error('--approve deletes, so it needs --apply too');
+  return (await import('./commands/scan.js')).scan(flags);
 }
 
 function addPolicies(root: Command): void {
@@ -179,17 +255,21 @@ export function program(): Command {
     from(),
     new Option('--all', 'what is Owned too'),
     repeatable(setting('--fail-on <verdicts>', 'exit with 3 on any of orphan,stray,unknown'), true),
+    new Option('--apply', 'delete what you confirm, plan by plan, with backups and a trail'),
+    repeatable(
+      new Option('--approve <owner-name>', "with --apply: confirm this owner's plans, and no others; repeatable"),
+    ),
+    reason(),
+    dataDir(),
+    keepBackups(),
     output(),
   ];
-  add(
-    root,
-    'scan',
-    'find leaks in one pass, with no server and no history',
-    scanOptions,
-    async () => (await import('./commands/scan.js')).scan,
+  add(root, 'scan', 'find leaks in one pass, with no server and no history', scanOptions, () =>
+    Promise.resolve(scanOrApply),
   );
   addServices(root);
   addQueries(root);
+  addDecisions(root);
   addPolicies(root);
   return root;
 }

@@ -1,15 +1,14 @@
 import { KafkaBus } from '#bus';
 import { UsageError, digestOf } from '#contracts';
-import { ExecutionModule, Vault } from '#execution';
+import { BackupLife, type BackupSettings, ExecutionModule, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, loadClusters } from '#kube';
 import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
 import { Database } from '#store';
 
-export interface ExecutorSettings extends ClusterFlags {
+export interface ExecutorSettings extends ClusterFlags, BackupSettings {
   readonly brokers: readonly string[];
   readonly databaseUrl: string;
   readonly listen: string;
-  readonly backupKey?: string;
 }
 
 export async function startExecutor(settings: ExecutorSettings, host: Host): Promise<Service> {
@@ -17,11 +16,12 @@ export async function startExecutor(settings: ExecutorSettings, host: Host): Pro
   const address = parseAddress(settings.listen);
   const clusters = await loadClusters(settings);
   host.defer(() => clusters.close());
-  if (settings.backupKey === undefined)
+  const [{ present, earlier }, life] = [keysOf(settings), lifeOf(settings)];
+  if (!present)
     throw new UsageError(
       'the executor needs a key for its backups; set GLEANER_BACKUP_KEY to the output of: openssl rand -base64 32',
     );
-  const vault = new Vault(settings.backupKey, 'GLEANER_BACKUP_KEY');
+  const vault = new Vault(present, earlier);
   // Replicas for the same clusters share the commands. An executor for other clusters must see them all too.
   const group = {
     id: `gleaner-executor-${digestOf(clusters.all.map(({ name }) => name).sort()).slice(0, 12)}`,
@@ -35,6 +35,7 @@ export async function startExecutor(settings: ExecutorSettings, host: Host): Pro
     [Clusters, clusters],
     [Database, database],
     [Vault, vault],
+    [BackupLife, life],
   ];
   return serve({ log, modules: [ExecutionModule], parts }, bus, address);
 }

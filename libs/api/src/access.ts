@@ -7,7 +7,11 @@ const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 export class Access {
   readonly #admin: Buffer;
 
-  constructor(adminToken: string) {
+  /** `admin` is the name that the trail gives the token's holder. */
+  constructor(
+    adminToken: string,
+    private readonly admin = 'admin',
+  ) {
     if (!/^[!-~]+$/.test(adminToken))
       throw new UsageError(
         'GLEANER_TOKEN holds a space or a character that a header cannot carry; make one by: openssl rand -hex 24',
@@ -18,6 +22,6 @@ export class Access {
   /** The actor behind an Authorization header. */
   actorOf(authorization: string | undefined): string | undefined {
     const [, token] = /^Bearer +(\S+)$/i.exec(authorization ?? '') ?? [];
-    return token !== undefined && timingSafeEqual(digest(token), this.#admin) ? 'admin' : undefined;
+    return token !== undefined && timingSafeEqual(digest(token), this.#admin) ? this.admin : undefined;
   }
 }

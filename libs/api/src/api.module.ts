@@ -2,11 +2,15 @@ import { Module, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { Access } from './access.js';
+import { DecisionsController } from './decisions.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { QueriesController } from './queries.controller.js';
 
 /** Needs `Database`, `Access` and `Log` to be provided globally. */
-@Module({ controllers: [QueriesController], providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }] })
+@Module({
+  controllers: [QueriesController, DecisionsController],
+  providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
+})
 export class ApiModule implements OnModuleInit {
   constructor(
     private readonly http: HttpAdapterHost,
@@ -19,12 +23,9 @@ export class ApiModule implements OnModuleInit {
       if (!(request.routeOptions.url ?? request.url).startsWith('/api')) return done();
       void reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
       if (this.access.actorOf(request.headers.authorization) !== undefined) return done();
-      void reply
-        .status(401)
-        .header('www-authenticate', 'Bearer')
-        .send({
-          error: "the token is missing or wrong; set GLEANER_TOKEN to the server's, or send it as a Bearer token",
-        });
+      void reply.status(401).header('www-authenticate', 'Bearer').send({
+        error: "the token is missing or wrong; set GLEANER_TOKEN to the server's, or send it as a Bearer token",
+      });
     });
   }
 }

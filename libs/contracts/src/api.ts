@@ -127,8 +127,8 @@ export const status = z.object({
       time: z.string(),
     }),
   ),
-  /** Messages not yet taken in, as of the last batch, and objects not yet judged. */
-  lag: z.object({ messages: z.int(), objects: z.int() }),
+  /** Messages not yet taken in, as of the last batch; changed keys whose readers are not queued yet; and objects not yet judged. */
+  lag: z.object({ messages: z.int(), keys: z.int(), objects: z.int() }),
   unreadableMessages: z.int(),
 });
 export type Status = z.infer<typeof status>;

@@ -6,7 +6,7 @@ import { VERDICTS } from './findings.js';
 
 export const LARGEST_PAGE = 5000;
 
-const text = z
+export const text = z
   .string('give it once')
   .min(1, 'it is empty')
   .max(1024, 'it is longer than 1024 characters')
@@ -32,16 +32,21 @@ export function timeOf(value: string, now: number): number {
   return ago === undefined ? Date.parse(value) : now - ago;
 }
 
-const shared = {
+/** What was done to which objects, and when. */
+export const objectFilters = {
   cluster: text,
   namespace: text,
   kind: text,
   name: text,
   policy: text,
   owner: text,
-  plan: text,
   since: moment,
   until: moment,
+};
+
+const shared = {
+  ...objectFilters,
+  plan: text,
   limit: z.coerce
     .number('use a whole number')
     .int('use a whole number')

@@ -1,4 +1,5 @@
 export * from './api.js';
+export * from './decisions.js';
 export * from './digest.js';
 export * from './duration.js';
 export * from './errors.js';

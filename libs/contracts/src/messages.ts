@@ -65,6 +65,7 @@ export const MESSAGES = {
   [TOPICS.events]: z.discriminatedUnion('type', [...streamMessages, ...clusterMessages]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
+    cloudEvent('dev.gleaner.command.restore', { cluster: identifier, restore: identifier }),
     /** The executor works out the marks itself, from live reads. */
     cloudEvent('dev.gleaner.command.mark', { cluster: identifier, uids: z.array(identifier) }),
   ]),

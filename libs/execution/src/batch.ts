@@ -1,7 +1,7 @@
 import { messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import { type Policy, type Proof, isBlind, uidOf } from '#ownership';
-import type { Database } from '#store';
+import { type Database, readStanding } from '#store';
 import type { Ledger, Result } from './ledger.js';
 import { LiveSource, type Reached } from './live-source.js';
 import { Prover } from './prover.js';
@@ -67,8 +67,15 @@ export class Batch {
     let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));
     while (waiting.length > 0) {
       const proofs = await prover.prove(this.cluster, waiting, now);
+      // A proof can take a while, and a person who says stop means now.
+      const plans = [...new Set(waiting.map(({ plan }) => plan.id))];
+      const standing = new Set(
+        (await database.read((sql) => readStanding(sql, this.cluster, plans))).map(({ id }) => id),
+      );
       const steps = await Promise.all(
-        waiting.map((target, i) => this.act(reached, target, proofs[i] as Proof, prover)),
+        waiting.map(async (target, i) =>
+          standing.has(target.plan.id) ? this.act(reached, target, proofs[i] as Proof, prover) : 'Stopped',
+        ),
       );
       for (const step of steps) if (typeof step !== 'string') this.results.push(step);
       changed.push(...waiting.filter((_, i) => steps[i] === 'Changed'));

@@ -20,6 +20,6 @@ class CommandsController {
   }
 }
 
-/** Needs `Clusters`, `Database`, `Vault`, `Log` and `Metrics` to be provided globally, and with PGlite a `Journal`. */
+/** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log` and `Metrics` to be provided globally, and with PGlite a `Journal`. */
 @Module({ controllers: [CommandsController], providers: [Executor] })
 export class ExecutionModule {}

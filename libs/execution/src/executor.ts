@@ -7,13 +7,16 @@ import {
 } from '@nestjs/common';
 import type { AuditEntry, CommandMessage } from '#contracts';
 import { Clusters } from '#kube';
-import { Bell, Log, Metrics, repeat } from '#runtime';
+import { Bell, Log, Metrics, repeat, sleep } from '#runtime';
 import { Database } from '#store';
+import { BackupLife, keepBackups } from './backup-upkeep.js';
 import type { Means } from './batch.js';
 import { Journal } from './journal.js';
 import { LOOK_FOR_ABANDONED_MS, Lane } from './lane.js';
 import { Ledger } from './ledger.js';
 import { Vault } from './vault.js';
+
+const UPKEEP_EVERY_MS = 3_600_000;
 
 /** One loop for each cluster, so that a dead one delays no other. */
 @Injectable()
@@ -30,7 +33,8 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     vault: Vault,
     private readonly log: Log,
     metrics: Metrics,
-    @Optional() journal?: Journal,
+    private readonly life: BackupLife,
+    @Optional() private readonly journal?: Journal,
   ) {
     this.means = {
       clusters,
@@ -52,8 +56,11 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
 
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
-    this.loops = Promise.all(
-      [...this.lanes].map(([cluster, { lane, bell }]) => {
+    const { database, vault } = this.means;
+    const upkeep = (): Promise<void> => keepBackups(database, vault, this.life, this.log, this.journal);
+    this.loops = Promise.all([
+      repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)),
+      ...[...this.lanes].map(([cluster, { lane, bell }]) => {
         const step = async (): Promise<boolean> => {
           this.report(await lane.step());
           return lane.hasWork;
@@ -62,7 +69,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
           bell.wait(LOOK_FOR_ABANDONED_MS, signal),
         );
       }),
-    );
+    ]);
   }
 
   /** The batch in hand is finished, so that its outcomes are recorded. */

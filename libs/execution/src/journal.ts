@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { mkdir, open, readdir } from 'node:fs/promises';
+import { mkdir, open, readdir, rm, truncate } from 'node:fs/promises';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { UserError } from '#contracts';
@@ -61,6 +61,16 @@ export class Journal {
         bytes += Buffer.byteLength(line) + 1;
         if (entry) yield { entry, position: { segment, bytes } };
       }
+    }
+  }
+
+  /** Drops the segments of days that ended before the time. The last one is only emptied, so that its number is not used again. */
+  async expire(before: number): Promise<void> {
+    const day = new Date(before).toISOString().slice(0, 10);
+    const segments = await this.segments();
+    for (const segment of segments.filter((name) => name.slice(9, 19) < day)) {
+      const file = path.join(this.folder, segment);
+      await (segment === segments.at(-1) ? truncate(file) : rm(file));
     }
   }
 

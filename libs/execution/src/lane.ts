@@ -3,6 +3,7 @@ import { settleAbandoned } from './abandoned.js';
 import type { Means } from './batch.js';
 import { recordOf } from './ledger.js';
 import { MARKS_A_BATCH, markObjects } from './marker.js';
+import { restoreObjects } from './restorer.js';
 import { takeTurn } from './turn.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -12,6 +13,7 @@ export const LOOK_FOR_ABANDONED_MS = 10_000;
 export class Lane {
   private readonly deletions = new WorkQueue();
   private readonly marks = new Set<string>();
+  private readonly restores = new Set<string>();
   private lookedAt = -Infinity;
 
   constructor(
@@ -20,11 +22,12 @@ export class Lane {
   ) {}
 
   get hasWork(): boolean {
-    return !this.deletions.isEmpty || this.marks.size > 0;
+    return !this.deletions.isEmpty || this.marks.size + this.restores.size > 0;
   }
 
   accept({ type, data }: CommandMessage): void {
     if (type === 'dev.gleaner.command.delete') this.deletions.add(data.plan, data.uids);
+    else if (type === 'dev.gleaner.command.restore') this.restores.add(data.restore);
     else for (const uid of data.uids) this.marks.add(uid);
   }
 
@@ -36,6 +39,8 @@ export class Lane {
       this.lookedAt = means.elapsedMs();
       records.push(...(await settleAbandoned(means, cluster)).map(recordOf));
     }
+    for (const id of [...this.restores])
+      if (this.restores.delete(id)) records.push(...(await restoreObjects(means, cluster, id)));
     if (!this.deletions.isEmpty) records.push(...(await takeTurn(means, cluster, this.deletions)).map(recordOf));
 
     const uids: string[] = [];

@@ -101,7 +101,8 @@ export function intentFor(vault: Vault, target: ReadTarget): JournalEntry {
   const all = [{ kind: target.info.kind, raw: target.raw }, ...target.contents];
   const backups = all.map(({ kind, raw }) => {
     const object = { cluster, kind, namespace: raw.metadata.namespace, name: raw.metadata.name, uid: uidOf(raw) };
-    return { ...object, plan: entry.plan, target: uid, ...vault.seal(object, raw) };
+    const parents = raw.metadata.ownerReferences?.map((reference) => reference.uid) ?? [];
+    return { ...object, plan: entry.plan, target: uid, parents, ...vault.seal(object, raw) };
   });
   return {
     intent: { entry, version: digestOf(all.map(({ raw }) => [uidOf(raw), raw.metadata.resourceVersion])) },

@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import {
+  type KeyObject,
+  createSecretKey,
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  randomBytes,
+} from 'node:crypto';
 import { type KubeObject, type ObjectRef, UsageError, UserError } from '#contracts';
 
 const FORMAT = 1;
@@ -15,43 +22,58 @@ type Identity = Pick<ObjectRef, 'cluster' | 'uid'>;
 /** Binds a backup to its object, so that one row cannot be passed off as another. */
 const contextOf = ({ cluster, uid }: Identity): Buffer => Buffer.from(JSON.stringify([FORMAT, cluster, uid]));
 
-/** Encrypts backups. */
-export class Vault {
-  readonly keyId: string;
-  readonly #key: Buffer;
+/** A backup key. */
+export class Key {
+  /** Names it without giving it away. */
+  readonly id: string;
+  readonly secret: KeyObject;
 
   /** `origin` says where the key came from, for the error. */
   constructor(base64: string, origin: string) {
-    this.#key = Buffer.from(base64.trim(), 'base64');
-    if (this.#key.length !== KEY_BYTES || !/^[\w+/-]+=*$/.test(base64.trim()))
+    const bytes = Buffer.from(base64.trim(), 'base64');
+    if (bytes.length !== KEY_BYTES || !/^[\w+/-]+=*$/.test(base64.trim()))
       throw new UsageError(`${origin} is not 32 bytes in base64; a new key is made by: openssl rand -base64 32`);
-    this.keyId = createHmac('sha256', this.#key).update('gleaner key id').digest('hex').slice(0, 16);
+    this.secret = createSecretKey(bytes);
+    this.id = createHmac('sha256', this.secret).update('gleaner key id').digest('hex').slice(0, 16);
   }
 
-  static newKey(): string {
+  static generate(): string {
     return randomBytes(KEY_BYTES).toString('base64');
+  }
+}
+
+/** Encrypts backups with the present key, and opens them with that or an earlier one. */
+export class Vault {
+  constructor(
+    private readonly present: Key,
+    private readonly earlier: readonly Key[] = [],
+  ) {}
+
+  get earlierKeyIds(): string[] {
+    return this.earlier.map(({ id }) => id).filter((id) => id !== this.present.id);
   }
 
   seal(identity: Identity, object: KubeObject): Sealed {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv('aes-256-gcm', this.#key, nonce).setAAD(contextOf(identity));
+    const cipher = createCipheriv('aes-256-gcm', this.present.secret, nonce).setAAD(contextOf(identity));
     const text = Buffer.concat([cipher.update(JSON.stringify(object)), cipher.final()]);
     return {
-      keyId: this.keyId,
+      keyId: this.present.id,
       sealed: Buffer.concat([Buffer.of(FORMAT), nonce, cipher.getAuthTag(), text]).toString('base64'),
     };
   }
 
   open(backup: Identity & Sealed): KubeObject {
-    if (backup.keyId !== this.keyId)
+    const key = [this.present, ...this.earlier].find(({ id }) => id === backup.keyId);
+    if (!key)
       throw new UserError(
-        `the backup was made with the key ${backup.keyId}, not ${this.keyId}; set GLEANER_BACKUP_KEY to that key`,
+        `the backup was made with the key ${backup.keyId}, which the executor lacks; add it to GLEANER_OLD_BACKUP_KEYS`,
       );
     const bytes = Buffer.from(backup.sealed, 'base64');
     if (bytes[0] !== FORMAT) throw new UserError('the backup was written by a newer Gleaner; upgrade this one');
     const textAt = 1 + NONCE_BYTES + TAG_BYTES;
     try {
-      const decipher = createDecipheriv('aes-256-gcm', this.#key, bytes.subarray(1, 1 + NONCE_BYTES), {
+      const decipher = createDecipheriv('aes-256-gcm', key.secret, bytes.subarray(1, 1 + NONCE_BYTES), {
         authTagLength: TAG_BYTES,
       })
         .setAAD(contextOf(backup))

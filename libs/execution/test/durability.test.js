@@ -1,10 +1,10 @@
 import { appendFileSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { Journal, Vault, WorkQueue } from '#execution';
+import { Journal, Key, Vault, WorkQueue } from '#execution';
 
 describe('the vault', () => {
-  const vault = new Vault(Vault.newKey(), 'KEY');
+  const vault = new Vault(new Key(Key.generate(), 'KEY'));
   const identity = { cluster: 'main', uid: 'u1' };
   const secret = { metadata: { name: 's' }, data: { password: 'correct-horse' } };
   const backup = { ...identity, ...vault.seal(identity, secret) };
@@ -16,7 +16,7 @@ describe('the vault', () => {
   });
 
   test('refuses another key, another object and a changed byte', () => {
-    expect(() => new Vault(Vault.newKey(), 'KEY').open(backup)).toThrow(/made with the key/);
+    expect(() => new Vault(new Key(Key.generate(), 'KEY')).open(backup)).toThrow(/made with the key/);
     expect(() => vault.open({ ...backup, uid: 'u2' })).toThrow(/damaged/);
     const bytes = Buffer.from(backup.sealed, 'base64');
     bytes[bytes.length - 1] ^= 1;
@@ -24,7 +24,7 @@ describe('the vault', () => {
   });
 
   test.each(['', 'c2hvcnQ=', 'a'.repeat(64), `${'a'.repeat(20)} !${'a'.repeat(23)}`])('refuses the key %j', (key) => {
-    expect(() => new Vault(key, 'KEY')).toThrow(/^KEY is not 32 bytes/);
+    expect(() => new Key(key, 'KEY')).toThrow(/^KEY is not 32 bytes/);
   });
 });
 
@@ -48,6 +48,17 @@ describe('the journal', () => {
     await new Journal(folder).append([entry('d')]);
     expect(await versions()).toEqual(['ä\u2028', 'b', 'c', 'd']);
     expect(await versions(position)).toEqual(['c', 'd']);
+  });
+
+  test('drops the days that have expired, and never uses a number again', async () => {
+    await new Journal(folder).append([entry('a')]);
+    const position = await new Journal(folder).append([entry('b')]);
+    await new Journal(folder).expire(Date.now() - 86_400_000);
+    expect(await versions()).toEqual(['a', 'b']);
+    await new Journal(folder).expire(Date.now() + 86_400_000);
+    expect(await versions()).toEqual([]);
+    await new Journal(folder).append([entry('c')]);
+    expect(await versions(position)).toEqual(['c']);
   });
 
   test('names damage in the middle, and a newer format', async () => {

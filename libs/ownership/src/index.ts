@@ -21,3 +21,4 @@ export * from './streams.js';
 export * from './mark-keys.js';
 export { type Marking, patchFor } from './marks.js';
 export * from './suggest/suggest.js';
+export * from './revival.js';

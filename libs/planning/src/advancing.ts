@@ -1,7 +1,9 @@
 import { type PlanStep, type Policy, advancePlans, needsOf } from '#ownership';
 import {
+  type Database,
   type Sql,
   lockJudging,
+  postponePlans,
   readCatalogues,
   readFreshClusters,
   readOpenPlans,
@@ -11,6 +13,7 @@ import {
   spread,
   writeSteps,
 } from '#store';
+import type { ClockWatch } from './clock-watch.js';
 import { rescope } from './scoping.js';
 
 /** How long a new plan waits for its cluster's first lists, which may hold more of the same owner's objects. */
@@ -40,5 +43,19 @@ export async function advance(sql: Sql): Promise<PlanStep[]> {
       steps.push(...advancePlans(plans, await readSpending(sql, name, budget.perMs), budget, await sql.now()));
   }
   await writeSteps(sql, steps);
+  return steps;
+}
+
+/** `advance` in a transaction of its own, with any jump of the database's clock made good first. */
+export async function advanceSafely(database: Database, clock: ClockWatch): Promise<PlanStep[]> {
+  const { steps, now, started } = await database.transaction(async (sql) => {
+    await lockJudging(sql);
+    const started = clock.start();
+    const now = await sql.now();
+    const jump = clock.jumpAt(now);
+    if (jump > 0) await postponePlans(sql, jump);
+    return { steps: await advance(sql), now, started };
+  });
+  clock.accept(now, started);
   return steps;
 }

@@ -1,4 +1,5 @@
-export { advance } from './advancing.js';
+export { advance, advanceSafely } from './advancing.js';
+export { ClockWatch } from './clock-watch.js';
 export { takeEvents } from './intake.js';
 export { judgeNext } from './judging.js';
 export { PlanningModule } from './planning.module.js';

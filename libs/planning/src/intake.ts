@@ -4,11 +4,11 @@ import {
   type Sql,
   addPause,
   appendAudit,
-  appendEvents,
   breakStreams,
   lockPartition,
   readOffset,
   setAside,
+  shareIntake,
   writeOffset,
 } from '#store';
 import { meet, takeClusterMessages } from './cluster-intake.js';
@@ -20,9 +20,7 @@ export type EventBatch = Batch<typeof TOPICS.events>;
 async function recoverFromRestore(sql: Sql): Promise<AuditEntry[]> {
   const reason = 'the database is behind Kafka: it was restored or emptied, or events expired unread';
   await breakStreams(sql, reason);
-  if (!(await addPause(sql, { cluster: '', policy: '', actor: GLEANER_ACTOR, reason }))) return [];
-  await appendEvents(sql, [{ type: 'paused', time: await sql.now(), data: { actor: GLEANER_ACTOR, reason } }]);
-  return [{ actor: GLEANER_ACTOR, action: 'Pause', outcome: 'Done', reason }];
+  return addPause(sql, { reason }, GLEANER_ACTOR);
 }
 
 /** Records the batch's place in Kafka, and says how it lies against what was recorded before. */
@@ -37,15 +35,14 @@ async function advanceOffset(sql: Sql, position: Position): Promise<'next' | 're
   return BigInt(firstOffset) > expected ? 'ahead' : 'next';
 }
 
-/** One transaction: append to the log, update the lifecycles, and note what needs judging. */
-export async function takeEvents(sql: Sql, { messages, unreadable, position }: EventBatch): Promise<void> {
+/** One transaction: append to the log, update the lifecycles, and note what needs judging. True if the database has lost events. */
+export async function takeEvents(sql: Sql, { messages, unreadable, position }: EventBatch): Promise<boolean> {
   const trail: AuditEntry[] = [];
-  if (position) {
-    const place = await advanceOffset(sql, position);
-    if (place === 'repeat') return;
-    if (place === 'ahead') trail.push(...(await recoverFromRestore(sql)));
-    await setAside(sql, position.topic, position.partition, unreadable);
-  }
+  await shareIntake(sql);
+  const place = position && (await advanceOffset(sql, position));
+  if (place === 'repeat') return false;
+  if (place === 'ahead') trail.push(...(await recoverFromRestore(sql)));
+  if (position) await setAside(sql, position.topic, position.partition, unreadable);
   const clusters = await meet(sql, messages);
   trail.push(
     ...(await takeClusterMessages(
@@ -55,4 +52,5 @@ export async function takeEvents(sql: Sql, { messages, unreadable, position }: E
   );
   await new StreamIntake(sql, clusters).take(messages.filter(isStreamMessage));
   await appendAudit(sql, trail);
+  return place === 'ahead';
 }

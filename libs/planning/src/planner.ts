@@ -4,7 +4,8 @@ import type { PolicyEntry } from '#contracts';
 import { PolicyFeed } from '#policy';
 import { Bell, Log, Metrics, Readiness, persist, repeat } from '#runtime';
 import { Database, readPending } from '#store';
-import { advance } from './advancing.js';
+import { advanceSafely } from './advancing.js';
+import { ClockWatch } from './clock-watch.js';
 import { type EventBatch, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
 import { changePolicies } from './policy-change.js';
@@ -22,7 +23,10 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly sender: Sender;
   private readonly counters;
   private loops: Promise<unknown> = Promise.resolve();
+  private readonly clock = new ClockWatch();
+  /** The feed's last policies, and those that the database is known to have. */
   private offered?: readonly PolicyEntry[];
+  private adopted?: readonly PolicyEntry[];
   private hasPolicies = false;
 
   constructor(
@@ -76,9 +80,13 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Resolves once the batch is durable. */
   async take(batch: EventBatch): Promise<void> {
-    await persist('record events', this.log, this.stopping.signal, () =>
+    const lost = await persist('record events', this.log, this.stopping.signal, () =>
       this.database.transaction((sql) => takeEvents(sql, batch)),
     );
+    if (lost) {
+      this.log.error({}, 'the database is behind Kafka, so deletions are paused; check it, and run `gleaner resume`');
+      this.adopted = undefined;
+    }
     this.counters.messages.inc({ readable: 'true' }, batch.messages.length);
     this.counters.messages.inc({ readable: 'false' }, batch.unreadable.length);
     if (batch.unreadable.length > 0)
@@ -94,7 +102,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     await this.adoptPolicies();
     let pending = await this.database.read(readPending);
     if (pending.touched || pending.waiting) {
-      const steps = await this.database.transaction(advance);
+      const steps = await advanceSafely(this.database, this.clock);
       if (steps.some(({ state }) => state === 'Running')) this.bells.commands.ring();
       if (pending.touched) pending = await this.database.read(readPending);
     }
@@ -108,9 +116,9 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async adoptPolicies(): Promise<void> {
     const entries = this.offered;
-    if (!entries) return;
+    if (!entries || entries === this.adopted) return;
     const changed = await this.database.transaction((sql) => changePolicies(sql, entries));
-    if (this.offered === entries) this.offered = undefined;
+    this.adopted = entries;
     if (changed.length > 0) this.log.info({ changed }, 'the policies changed');
     this.hasPolicies = true;
     this.bells.control.ring();

@@ -1,5 +1,6 @@
 import type { Bus } from '#bus';
-import { type CommandMessage, type ControlMessage, TOPICS, message } from '#contracts';
+import { type CommandMessage, type ControlMessage, GLEANER_ACTOR, TOPICS, message } from '#contracts';
+import { needsOf } from '#ownership';
 import {
   type Database,
   type Outgoing,
@@ -9,7 +10,12 @@ import {
   readPolicies,
   takeOutgoing,
   takeOutgoingMarks,
+  takeOutgoingRestores,
   takeRelists,
+  type Relist,
+  readCatalogues,
+  readKnownKinds,
+  readPauses,
 } from '#store';
 
 const UIDS_A_COMMAND = 5000;
@@ -24,6 +30,19 @@ function commandsFor({ plan, cluster, uids }: Outgoing, now: number): CommandMes
       uids: uids.slice(i * UIDS_A_COMMAND, (i + 1) * UIDS_A_COMMAND),
     }),
   );
+}
+
+/** After the database has lost events, it may lack whole streams, which would otherwise stay quiet for a long time. */
+async function unheardStreams(sql: Sql, watchers: readonly Relist[]): Promise<Relist[]> {
+  if (!(await readPauses(sql)).some(({ actor }) => actor === GLEANER_ACTOR)) return [];
+  const [{ policies }, catalogues] = [await readPolicies(sql), await readCatalogues(sql)];
+  const relists: Relist[] = [];
+  for (const { cluster, watcher } of watchers) {
+    const [catalogue, known] = [catalogues.get(cluster), await readKnownKinds(sql, cluster)];
+    for (const kind of catalogue ? needsOf(policies, cluster, catalogue).keys() : [])
+      if (!known.has(kind)) relists.push({ cluster, watcher, kind });
+  }
+  return relists;
 }
 
 /** Everything that the planner says. It is all derived from the database, so whatever is lost is said again. */
@@ -41,11 +60,12 @@ export class Sender {
   }
 
   async sendCommands(): Promise<void> {
-    const commands = await this.database.read(async (sql) => {
+    const commands = await this.database.transaction(async (sql) => {
       const now = await sql.now();
       return [
         ...(await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now)),
         ...(await takeOutgoingMarks(sql)).map((marks) => message('dev.gleaner.command.mark', now, marks)),
+        ...(await takeOutgoingRestores(sql)).map((restore) => message('dev.gleaner.command.restore', now, restore)),
       ];
     });
     if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);
@@ -68,6 +88,7 @@ export class Sender {
       relists.push(
         ...watchers.filter(({ catalogueLost }) => catalogueLost).map(({ cluster, watcher }) => ({ cluster, watcher })),
       );
+      relists.push(...(await unheardStreams(sql, watchers)));
       await forgetOldWatchers(sql);
     }
     const messages: ControlMessage[] = relists.map((relist) => message('dev.gleaner.control.relist', now, relist));

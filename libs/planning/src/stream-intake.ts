@@ -119,8 +119,11 @@ export class StreamIntake {
   }
 
   private sight(sighting: Sighting, stream: Stream): void {
-    const change = observe(this.facts.get(idOf(sighting, sighting.object.metadata.uid)), sighting);
+    let change = observe(this.facts.get(idOf(sighting, sighting.object.metadata.uid)), sighting);
     if (!change) return;
+    // What an accepted cluster held before it was accepted witnesses no loss from that time.
+    const acceptedAt = this.clusters.get(sighting.cluster)?.acceptedAt?.getTime() ?? -Infinity;
+    if (change.fact.since < acceptedAt) change = { ...change, fact: { ...change.fact, since: acceptedAt } };
     const { via, object, paths } = sighting;
     const data = { via, object, since: new Date(change.fact.since), ...(paths.length > 0 && { paths }) };
     this.record(change, sighting.at, data, stream.listed);

@@ -1,9 +1,11 @@
 import { DataSource, type DataSourceOptions, type EntityManager, type QueryRunner } from 'typeorm';
-import { UserError } from '#contracts';
+import { UserError, codeOf } from '#contracts';
 import { ENTITIES } from './entities.js';
 import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
 
 const MIGRATIONS = [Initial1798156800000];
+
+const UNDEFINED_TABLE = '42P01';
 
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
@@ -39,6 +41,8 @@ export class Sql {
 export class Database {
   /** Stands in for the database's clock, in a simulation. */
   clock?: () => number;
+  /** Called when a table turns out to be missing, as after the database was emptied. The call still fails. */
+  onMissingTable?: () => void;
   private readonly source: DataSource;
 
   constructor(options: Partial<PostgresOptions>) {
@@ -82,9 +86,10 @@ export class Database {
   private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>): Promise<Result> {
     const runner = this.source.createQueryRunner();
     try {
-      return await work(runner);
-    } finally {
-      await runner.release();
+      return await work(runner).finally(() => runner.release());
+    } catch (error) {
+      if (codeOf(error) === UNDEFINED_TABLE) this.onMissingTable?.();
+      throw error;
     }
   }
 }

@@ -9,6 +9,8 @@ export class ClusterRow {
   /** Another cluster that answers under this name, until a person accepts it. */
   @Column('text', { name: 'offered_fingerprint', nullable: true }) offeredFingerprint!: string | null;
   @Column('boolean', { default: false }) retired!: boolean;
+  /** When a person last accepted it. Nothing in it has had a link for longer. */
+  @Column('timestamptz', { name: 'accepted_at', nullable: true }) acceptedAt!: Date | null;
   /** With the kinds that it once served. */
   @Column('jsonb', { nullable: true, select: false }) catalogue!: Catalogue | null;
   @Column('text', { name: 'catalogue_digest', nullable: true }) catalogueDigest!: string | null;

@@ -32,3 +32,7 @@ export * from './sql/streams.js';
 export * from './sql/watchers.js';
 export * from './sql/write-findings.js';
 export * from './sql/write-objects.js';
+export * from './sql/decide-clusters.js';
+export * from './sql/decide-plans.js';
+export * from './sql/request-restore.js';
+export * from './sql/run-restores.js';

@@ -17,6 +17,12 @@ function hostOf(url: string): string {
   return parsed.host || 'the local socket';
 }
 
+const migrateInTurn = (database: Database): Promise<void> =>
+  database.transaction(async (sql) => {
+    await lockMigrations(sql);
+    await database.migrate();
+  });
+
 /** Connects to a Postgres server and migrates it, in turn with any other service that starts. */
 export async function openServer(url: string): Promise<Database> {
   const host = hostOf(url);
@@ -29,10 +35,14 @@ export async function openServer(url: string): Promise<Database> {
   });
   try {
     await database.connect();
-    await database.transaction(async (sql) => {
-      await lockMigrations(sql);
-      await database.migrate();
-    });
+    await migrateInTurn(database);
+    let repair: Promise<void> | undefined;
+    database.onMissingTable = () => {
+      // The caller tries again, and so meets a failure of this itself.
+      repair ??= migrateInTurn(database)
+        .catch(() => undefined)
+        .finally(() => (repair = undefined));
+    };
     return database;
   } catch (error) {
     await database.close();

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Vault } from '#execution';
+import { Key, Vault } from '#execution';
 import { readBackups } from '#store';
 import { CLUSTER_ROLE, makeTeam, policy, WEBHOOK } from '../fixtures.js';
 
@@ -110,7 +110,7 @@ export function story(stage, { openDatabase, stored }) {
 
       const database = await openDatabase();
       const backups = await database.read((sql) => readBackups(sql, id)).finally(() => database.close());
-      const vault = new Vault(stage.env.GLEANER_BACKUP_KEY, 'the key');
+      const vault = new Vault(new Key(stage.env.GLEANER_BACKUP_KEY, 'the key'));
       const opened = new Map(backups.map((backup) => [backup.uid, vault.open(backup)]));
       expect(doomed.map(({ uid }) => opened.get(uid)?.metadata.name)).toEqual(doomed.map(({ name }) => name));
       expect(opened.get(secret.uid)).toEqual(secretAsRead);

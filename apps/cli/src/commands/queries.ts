@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
 import {
   type AuditRecord,
   type ChainCheck,
@@ -16,6 +15,7 @@ import {
 } from '#contracts';
 import { sleep } from '#runtime';
 import { Client, type ConnectionFlags, type Parameters } from '../client.js';
+import { filterOf, flagOf } from '../filters.js';
 import type { Format } from '../options.js';
 import { printList, printValue } from '../output/lists.js';
 import { statusText } from '../output/status.js';
@@ -31,19 +31,7 @@ interface QueryFlags extends ConnectionFlags {
   readonly policyName?: string;
 }
 
-const flagOf = (parameter: string): string => `--${parameter === 'policy' ? 'policy-name' : parameter}`;
 const isData = (format: Format): boolean => format !== 'table' && format !== 'wide';
-
-/** The API's parameters for the filter flags, checked before anything is opened. */
-function filterOf(
-  schema: z.ZodType,
-  { server, dataDir, output, limit, follow, policyName, ...flags }: QueryFlags,
-): Parameters {
-  const given = Object.entries({ ...flags, policy: policyName }).filter(([, value]) => value !== undefined);
-  const parameters = Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
-  valid(schema, parameters, flagOf);
-  return parameters;
-}
 
 export const status = (flags: QueryFlags): Promise<void> =>
   Client.use(flags, async (client) => {

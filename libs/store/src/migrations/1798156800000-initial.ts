@@ -37,6 +37,7 @@ create table clusters (
   fingerprint text,
   offered_fingerprint text,
   retired boolean not null default false,
+  accepted_at timestamptz,
   catalogue jsonb,
   catalogue_digest text,
   published_digest text,
@@ -88,6 +89,7 @@ create table objects (
   deletion jsonb,
   lived_until timestamptz,
   rejected_in text,
+  forgotten boolean not null default false,
   parents bigint[],
   unique (uid, cluster, kind)
 );
@@ -214,6 +216,7 @@ create table intents (
   time timestamptz not null,
   primary key (uid, cluster)
 );
+create index intents_of_plan on intents (plan_id);
 create index intents_open on intents (cluster) where state = 'Open';
 create index intents_by_place on intents (place, time) where state in ('Deleted', 'AlreadyGone');
 
@@ -225,11 +228,40 @@ create table backups (
   kind text not null,
   namespace text not null,
   name text not null,
+  parents text[] not null,
   key_id text not null,
   sealed bytea not null,
   time timestamptz not null,
   primary key (plan_id, target_uid, uid)
 );
+create index backups_by_time on backups (time);
+
+create table restores (
+  id text primary key,
+  actor text not null,
+  reason text,
+  dry_run boolean not null,
+  created_at timestamptz not null,
+  sent_at timestamptz
+);
+
+create table restore_items (
+  restore_id text references restores,
+  cluster text,
+  uid text,
+  plan_id text not null,
+  target_uid text not null,
+  kind text not null,
+  namespace text not null,
+  name text not null,
+  parents text[] not null,
+  state text not null default 'Pending',
+  message text,
+  new_uid text,
+  settled_at timestamptz,
+  primary key (restore_id, cluster, uid)
+);
+create index restore_items_pending on restore_items (restore_id) where state = 'Pending';
 
 create table journal_position (only_row boolean primary key default true check (only_row), segment text not null, bytes bigint not null);
 

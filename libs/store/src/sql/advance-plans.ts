@@ -70,3 +70,14 @@ export async function writeSteps(sql: Sql, steps: readonly PlanStep[]): Promise<
     await sql.timestamp(),
   );
 }
+
+/** Moves the ends of all grace periods on, after the clock has jumped ahead. */
+export async function postponePlans(sql: Sql, ms: number): Promise<void> {
+  await sql.rows(
+    `with open as (
+       update plans set due_at = due_at + $1::float8 * interval '1 millisecond' where state in ('Waiting', 'NeedsApproval') returning id
+     )
+     update plan_items set due_at = due_at + $1::float8 * interval '1 millisecond' where plan_id in (select id from open)`,
+    ms,
+  );
+}

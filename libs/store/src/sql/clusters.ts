@@ -51,8 +51,11 @@ const MOST_CATALOGUES_KEPT = 256;
 /** By digest. Equal catalogues are one object, so what the core derives from one is kept too. */
 const catalogues = new Map<string, Catalogue>();
 
-export async function readCatalogue(sql: Sql, { name, catalogueDigest }: ClusterRow): Promise<Catalogue | undefined> {
-  if (catalogueDigest === null) return undefined;
+export async function readCatalogue(
+  sql: Sql,
+  { name, catalogueDigest, retired }: ClusterRow,
+): Promise<Catalogue | undefined> {
+  if (catalogueDigest === null) return retired ? { kinds: [], staleGroups: [] } : undefined;
   const cached = catalogues.get(catalogueDigest);
   if (cached) return cached;
   const select = { name: true, catalogue: true, catalogueDigest: true };

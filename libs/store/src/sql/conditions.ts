@@ -25,7 +25,7 @@ export class Conditions {
     return this;
   }
 
-  async during(sql: Sql, column: string, { since, until }: SharedFilter): Promise<this> {
+  async during(sql: Sql, column: string, { since, until }: Pick<SharedFilter, 'since' | 'until'>): Promise<this> {
     const now = await sql.now();
     const at = (value?: string): string | undefined => value && new Date(Math.max(0, timeOf(value, now))).toISOString();
     return this.add(`${column} >= ?::timestamptz`, at(since)).add(`${column} <= ?::timestamptz`, at(until));

@@ -6,10 +6,12 @@ import { iso, json } from './values.js';
 export type EventType =
   | `object.${'created' | 'relabeled' | 'changed' | 'reread' | 'deleted'}`
   | `stream.${'listed' | 'blind' | 'stopped'}`
-  | `cluster.${'catalogue' | 'fingerprint'}`
+  | `cluster.${'catalogue' | 'fingerprint' | 'accepted' | 'retired'}`
   | 'policies.changed'
   | 'deletion.refused'
-  | 'paused';
+  | `plan.${'approved' | 'rejected'}`
+  | 'paused'
+  | 'resumed';
 
 /** One entry of the log from which verdicts can be rebuilt. docs/formats.md gives each type's `data`. */
 export interface LogEvent {

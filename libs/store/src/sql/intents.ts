@@ -75,7 +75,8 @@ export async function closeIntents(
   if (closings.length === 0) return new Set();
   const rows = await sql.rows<{ uid: string }>(
     `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
-     on conflict (uid, cluster) do update set state = excluded.state, time = excluded.time
+     on conflict (uid, cluster) do update set state = excluded.state, time = excluded.time,
+       plan_id = case when excluded.state = 'Deleted' then excluded.plan_id else i.plan_id end
      where i.state not in ${FINAL} and (excluded.state <> 'Refused' or (i.state = 'Open' and i.plan_id = excluded.plan_id))
      returning uid`,
     json(closings.map(({ entry, state }) => ({ ...toRow(entry), state }))),
@@ -84,21 +85,21 @@ export async function closeIntents(
   return new Set(rows.map(({ uid }) => uid));
 }
 
-/** Open intents that no command will come for, as their plan is over, paused or lost. */
+/** Open intents that no command will come for, as their plan is over, paused or lost. Without an age: all that are open. */
 export async function readAbandoned(
   sql: Sql,
-  clusters: readonly string[],
-  olderThanMs: number,
+  cluster: string,
+  olderThanMs: number | undefined,
   limit: number,
-): Promise<{ entry: Deletion; paused: boolean }[]> {
+): Promise<{ entry: Deletion; running: boolean }[]> {
   return sql.rows(
-    `select i.entry, coalesce(p.state = 'Running', false) as paused
+    `select i.entry, coalesce(p.state = 'Running', false) as running
      from intents i left join plans p on p.id = i.plan_id
-     where i.state = 'Open' and i.cluster = any($1::text[]) and i.time < $2::timestamptz
-       and (p.state is distinct from 'Running' or ${PAUSED})
-     order by 2, i.time limit $3`,
-    clusters,
-    await sql.timestamp(-olderThanMs),
+     where i.state = 'Open' and i.cluster = $1
+       and ($2::timestamptz is null or i.time < $2::timestamptz and (p.state is distinct from 'Running' or ${PAUSED}))
+     order by 2, random() limit $3`,
+    cluster,
+    olderThanMs === undefined ? null : await sql.timestamp(-olderThanMs),
     limit,
   );
 }

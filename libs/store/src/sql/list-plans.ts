@@ -67,7 +67,7 @@ export async function listPlans(sql: Sql, filter: PlanFilter): Promise<Page<Plan
   );
   const items = rows.map(({ number, createdAt, dueAt, finishedAt, ...row }) => ({
     ...present(row),
-    reason: row.reasons[0] ?? row.cause,
+    reason: (row.state === 'NeedsApproval' && row.reasons[0]) || row.cause,
     createdAt: createdAt.toISOString(),
     dueAt: dueAt.toISOString(),
     finishedAt: finishedAt?.toISOString(),

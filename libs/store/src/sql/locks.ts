@@ -7,6 +7,10 @@ const take = async (sql: Sql, how: string, name: string): Promise<boolean> =>
 
 export const lockMigrations = (sql: Sql): Promise<boolean> => take(sql, 'pg_advisory_xact_lock', 'migrations');
 
+/** Waits until no batch of events is being taken in, and keeps it so. Take it before `lockJudging`. */
+export const lockIntake = (sql: Sql): Promise<boolean> => take(sql, 'pg_advisory_xact_lock', 'intake');
+export const shareIntake = (sql: Sql): Promise<boolean> => take(sql, 'pg_advisory_xact_lock_shared', 'intake');
+
 /** Keeps a planner that has lost its partition from writing beside the one that has it now. */
 export const lockPartition = (sql: Sql, partition: number): Promise<boolean> =>
   take(sql, 'pg_advisory_xact_lock', `partition/${partition}`);

@@ -77,7 +77,8 @@ export async function readPending(sql: Sql): Promise<Pending> {
        exists (select from plans where state = 'Waiting') or
          exists (select from plans where state = 'NeedsApproval' and horizon is null) as waiting,
        exists (select from plans where state = 'Running') or
-         exists (select from marks where due_at <= $1::timestamptz) as outgoing`,
+         exists (select from marks where due_at <= $1::timestamptz) or
+         exists (select from restore_items where state = 'Pending') as outgoing`,
     await sql.timestamp(),
   );
   return pending ?? { touched: false, dirtyClusters: [], waiting: false, outgoing: false };

@@ -60,7 +60,9 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
 }
 
 function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
-  const conditions = ['o.cluster = q.cluster and o.kind = q.kind and (q.dead or o.lived_until is null)'];
+  const conditions = [
+    'o.cluster = q.cluster and o.kind = q.kind and not o.forgotten and (q.dead or o.lived_until is null)',
+  ];
   if (uid !== undefined) conditions.push('o.uid = q.uid');
   else {
     if (namespace !== undefined) conditions.push('o.namespace = q.namespace');

@@ -52,8 +52,9 @@ export async function readStatus(sql: Sql): Promise<Status> {
   const plans = await sql.rows<{ state: string; count: number }>(
     `select ${SHOWN_STATE} as state, count(*)::integer as count from plans p group by 1 order by 1`,
   );
-  const [counts] = await sql.rows<{ messages: number; objects: number; unreadable: number }>(
+  const [counts] = await sql.rows<{ messages: number; keys: number; objects: number; unreadable: number }>(
     `select (select coalesce(sum(greatest(end_offset - next_offset, 0)), 0)::float8 from offsets) as messages,
+       (select coalesce(sum(cardinality(keys) + cardinality(clusters)), 0)::integer from touched) as keys,
        (select count(distinct object_id)::integer from dirty) as objects,
        (select count(*)::integer from unreadable_messages) as unreadable`,
   );
@@ -77,7 +78,7 @@ export async function readStatus(sql: Sql): Promise<Status> {
       reason: reason ?? undefined,
       time: time.toISOString(),
     })),
-    lag: { messages: counts?.messages ?? 0, objects: counts?.objects ?? 0 },
+    lag: { messages: counts?.messages ?? 0, keys: counts?.keys ?? 0, objects: counts?.objects ?? 0 },
     unreadableMessages: counts?.unreadable ?? 0,
   };
 }

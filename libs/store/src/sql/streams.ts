@@ -72,3 +72,9 @@ export async function readStartedKinds(sql: Sql, cluster: string): Promise<Set<s
 export async function breakStreams(sql: Sql, why: string): Promise<void> {
   await sql.rows(`update streams set phase = 'broken', blind = $1 where phase <> 'stopped'`, why);
 }
+
+/** The kinds of which the planner has heard anything in a cluster. */
+export async function readKnownKinds(sql: Sql, cluster: string): Promise<Set<string>> {
+  const rows = await sql.rows<StreamName>('select kind from streams where cluster = $1', cluster);
+  return new Set(rows.map(({ kind }) => kind));
+}

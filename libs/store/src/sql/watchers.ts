@@ -73,7 +73,7 @@ export async function readLiveWatchers(
   return sql.rows(
     `select w.cluster, w.id as watcher, w.policies,
        (w.catalogue_digest is not null and w.catalogue_digest is distinct from c.published_digest
-         and c.offered_fingerprint is null) as "catalogueLost"
+         and c.offered_fingerprint is null and not c.retired) as "catalogueLost"
      from ${ALIVE} w join clusters c on c.name = w.cluster`,
     await sql.timestamp(),
   );

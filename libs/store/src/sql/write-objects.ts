@@ -40,7 +40,7 @@ export async function writeObjects(sql: Sql, writes: readonly ObjectWrite[]): Pr
        select cluster, kind, uid, namespace, name, snapshot, paths, since, revised, deletion, lived_until, parents from given
        on conflict (uid, cluster, kind) do update set
          snapshot = excluded.snapshot, paths = excluded.paths, since = excluded.since, revised = excluded.revised,
-         deletion = excluded.deletion, lived_until = excluded.lived_until, parents = excluded.parents
+         deletion = excluded.deletion, lived_until = excluded.lived_until, parents = excluded.parents, forgotten = false
        returning id, cluster, uid
      )
      insert into dirty (cluster, object_id)

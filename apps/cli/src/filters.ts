@@ -1,0 +1,22 @@
+import type { z } from 'zod';
+import { valid } from '#contracts';
+
+export interface FilterFlags {
+  readonly policyName?: string;
+}
+
+export const flagOf = (parameter: string): string => `--${parameter === 'policy' ? 'policy-name' : parameter}`;
+
+/** The API's parameters for the filter flags that were given, checked before anything is opened. */
+export function filterOf(schema: z.ZodObject, flags: FilterFlags): Record<string, string> {
+  const all: Record<string, string | number | boolean | undefined> = {
+    ...flags,
+    policy: flags.policyName,
+    limit: undefined,
+  };
+  const parameters = Object.fromEntries(
+    Object.keys(schema.shape).flatMap((key) => (all[key] === undefined ? [] : [[key, String(all[key])]])),
+  );
+  valid(schema, parameters, flagOf);
+  return parameters;
+}

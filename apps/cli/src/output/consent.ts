@@ -1,0 +1,29 @@
+import { createInterface } from 'node:readline';
+import { UsageError } from '#contracts';
+import { printable } from './text.js';
+
+/** Asks a person questions on standard error, and reads the answers from standard input. */
+export class Consent {
+  private reader?: ReturnType<typeof createInterface>;
+  private lines?: AsyncIterator<string, undefined>;
+
+  /** `instead` is the flag that gives consent where nobody can answer. */
+  constructor(
+    private readonly instead: string,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  async ask(question: string): Promise<boolean> {
+    process.stderr.write(`${printable(question)} [y/N] `);
+    this.reader ??= createInterface({ input: process.stdin, terminal: false, signal: this.signal });
+    this.lines ??= this.reader[Symbol.asyncIterator]();
+    const { value } = await this.lines.next();
+    if (value === undefined || !process.stdin.isTTY) process.stderr.write('\n');
+    if (value === undefined) throw new UsageError(`nobody answered; run it on a terminal, or give ${this.instead}`);
+    return /^y(es)?$/i.test(value.trim());
+  }
+
+  close(): void {
+    this.reader?.close();
+  }
+}

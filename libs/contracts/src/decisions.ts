@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { objectFilters, text } from './filters.js';
+import { APPROVAL_REASONS, objectRef } from './findings.js';
+
+export const MOST_PLANS_A_DECISION = 5000;
+
+const reason = text.optional();
+
+/** With `reasons`, an approval fails if the plan has come to need one that the person was not shown. */
+const decidedPlan = z.strictObject({ id: text, reasons: z.array(z.enum(APPROVAL_REASONS)).optional() });
+
+export const planDecision = z.strictObject({
+  plans: z.array(decidedPlan).min(1, 'name a plan').max(MOST_PLANS_A_DECISION, `the most is ${MOST_PLANS_A_DECISION}`),
+  reason,
+});
+export type PlanDecision = z.infer<typeof planDecision>;
+
+/** Without a cluster or a policy, it is for everything. */
+export const pauseDecision = z.strictObject({ cluster: text.optional(), policy: text.optional(), reason });
+export type PauseDecision = z.infer<typeof pauseDecision>;
+
+export const clusterDecision = z.strictObject({
+  cluster: text,
+  /** For accept: the fingerprint that the person saw on offer. */
+  fingerprint: text.optional(),
+  reason,
+});
+export type ClusterDecision = z.infer<typeof clusterDecision>;
+
+/** What a decision did. `changed` is false when things were so already. */
+export interface Decided {
+  readonly changed: boolean;
+  readonly messages: readonly string[];
+}
+
+export const knownCluster = z.object({
+  name: z.string(),
+  state: z.enum(['Active', 'Replaced', 'Retired']),
+  fingerprint: z.string().optional(),
+  /** That of another cluster which answers under this name. */
+  offeredFingerprint: z.string().optional(),
+});
+export type KnownCluster = z.infer<typeof knownCluster>;
+
+export const restoreRequest = z
+  .strictObject({
+    plans: z.array(text).max(MOST_PLANS_A_DECISION),
+    ...objectFilters,
+    /** Each is `KIND/NAME`. */
+    only: z.array(text.regex(/^[^/]+\/[^/]+$/, 'write it as KIND/NAME')).max(1000),
+    dryRun: z.boolean(),
+    reason: text,
+  })
+  .partial();
+export type RestoreRequest = z.infer<typeof restoreRequest>;
+
+/** `Exists`: another object has its name. `Skipped`: its controller makes it again. */
+export const RESTORE_STATES = ['Pending', 'Restored', 'WouldRestore', 'Exists', 'Skipped', 'Failed'] as const;
+export type RestoreState = (typeof RESTORE_STATES)[number];
+
+export const restoredObject = objectRef.extend({
+  plan: z.string(),
+  state: z.enum(RESTORE_STATES),
+  message: z.string().optional(),
+  /** The UID that it has now. */
+  newUid: z.string().optional(),
+});
+export type RestoredObject = z.infer<typeof restoredObject>;
+
+export const restore = z.object({
+  id: z.string(),
+  dryRun: z.boolean(),
+  done: z.boolean(),
+  items: z.array(restoredObject),
+});
+export type Restore = z.infer<typeof restore>;

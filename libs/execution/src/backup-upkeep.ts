@@ -1,0 +1,45 @@
+import { messageOf } from '#contracts';
+import type { Log } from '#runtime';
+import { type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
+import type { Journal } from './journal.js';
+import type { Vault } from './vault.js';
+
+const RESEALED_A_BATCH = 200;
+
+/** How long a backup is kept after its deletion. */
+export class BackupLife {
+  constructor(readonly ms: number) {}
+}
+
+/** Drops expired backups, and moves the rest to the present key, so that earlier keys can be thrown away. */
+export async function keepBackups(
+  database: Database,
+  vault: Vault,
+  life: BackupLife,
+  log: Log,
+  journal?: Journal,
+): Promise<void> {
+  const { expired, cutoff } = await database.transaction(async (sql) => ({
+    expired: await expireBackups(sql, life.ms),
+    cutoff: (await sql.now()) - life.ms,
+  }));
+  await journal?.expire(cutoff);
+  if (expired > 0) log.info({ expired }, 'dropped expired backups');
+
+  let [resealed, after] = [0, ['', '', '']];
+  for (let more = vault.earlierKeyIds.length > 0; more;) {
+    const backups = await database.read((sql) => readBackupsUnder(sql, vault.earlierKeyIds, after, RESEALED_A_BATCH));
+    const moved = backups.flatMap((backup) => {
+      after = [backup.plan, backup.target, backup.uid];
+      try {
+        return [{ ...backup, ...vault.seal(backup, vault.open(backup)), was: backup.keyId }];
+      } catch (error) {
+        log.error({ plan: backup.plan, error: messageOf(error) }, 'a backup stays under its earlier key');
+        return [];
+      }
+    });
+    await database.transaction((sql) => resealBackups(sql, moved));
+    [resealed, more] = [resealed + moved.length, backups.length === RESEALED_A_BATCH];
+  }
+  if (resealed > 0) log.info({ resealed }, 'every backup that an earlier key could open is now under the present key');
+}

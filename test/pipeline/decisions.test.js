@@ -1,0 +1,196 @@
+import { message } from '#contracts';
+import { ClockWatch, advanceSafely } from '#planning';
+import { approvePlans, pause, rejectPlans, resume } from '#store';
+import { exists } from '../lab/index.js';
+import { useRigs } from './rig.js';
+
+const newRig = useRigs();
+
+/** One lost owner with one dependent, and the decision that names its plan. */
+async function lost(spec, fields) {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x', fields)];
+  await rig.start(rig.policy(spec));
+  await rig.remove(owner);
+  await rig.plan();
+  return { rig, x, it: { plans: [{ id: (await rig.plans())[0].id }] } };
+}
+
+async function goOn(rig) {
+  await rig.judge();
+  await rig.execute();
+}
+
+test('an approval is recorded with who and why, and the deletions name the approver', async () => {
+  const { rig, x, it } = await lost({ mode: 'Approve' });
+  await goOn(rig);
+  expect([await rig.states(), await exists(x)]).toEqual([['NeedsApproval/Mode'], true]);
+  await rig.decide(approvePlans, { ...it, reason: 'ticket 7' });
+  await goOn(rig);
+  expect(await rig.audit({ plan: it.plans[0].id })).toMatchObject([
+    { action: 'Approve', actor: 'ada', reason: 'ticket 7' },
+    { outcome: 'Intended', approvedBy: 'ada' },
+    { outcome: 'Deleted', approvedBy: 'ada' },
+  ]);
+});
+
+test('an approval does not shorten grace, and covers no later object', async () => {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  const late = await rig.dependent('late', { annotations: { 'gleaner.dev/keep': 'true' } });
+  await rig.start(rig.policy({ mode: 'Approve', grace: '10m' }));
+  await rig.remove(owner);
+  await rig.plan();
+  await rig.decide(approvePlans, { plans: [{ id: (await rig.plans())[0].id }] });
+  await rig.k.patch(late, { metadata: { annotations: null } });
+  await rig.seen(late, 'relabeled');
+  await rig.plan();
+  await rig.execute();
+  expect([await rig.states(), await exists(x)]).toEqual([['Waiting/OwnerDeleted', 'NeedsApproval/Mode'], true]);
+  await rig.pass(601_000);
+  await goOn(rig);
+  expect([await exists(x), await exists(late)]).toEqual([false, true]);
+});
+
+describe('an approval waives only the reasons shown', () => {
+  const namespaces = { mode: 'Approve', dependents: { kinds: ['Namespace'] } };
+
+  test('a claim that the planner sees later brings the plan back', async () => {
+    const { rig, x, it } = await lost({ ...namespaces, grace: '10m' }, { kind: 'Namespace' });
+    await rig.decide(approvePlans, it);
+    await rig.seen(await rig.k.make('PersistentVolumeClaim', `${x.name}/data`), 'created');
+    await rig.plan();
+    expect(await rig.states()).toEqual(['NeedsApproval/DataLoss']);
+    await expect(rig.decide(approvePlans, { plans: [{ ...it.plans[0], reasons: ['Mode'] }] })).rejects.toThrow(
+      /DataLoss too/,
+    );
+  });
+
+  test('a claim that only the live check sees is refused', async () => {
+    const { rig, x, it } = await lost(namespaces, { kind: 'Namespace' });
+    await rig.decide(approvePlans, it);
+    await rig.k.make('PersistentVolumeClaim', `${x.name}/data`);
+    await goOn(rig);
+    expect(await exists(x)).toBe(true);
+    expect(await rig.audit({ outcome: 'Refused' })).toMatchObject([{ message: 'it now needs approval for DataLoss' }]);
+  });
+});
+
+test('one wrong plan in a decision changes none', async () => {
+  const { rig, it } = await lost({ mode: 'Approve' });
+  await expect(rig.decide(approvePlans, { plans: [...it.plans, { id: 'p-none' }] })).rejects.toThrow(
+    'there is no plan p-none',
+  );
+  expect([await rig.states(), await rig.audit({ action: 'Approve' })]).toEqual([['NeedsApproval/Mode'], []]);
+});
+
+test('a plan in Audit cannot be approved, not even by way of a rejection', async () => {
+  const { rig, x, it } = await lost({ mode: 'Audit' });
+  await expect(rig.decide(approvePlans, it)).rejects.toThrow(/is Reported/);
+  await rig.decide(rejectPlans, it);
+  await rig.judge();
+  await rig.decide(approvePlans, it);
+  await goOn(rig);
+  expect([await rig.states(), await exists(x)]).toEqual([['Reported/OwnerDeleted'], true]);
+});
+
+test('an edit of the policy cancels the approval', async () => {
+  const { rig, x, it } = await lost({ mode: 'Approve' });
+  await rig.decide(approvePlans, it);
+  await rig.start(rig.policy({ mode: 'Approve', strays: 'Ignore' }));
+  await rig.execute();
+  expect([await rig.states(), await exists(x)]).toEqual([['Cancelled/OwnerDeleted', 'NeedsApproval/Mode'], true]);
+});
+
+test('a rejection holds under every policy, until it is taken back', async () => {
+  const { rig, x, it } = await lost({ mode: 'Approve' });
+  await rig.decide(rejectPlans, it);
+  await rig.start(rig.policy({ mode: 'Approve' }), rig.policy({}, {}, 'second'));
+  await rig.execute();
+  expect([await rig.verdict(x), await rig.states(), await exists(x)]).toEqual([
+    'Kept/Released,Kept/Released',
+    ['Rejected/OwnerDeleted'],
+    true,
+  ]);
+  await rig.start(rig.policy({ mode: 'Approve' }));
+  await rig.decide(approvePlans, it);
+  await goOn(rig);
+  expect([await rig.states(), await exists(x)]).toEqual([['Done/OwnerDeleted'], false]);
+});
+
+test('a rejection taken back after an edit approves nothing', async () => {
+  const { rig, x, it } = await lost({ mode: 'Approve' });
+  await rig.decide(rejectPlans, it);
+  await rig.start(rig.policy({ mode: 'Approve', strays: 'Ignore' }));
+  await rig.decide(approvePlans, it);
+  await goOn(rig);
+  expect([await rig.states(), await exists(x)]).toEqual([['Cancelled/OwnerDeleted', 'NeedsApproval/Mode'], true]);
+});
+
+test.each([
+  ['rejected', (rig, it) => rig.decide(rejectPlans, it)],
+  ['paused', (rig) => rig.decide(pause, {})],
+])('a plan that is %s after its command, or during its batch, deletes nothing', async (_, stop) => {
+  for (const moment of ['fingerprint', 'proof']) {
+    const { rig, x, it } = await lost();
+    rig.before[moment === 'proof' ? 'get' : moment] = async (kind) => {
+      if (moment === 'proof' && kind.kind === 'ConfigMap') return;
+      rig.before = {};
+      await stop(rig, it);
+    };
+    await rig.execute();
+    expect([moment, await exists(x)]).toEqual([moment, true]);
+  }
+});
+
+test('each pause holds until it is resumed itself, and a mistyped one is refused', async () => {
+  const { rig, x } = await lost();
+  await expect(rig.decide(pause, { policy: 'teems' })).rejects.toThrow('there is no policy teems');
+  for (const scope of [{ cluster: 'main' }, { policy: 'teams' }]) await rig.decide(pause, scope);
+  expect(await rig.decide(resume, {})).toMatchObject({ changed: false });
+  expect((await rig.decide(resume, { cluster: 'main' })).messages).toEqual([
+    'resumed cluster main',
+    'still paused: policy teams, by ada',
+  ]);
+  await goOn(rig);
+  expect([await rig.states(), await exists(x)]).toEqual([['Waiting/OwnerDeleted'], true]);
+  await rig.decide(resume, { policy: 'teams' });
+  await goOn(rig);
+  expect(await exists(x)).toBe(false);
+});
+
+test('a name that was deleted three times in an hour waits for a person', async () => {
+  const rig = await newRig();
+  await rig.owner();
+  await rig.start(rig.policy({}, { deleteUnless: 'false' }));
+  for (let i = 0; i < 4; i++) {
+    await rig.seen(await rig.dependent('x'), 'created');
+    await rig.plan();
+    await rig.execute();
+  }
+  expect(await rig.states()).toEqual([...Array(3).fill('Done/Unwanted'), 'NeedsApproval/KeepsReturning']);
+});
+
+test("a jump of the database's clock cuts no grace short, and real time still ends it", async () => {
+  const { rig } = await lost({ grace: '10m' });
+  const clock = new ClockWatch(rig.means.elapsedMs);
+  await advanceSafely(rig.database, clock);
+  await rig.pass(3_600_000);
+  await advanceSafely(rig.database, clock);
+  expect(await rig.states()).toEqual(['Waiting/OwnerDeleted']);
+  rig.elapsedMs += 601_000;
+  await rig.pass(601_000);
+  await advanceSafely(rig.database, clock);
+  expect(await rig.states()).toEqual(['Running/OwnerDeleted']);
+});
+
+test("a watcher's clock that is a day behind cuts no grace short", async () => {
+  const rig = await newRig();
+  await rig.start(rig.policy({ grace: '10m' }));
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  await rig.seen(x, 'created');
+  await rig.remove(owner);
+  rig.undelivered = rig.undelivered.map(({ type, time, data }) => message(type, Date.parse(time) - 86_400_000, data));
+  await rig.plan();
+  expect(await rig.states()).toEqual(['Waiting/OwnerDeleted']);
+});
