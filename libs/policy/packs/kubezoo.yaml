@@ -25,6 +25,8 @@ spec:
               : object.metadata.name
         pattern: ^([a-z0-9][a-z0-9-]{5})-
       successor: Purge
+  # A webhook is not wanted merely because its Service's Namespace exists.
+  ignoreOwnerKinds: [Namespace]
 ---
 # Volumes are apart, so that the approval which they need does not hold up the rest.
 apiVersion: gleaner.dev/v1alpha1

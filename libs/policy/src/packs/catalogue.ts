@@ -7,5 +7,25 @@ export interface Pack {
 
 /** Each has its policies in packs/NAME.yaml. */
 export const PACKS: readonly Pack[] = [
+  { name: 'juju-ingress', default: true, collects: 'What a Juju application made and no longer wants' },
+  { name: 'juju-ingress-newest', default: false, collects: "All but the ingress charm's newest Service and Ingress" },
   { name: 'kubezoo', default: true, collects: "A deleted tenant's cluster-scoped objects" },
+  { name: 'application', default: true, collects: 'The components of a deleted Application' },
+  { name: 'kuadrant', default: true, collects: 'Records, probes and certificates without their policy or Gateway' },
+  { name: 'namespace-config', default: true, collects: 'What a NamespaceConfig no longer generates' },
+  { name: 'helm', default: true, collects: 'What a vanished Helm release left' },
+  { name: 'argocd', default: true, collects: 'What a deleted Argo CD Application left' },
+  { name: 'flux', default: true, collects: 'What a deleted Flux Kustomization left' },
+  { name: 'olm', default: true, collects: 'The RBAC and webhooks of a removed OLM operator' },
+  { name: 'kyverno-generate', default: true, collects: 'What a deleted Kyverno policy generated' },
+  { name: 'reflector', default: true, collects: 'Automatic mirrors of a deleted source' },
+  {
+    name: 'dangling-references',
+    default: true,
+    collects: 'RBAC without its ServiceAccount, webhooks without their Namespace',
+  },
+  { name: 'cert-manager', default: false, collects: 'Unused TLS Secrets without a Certificate' },
+  { name: 'helm-volumes', default: false, collects: 'StatefulSet claims of an uninstalled release' },
+  { name: 'hashed-config', default: false, collects: 'Hash-suffixed ConfigMaps and Secrets that nothing refers to' },
+  { name: 'preview-namespaces', default: false, collects: 'Namespaces whose Argo CD Application is gone' },
 ];

@@ -1,0 +1,76 @@
+apiVersion: gleaner.dev/v1alpha1
+kind: PolicyTest
+packs: [dangling-references]
+cases:
+  - name: RBAC goes with the ServiceAccounts that it names
+    objects:
+      - apiVersion: v1
+        kind: ServiceAccount
+        metadata: { name: bot, namespace: a }
+      - apiVersion: v1
+        kind: ServiceAccount
+        metadata: { name: second, namespace: a }
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: bot
+          ownerReferences:
+            - { apiVersion: v1, kind: ServiceAccount, name: bot }
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRoleBinding
+        metadata:
+          name: both
+          ownerReferences:
+            - { apiVersion: v1, kind: ServiceAccount, name: bot }
+            - { apiVersion: v1, kind: ServiceAccount, name: second }
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata: { name: plain }
+    steps:
+      - expect: { ClusterRole/bot: Owned, ClusterRole/plain: None }
+      - delete: ServiceAccount/a/bot
+        expect: { ClusterRole/bot: Orphan/OwnerDeleted, ClusterRoleBinding/both: Kept/OwnedElsewhere }
+      - delete: ServiceAccount/a/second
+        expect: { ClusterRoleBinding/both: Orphan/OwnerDeleted }
+
+  - name: a webhook goes when none of it can answer
+    objects:
+      - apiVersion: v1
+        kind: Namespace
+        metadata: { name: a }
+      - apiVersion: v1
+        kind: Namespace
+        metadata: { name: b }
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: { name: one }
+        webhooks:
+          - clientConfig:
+              service: { name: hook, namespace: a }
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: { name: two }
+        webhooks:
+          - clientConfig:
+              service: { name: hook, namespace: a }
+          - clientConfig:
+              service: { name: hook, namespace: b }
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: { name: url }
+        webhooks:
+          - clientConfig:
+              service: { name: hook, namespace: a }
+          - clientConfig: { url: 'https://example.com' }
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: { name: empty }
+    steps:
+      - delete: Namespace/a
+        expect:
+          {
+            ValidatingWebhookConfiguration/one: Orphan/OwnerDeleted,
+            ValidatingWebhookConfiguration/two: Owned,
+            ValidatingWebhookConfiguration/url: None,
+            ValidatingWebhookConfiguration/empty: None,
+          }

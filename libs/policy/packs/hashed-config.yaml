@@ -1,0 +1,34 @@
+# Kustomize makes a new ConfigMap or Secret for each change of content, and kubectl apply leaves the old ones.
+apiVersion: gleaner.dev/v1alpha1
+kind: OwnershipPolicy
+metadata:
+  name: hashed-config
+spec:
+  mode: Audit
+  dependents:
+    kinds: [ConfigMap, Secret]
+    # Kustomize's hash has ten characters of this alphabet.
+    where: object.metadata.name.matches('-[2456789bcdfghkmt]{10}$')
+  owners:
+    - { kind: Deployment.apps, picks: 'references(owner, object)', whenDropped: Collect }
+    - { kind: ReplicaSet.apps, picks: 'references(owner, object)', whenDropped: Collect }
+    - { kind: StatefulSet.apps, picks: 'references(owner, object)', whenDropped: Collect }
+    - { kind: DaemonSet.apps, picks: 'references(owner, object)', whenDropped: Collect }
+    - { kind: CronJob.batch, picks: 'references(owner, object)', whenDropped: Collect }
+  # A custom resource may be the user of one that no workload refers to, so a person decides.
+  strays: Ask
+  # These keep an object, but their going is no reason to delete it.
+  keepIfUsedBy:
+    - { kind: Pod, picks: 'references(owner, object)' }
+    - { kind: Job.batch, picks: 'references(owner, object)' }
+    - { kind: ReplicationController, picks: 'references(owner, object)' }
+    - { kind: Rollout.argoproj.io, picks: 'references(owner, object)' }
+    - { kind: Ingress.networking.k8s.io, picks: 'references(owner, object)' }
+    - { kind: ServiceAccount, picks: 'references(owner, object)' }
+    # What a StatefulSet or a DaemonSet would roll back to.
+    - kind: ControllerRevision.apps
+      picks: |-
+        owner.?data.?spec.hasValue() &&
+        references({'kind': owner.kind, 'metadata': owner.metadata, 'spec': owner.data.spec}, object)
+    - kind: HelmRelease.helm.toolkit.fluxcd.io
+      picks: owner.?spec.?valuesFrom.orValue([]).exists(from, from.?name.orValue('') == object.metadata.name)
