@@ -60,11 +60,11 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
 }
 
 function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
-  const conditions = [
-    'o.cluster = q.cluster and o.kind = q.kind and not o.forgotten and (q.dead or o.lived_until is null)',
-  ];
-  if (uid !== undefined) conditions.push('o.uid = q.uid');
+  const conditions = ['not o.forgotten and (q.dead or o.lived_until is null)'];
+  // Without statistics the index by place looks as good as the UID's, and each look-up would read the whole kind.
+  if (uid !== undefined) conditions.push(`o.uid = q.uid and o.cluster || '' = q.cluster and o.kind || '' = q.kind`);
   else {
+    conditions.push('o.cluster = q.cluster and o.kind = q.kind');
     if (namespace !== undefined) conditions.push('o.namespace = q.namespace');
     if (name !== undefined) conditions.push('left(o.name, 253) = left(q.name, 253)');
     if (labels !== undefined) conditions.push("o.snapshot #> '{metadata,labels}' @> q.labels");

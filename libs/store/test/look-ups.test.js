@@ -1,0 +1,48 @@
+import { openInMemory, readFacts, readMissing } from '#store';
+
+const [cluster, kind] = ['main', 'ConfigMap'];
+let database;
+beforeAll(async () => {
+  database = await openInMemory();
+});
+afterAll(() => database.close());
+
+const FILL = `
+  insert into objects (cluster, kind, uid, namespace, name, snapshot, paths, since, revised)
+  select $1, $2, 'u' || n, 'space', 'n' || n,
+    jsonb_build_object('metadata', jsonb_build_object('uid', 'u' || n, 'namespace', 'space', 'name', 'n' || n)),
+    '{}', now(), false
+  from generate_series(1, $3::integer) n`;
+const ROWS_READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = 'objects'`;
+
+// A first list fills the table long before anything analyzes it.
+describe.each([100, 5000])('among %i objects of one kind, without statistics', (count) => {
+  beforeAll(() =>
+    database.transaction(async (sql) => {
+      await sql.rows('truncate objects');
+      await sql.rows(FILL, cluster, kind, count);
+    }),
+  );
+
+  test.each([
+    ['UID', { uid: 'u7' }],
+    ['name', { name: 'n7' }],
+    ['namespace and name', { namespace: 'space', name: 'n7' }],
+  ])('a look-up by %s reads one row', (_, query) =>
+    database.transaction(async (sql) => {
+      const [before] = await sql.rows(ROWS_READ);
+      const [facts] = await readFacts(sql, [{ type: 'objects', cluster, kind, dead: true, ...query }]);
+      const [after] = await sql.rows(ROWS_READ);
+      expect(facts.map(({ object }) => object.metadata.uid)).toEqual(['u7']);
+      expect(after.count - before.count).toBe(1);
+    }),
+  );
+
+  test('what a list lacks costs one pass, and one row for each missing object', () =>
+    database.transaction(async (sql) => {
+      const [before] = await sql.rows(ROWS_READ);
+      expect(await readMissing(sql, cluster, kind, 20)).toHaveLength(20);
+      const [after] = await sql.rows(ROWS_READ);
+      expect(after.count - before.count).toBeLessThanOrEqual(count + 20);
+    }));
+});
