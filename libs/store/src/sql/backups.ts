@@ -98,7 +98,7 @@ export async function expireBackups(sql: Sql, lifeMs: number): Promise<number> {
     `with expired as (
        delete from backups b where time < $1::timestamptz and not exists (
          select from intents i
-         where i.uid = b.target_uid and i.cluster = b.cluster and i.plan_id = b.plan_id and (i.state = 'Open' or i.time >= $1::timestamptz))
+         where i.uid = b.target_uid and i.cluster = b.cluster and i.plan_id || '' = b.plan_id and (i.state = 'Open' or i.time >= $1::timestamptz))
        returning true)
      select count(*)::integer as count from expired`,
     await sql.timestamp(-lifeMs),

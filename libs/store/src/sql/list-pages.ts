@@ -19,7 +19,7 @@ export async function readMissing(sql: Sql, cluster: string, kind: string, limit
        except select unnest(uids) from list_pages where cluster = $1 and kind = $2
        limit $3
      ) missing,
-     lateral (select * from objects where uid = missing.uid and cluster || '' = $1 and kind || '' = $2 offset 0) o`,
+     lateral (select * from objects where uid = missing.uid and cluster || '' = $1 and kind = $2 offset 0) o`,
     cluster,
     kind,
     limit,

@@ -59,17 +59,25 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
   ).map(toFact);
 }
 
+/**
+ * `|| ''` hides a column from the indexes. With no statistics, as in a new database, Postgres would otherwise walk a
+ * whole kind by place for each look-up by UID or by name.
+ */
 function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
-  const conditions = ['not o.forgotten and (q.dead or o.lived_until is null)'];
-  // Without statistics the index by place looks as good as the UID's, and each look-up would read the whole kind.
-  if (uid !== undefined) conditions.push(`o.uid = q.uid and o.cluster || '' = q.cluster and o.kind || '' = q.kind`);
-  else {
-    conditions.push('o.cluster = q.cluster and o.kind = q.kind');
-    if (namespace !== undefined) conditions.push('o.namespace = q.namespace');
-    if (name !== undefined) conditions.push('left(o.name, 253) = left(q.name, 253)');
-    if (labels !== undefined) conditions.push("o.snapshot #> '{metadata,labels}' @> q.labels");
-  }
-  return conditions.join(' and ');
+  const byPlace = uid === undefined && (namespace !== undefined || name === undefined);
+  return [
+    byPlace ? 'o.cluster = q.cluster' : `o.cluster || '' = q.cluster`,
+    'o.kind = q.kind and not o.forgotten and (q.dead or o.lived_until is null)',
+    ...(uid !== undefined
+      ? ['o.uid = q.uid']
+      : [
+          namespace !== undefined && 'o.namespace = q.namespace',
+          name !== undefined && 'left(o.name, 253) = left(q.name, 253)',
+          labels !== undefined && "o.snapshot #> '{metadata,labels}' @> q.labels",
+        ]),
+  ]
+    .filter(Boolean)
+    .join(' and ');
 }
 
 /** The recorded objects that match each query, whether or not their stream has been listed. */

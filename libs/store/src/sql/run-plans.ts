@@ -75,16 +75,16 @@ export interface ItemResult {
 
 /** Gives the results that changed something, as `plan/id`: a repeated failure, or a second executor's, does not. */
 export async function writeItemResults(sql: Sql, results: readonly ItemResult[]): Promise<Set<string>> {
+  // The rows exist. An upsert always finds each by its key, where an update may scan the plan for every batch.
   const rows = await sql.rows<{ key: string }>(
-    `update plan_items i set state = r.state, message = r.message
+    `insert into plan_items as i (plan_id, object_id, state, message, rank, weight, needs, due_at)
+     select distinct on (plan, id) *, 0, 0, '{}'::text[], now()
      from jsonb_to_recordset($1::text::jsonb) as r(plan text, id bigint, state text, message text)
-     where i.plan_id = r.plan and i.object_id = r.id and i.plan_id = any($2::text[]) and i.object_id = any($3::bigint[])
-       and (i.state = 'Pending' or (i.state = 'Refused' and r.state = 'Deleted'))
-       and (i.state, i.message) is distinct from (r.state, r.message)
-     returning r.plan || '/' || r.id as key`,
+     on conflict (plan_id, object_id) do update set state = excluded.state, message = excluded.message
+     where (i.state = 'Pending' or (i.state = 'Refused' and excluded.state = 'Deleted'))
+       and (i.state, i.message) is distinct from (excluded.state, excluded.message)
+     returning plan_id || '/' || object_id as key`,
     json(results),
-    [...new Set(results.map(({ plan }) => plan))],
-    results.map(({ id }) => id),
   );
   return new Set(rows.map(({ key }) => key));
 }
