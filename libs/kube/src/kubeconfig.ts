@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { YAMLParseError, parse } from 'yaml';
 import { z } from 'zod';
 import { UserError, codeOf } from '#contracts';
+import { decode } from '#policy';
 import { quoted } from './errors.js';
 
 const text = z.union([z.string(), z.number().transform(String)]).nullish();
@@ -67,12 +68,12 @@ export interface Kubeconfig {
 }
 
 /** The parsers' own messages quote the file, which holds credentials, so only the place is told. */
-function parseDocument(file: string, content: string): z.infer<typeof document> {
+function parseDocument(file: string, content: Buffer): z.infer<typeof document> {
   const broken = (fault: string): UserError =>
     new UserError(`the kubeconfig ${quoted(file)} ${fault}; mend it, or name another with --kubeconfig`);
   let tree: unknown;
   try {
-    tree = parse(content, { logLevel: 'error', uniqueKeys: false, merge: true });
+    tree = parse(decode(content), { logLevel: 'error', uniqueKeys: false, merge: true });
   } catch (error) {
     const line = error instanceof YAMLParseError ? error.linePos?.[0].line : undefined;
     throw broken(`is not valid YAML${line ? ` (line ${line})` : ''}`);
@@ -83,7 +84,7 @@ function parseDocument(file: string, content: string): z.infer<typeof document> 
   throw broken(path ? `has a missing or wrong value at ${path}` : 'is not a kubeconfig');
 }
 
-function merge(into: Kubeconfig, file: string, content: string): void {
+function merge(into: Kubeconfig, file: string, content: Buffer): void {
   const parsed = parseDocument(file, content);
   const absolute = (path?: string | null): string | undefined => (path ? resolve(dirname(file), path) : undefined);
   const add = <T>(map: Map<string, T>, name: string | null | undefined, entry: T): void => {
@@ -109,7 +110,7 @@ function merge(into: Kubeconfig, file: string, content: string): void {
 export async function readKubeconfig(files: readonly string[]): Promise<Kubeconfig | undefined> {
   let merged: Kubeconfig | undefined;
   for (const file of files) {
-    const content = await readFile(file, 'utf8').catch((error: unknown) => {
+    const content = await readFile(file).catch((error: unknown) => {
       if (codeOf(error) === 'ENOENT') return undefined;
       throw new UserError(
         `cannot read the kubeconfig ${quoted(file)} (${codeOf(error)}); name a readable file with --kubeconfig`,

@@ -51,6 +51,12 @@ test('the flag outranks KUBECONFIG, which outranks the home folder', async () =>
   expect(await nameIn({ kubeconfig: write('flag', config(['flag'], 'flag')) }, { KUBECONFIG: fleet })).toBe('flag');
 });
 
+test("a kubeconfig that PowerShell's > saved as UTF-16 is read", async () => {
+  const file = join(dir, 'utf16');
+  writeFileSync(file, `\ufeff${JSON.stringify(config(['eu-1'], 'eu-1'), null, 2).replaceAll('\n', '\r\n')}`, 'utf16le');
+  expect((await loadClusters({ kubeconfig: file }, {})).all.map(({ name }) => name)).toEqual(['eu-1']);
+});
+
 test('a cluster shows no credentials', async () => {
   const kubeconfig = write('userinfo', config(['a'], 'a', 'https://me:hunter2@127.0.0.1:1/prefix/'));
   const clusters = await loadClusters({ kubeconfig }, {});

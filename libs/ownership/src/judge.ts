@@ -76,7 +76,7 @@ function* rule(c: Case, now: number): Asking<Ruling | undefined> {
     if (policy.strays === 'Ignore') return ruling;
     const ripe = ripeAt(policy, fact);
     if (now < ripe) {
-      const message = `${said.message}; it is left alone until it is ${formatDuration(policy.strayMinAgeMs)} old`;
+      const message = `${said.message}; it can be collected only once it is ${formatDuration(policy.strayMinAgeMs)} old`;
       return {
         ...ruling,
         finding: findingOf(c, { ...said, message }),

@@ -81,7 +81,7 @@ function* standingAt(claim: Claim): Asking<LinkStanding | undefined> {
     };
   if (subject.policy.implied && (!info || info.removed)) return undefined;
   if (info) return yield* standingAmong(claim, info, wanted);
-  const why = `cluster ${target.cluster} does not serve ${link.kind}`;
+  const why = `there is no kind ${link.kind} in cluster ${target.cluster}`;
   return { ...kindMissing(why, neverSeen(claim, wanted)), neverServed: true };
 }
 

@@ -14,18 +14,41 @@ export const isDigest = (value: string): boolean => value.startsWith(DIGEST_PREF
 type Tree = Record<string, unknown>;
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null;
 
+/** Paths as a tree. `whole`: a path ends here. */
+interface Branch {
+  whole: boolean;
+  readonly below: Map<string, Branch>;
+}
+
+const branches = new WeakMap<readonly string[], Branch>();
+
+function branchOf(paths: readonly string[]): Branch {
+  const known = branches.get(paths);
+  if (known) return known;
+  const root: Branch = { whole: false, below: new Map() };
+  for (const path of paths) {
+    let branch = root;
+    for (const segment of toSegments(path)) {
+      const next = branch.below.get(segment) ?? { whole: false, below: new Map() };
+      branch.below.set(segment, next);
+      branch = next;
+    }
+    branch.whole = true;
+  }
+  branches.set(paths, root);
+  return root;
+}
+
 /** Copies the given paths. Maps on the way stay, even when empty, so that `has()` gives the same answer. */
-function prune(value: unknown, paths: readonly string[][]): unknown {
-  if (!isTree(value) || paths.some((path) => path.length === 0)) return value;
-  const below = (key: string): string[][] => paths.filter((path) => path[0] === key).map((path) => path.slice(1));
-  if (Array.isArray(value))
-    return paths.every((path) => path[0] === '*') ? value.map((item) => prune(item, below('*'))) : value;
-  const keys = new Set(paths.map((path) => path[0] ?? ''));
+function prune(value: unknown, { whole, below }: Branch): unknown {
+  if (!isTree(value) || whole) return value;
+  const each = below.get('*');
+  if (Array.isArray(value)) return each && below.size === 1 ? value.map((item) => prune(item, each)) : value;
   // An expression cannot tell a list from a map until it runs.
-  if (keys.has('*')) return value;
-  return Object.fromEntries(
-    [...keys].filter((key) => Object.hasOwn(value, key)).map((key) => [key, prune(value[key], below(key))]),
-  );
+  if (each) return value;
+  const kept: [string, unknown][] = [];
+  for (const [key, branch] of below) if (Object.hasOwn(value, key)) kept.push([key, prune(value[key], branch)]);
+  return Object.fromEntries(kept);
 }
 
 function redact(annotations: Record<string, string>, reads: Reads, secret: boolean): Record<string, string> {
@@ -49,7 +72,7 @@ export const uidOf = ({ metadata }: KubeObject): string =>
 /** The one way from a raw object to what may be published, stored and judged. */
 export function takeSnapshot(raw: KubeObject, kind: KindInfo, reads: Reads): Snapshot {
   const secret = kind.kind === 'Secret';
-  const kept = reads.paths.length === 0 ? {} : { ...(prune(raw, reads.paths.map(toSegments)) as Tree) };
+  const kept = reads.paths.length === 0 ? {} : { ...(prune(raw, branchOf(reads.paths)) as Tree) };
   if (secret) for (const field of ['data', 'stringData']) delete kept[field];
 
   const { name, namespace, creationTimestamp, deletionTimestamp, finalizers, ownerReferences } = raw.metadata;

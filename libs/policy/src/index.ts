@@ -1,6 +1,7 @@
 export { compilePolicy, revisionOf } from './compile.js';
 export { type SeenKind, dumpCatalogue } from './dump/catalogue.js';
 export { type DumpOptions, readDump } from './dump/read.js';
+export { decode } from './input/decode.js';
 export { type SourceDocument, parseDocuments, readDocuments } from './input/documents.js';
 export { InvalidPolicyError, type Issue, type Problem, fieldName, formatProblem } from './issues.js';
 export { type PolicyWatch, loadPolicyFiles, watchPolicyFiles } from './load.js';

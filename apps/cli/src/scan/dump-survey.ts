@@ -15,7 +15,6 @@ import {
   qualifiedKind,
   resolveKind,
   takeSnapshot,
-  toSegments,
 } from '#ownership';
 import { type SeenKind, dumpCatalogue, readDump } from '#policy';
 import type { Survey, Unread } from './survey.js';
@@ -81,7 +80,6 @@ export class DumpSurvey implements Survey {
   readonly catalogues = new Map<string, Catalogue>();
   readonly unread: Unread[] = [];
   private readonly memory = new MemorySource();
-  private readonly fittingReads = new Map<string, Reads>();
   private readonly dumped = new Map<string, Dumped>();
 
   constructor(
@@ -155,23 +153,10 @@ export class DumpSurvey implements Survey {
     if (namespace) dumped.namespaces.add(namespace);
     if (kind === NAMESPACE) dumped.existing.add(raw.metadata.name);
     if (kind === CRD) dumped.crds.push(namesOf(raw));
-    const object = takeSnapshot(raw, provisional(kind, seen), this.readsFor(raw, reads));
+    const object = takeSnapshot(raw, provisional(kind, seen), reads);
     // Objects without a UID are told apart by place, and so need their kind too.
     if (!raw.metadata.uid) object.metadata.uid += `/${kind}`;
     this.memory.observe({ cluster, kind, object, paths: reads.paths, at: Date.now(), via: 'list' });
-  }
-
-  /** Paths into fields that the object lacks would keep nothing, and the default packs have hundreds. */
-  private readsFor(raw: KubeObject, reads: Reads): Reads {
-    const fields = Object.keys(raw);
-    const key = JSON.stringify(fields);
-    let fitting = this.fittingReads.get(key);
-    if (!fitting) {
-      const present = (field?: string): boolean => field === undefined || field === '*' || fields.includes(field);
-      fitting = { ...reads, paths: reads.paths.filter((path) => present(toSegments(path)[0])) };
-      this.fittingReads.set(key, fitting);
-    }
-    return fitting;
   }
 
   private gapFor(query: Query | undefined, answer: Answer): Answer | undefined {

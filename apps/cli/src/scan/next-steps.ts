@@ -1,9 +1,9 @@
 import type { Finding } from '#contracts';
 import { loadClusters } from '#kube';
 import type { Policy } from '#ownership';
-import type { PolicyChoice } from '#policy';
+import { PACKS, type PolicyChoice } from '#policy';
 import { align } from '../output/table.js';
-import { printable } from '../output/text.js';
+import { commandLine, printable } from '../output/text.js';
 import { isLeak } from './judging.js';
 import type { SurveyFlags } from './look.js';
 
@@ -12,8 +12,6 @@ type Flags = SurveyFlags & PolicyChoice;
 /** Stands where only the reader knows the context. Pasted as it is, it reaches no cluster. */
 const SOME_CONTEXT = ['--context', 'CONTEXT'];
 
-const quoted = (word: string): string => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-const command = (words: readonly string[]): string => words.map(quoted).join(' ');
 const each = (flag: string, values: readonly (string | undefined)[] = []): string[] =>
   values.flatMap((value) => (value === undefined ? [] : [flag, value]));
 
@@ -55,8 +53,29 @@ async function kubectlSteps(
     : [...each('--kubeconfig', [flags.kubeconfig]), ...each('--context', [await contextOf(cluster, flags)])];
   const it = [...each('-n', [namespace]), `${kind.toLowerCase()}/${name}`];
   return [
-    ['look at one:', command(['kubectl', ...where, 'get', ...it, '-o', 'yaml'])],
-    ['keep it for good:', command(['kubectl', ...where, 'annotate', ...it, 'gleaner.dev/keep=true'])],
+    ['look at one:', commandLine(['kubectl', ...where, 'get', ...it, '-o', 'yaml'])],
+    ['keep it for good:', commandLine(['kubectl', ...where, 'annotate', ...it, 'gleaner.dev/keep=true'])],
+  ];
+}
+
+/** `--apply` takes no default packs, so those that found something are named. */
+function applyStep(leaks: readonly Finding[], flags: Flags): string[][] {
+  if (flags.from || flags.policy?.includes('-')) return [];
+  const found = PACKS.filter(
+    ({ name, default: implied }) => implied && leaks.some(({ policy }) => `${policy}-`.startsWith(`${name}-`)),
+  );
+  const chosen =
+    flags.policy || flags.pack
+      ? policyFlags(flags)
+      : each(
+          '--pack',
+          found.map(({ name }) => name),
+        );
+  return [
+    [
+      'delete, asking first:',
+      commandLine(['gleaner', 'scan', '--apply', ...clusterFlags(flags), ...each('-n', [flags.namespace]), ...chosen]),
+    ],
   ];
 }
 
@@ -64,12 +83,12 @@ function gleanerStep(policies: readonly Policy[], flags: Flags): string[] {
   if (flags.from)
     return [
       'scan the live cluster:',
-      command(['gleaner', 'scan', ...SOME_CONTEXT, ...each('-n', [flags.namespace]), ...policyFlags(flags)]),
+      commandLine(['gleaner', 'scan', ...SOME_CONTEXT, ...each('-n', [flags.namespace]), ...policyFlags(flags)]),
     ];
   const what = policies.some(({ mode }) => mode === 'Enforce') ? 'delete (Enforce)' : 'make plans';
   return [
     `watch${flags.namespace === undefined ? '' : ' all namespaces'}, and ${what}:`,
-    command(['gleaner', 'run', ...clusterFlags(flags), ...policyFlags(flags)]),
+    commandLine(['gleaner', 'run', ...clusterFlags(flags), ...policyFlags(flags)]),
   ];
 }
 
@@ -83,7 +102,11 @@ export async function nextSteps(
   if (leaks.length === 0) return [];
   // A name that must be escaped would be another name in a shell, and a dump's kind could pass for a flag.
   const example = leaks.find(({ object: { kind, name } }) => printable(name) === name && /^[a-z][-\w.]*$/i.test(kind));
-  const steps = [...(example ? await kubectlSteps(example, flags) : []), gleanerStep(policies, flags)];
+  const steps = [
+    ...(example ? await kubectlSteps(example, flags) : []),
+    ...applyStep(leaks, flags),
+    gleanerStep(policies, flags),
+  ];
   return [
     leaks.some(({ verdict }) => verdict === 'Stray')
       ? 'A scan has no history, so a stray may be a look-alike, or be waiting for its owner. Next:'
