@@ -1,15 +1,8 @@
 import { until } from '../lab/index.js';
-import { TEAM, useRigs } from './rig.js';
+import { TEAM, referenceTo, useRigs } from './rig.js';
 
 const newRig = useRigs();
 const BOTH = { marks: ['Annotation', 'OwnerReference'] };
-const referenceTo = ({ apiVersion, kind, name, uid }, more) => ({
-  apiVersion,
-  kind: kind.split('.')[0],
-  name,
-  uid,
-  ...more,
-});
 
 /** The owners that the annotation names, and those of the ownerReferences. */
 async function marksOn(rig, object) {

@@ -2,17 +2,10 @@ import { BackupLife, Key, Vault, keepBackups } from '#execution';
 import { createLog } from '#runtime';
 import { approvePlans, readRestore, requestRestore } from '#store';
 import { podSpec, until } from '../lab/index.js';
-import { useRigs } from './rig.js';
+import { referenceTo, useRigs } from './rig.js';
 
 const newRig = useRigs();
 const DAY_MS = 86_400_000;
-const referenceTo = ({ apiVersion, kind, name, uid }, more) => ({
-  apiVersion,
-  kind: kind.split('.')[0],
-  name,
-  uid,
-  ...more,
-});
 
 /** Has Gleaner delete what `make` made, approving whatever is asked. */
 async function collected(kinds, make, spec) {

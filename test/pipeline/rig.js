@@ -12,6 +12,14 @@ import { closeAll, startCluster, startPostgres, until } from '../lab/index.js';
 export const TEAM = 'Team.example.com';
 const log = createLog('silent');
 
+export const referenceTo = ({ apiVersion, kind, name, uid }, more) => ({
+  apiVersion,
+  kind: kind.split('.')[0],
+  name,
+  uid,
+  ...more,
+});
+
 class Rig {
   /** What the watcher has published and the planner has not taken. */
   undelivered = [];

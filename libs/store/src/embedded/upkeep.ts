@@ -9,18 +9,21 @@ const NEEDING_UPKEEP = `
   select relid::regclass::text as name from pg_stat_user_tables
   where n_dead_tup > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
 
+/** Gives the tables that needed it. */
+export async function vacuum(database: Database): Promise<string[]> {
+  const tables = await database.read(async (sql) => {
+    await sql.rows('select pg_stat_force_next_flush()');
+    return sql.rows<{ name: string }>(NEEDING_UPKEEP);
+  });
+  for (const { name } of tables) await database.read((sql) => sql.rows(`vacuum (analyze) ${name}`));
+  if (tables.length > 0) await database.read((sql) => sql.rows('checkpoint'));
+  return tables.map(({ name }) => name);
+}
+
 /** Does what PGlite has no background process for, until the signal aborts. */
 export async function keepUp(database: Database, log: Log, signal: AbortSignal): Promise<void> {
-  for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal)) {
-    try {
-      const tables = await database.read(async (sql) => {
-        await sql.rows('select pg_stat_force_next_flush()');
-        return sql.rows<{ name: string }>(NEEDING_UPKEEP);
-      });
-      for (const { name } of tables) await database.read((sql) => sql.rows(`vacuum (analyze) ${name}`));
-      if (tables.length > 0) await database.read((sql) => sql.rows('checkpoint'));
-    } catch (error) {
+  for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal))
+    await vacuum(database).catch((error: unknown) => {
       if (!signal.aborted) log.warn({ error: messageOf(error) }, 'cannot vacuum the embedded database');
-    }
-  }
+    });
 }

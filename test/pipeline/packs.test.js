@@ -1,0 +1,129 @@
+// The core packs through the planner's SQL and the live proof. Their finer points are in their offline cases.
+import { packDocuments } from '#policy';
+import { exists, until, workload } from '../lab/index.js';
+import { referenceTo, useRigs } from './rig.js';
+
+const newRig = useRigs();
+
+const enforced = (...names) =>
+  names
+    .flatMap(packDocuments)
+    .map((document) => ({ ...document, spec: { ...document.spec, mode: 'Enforce', grace: '0s' } }));
+
+/** Makes a change, lets Gleaner act on it, and gives the names of those objects that are left. */
+async function after(rig, change, objects) {
+  const changed = await change();
+  await until('the change', () => rig.undelivered.some(({ data }) => data.object?.metadata.uid === changed.uid));
+  await rig.plan();
+  await rig.execute();
+  const left = await Promise.all(objects.map(exists));
+  return objects
+    .filter((_, i) => left[i])
+    .map(({ namespace, name }) => `${namespace}/${name}`.replace(`${rig.name}/`, ''));
+}
+const patched = (k, object, patch) => () => k.patch(object, patch).then(() => object);
+const removed = (k, object) => () => k.remove(object).then(() => object);
+
+test('juju-ingress: a changed name leaves nothing behind, and a longer-named application is not touched', async () => {
+  const rig = await newRig();
+  const { k, name: model } = rig;
+  const labels = { 'app.kubernetes.io/managed-by': 'juju' };
+  const [app] = [
+    await k.make('StatefulSet.apps', `${model}/ingress`, { labels }),
+    await k.make('StatefulSet.apps', `${model}/ingress-extra-cool`, { labels }),
+  ];
+  const service = (name, by) => k.make('Service', `${model}/${name}`, { labels: { 'app.juju.is/created-by': by } });
+  const all = [
+    await service('old', 'ingress'),
+    await service('new', 'ingress'),
+    await service('cool', 'ingress-extra-cool'),
+  ];
+  await rig.start(...enforced('juju-ingress'));
+  expect(
+    await after(rig, patched(k, app, { metadata: { annotations: { 'gleaner.dev/wants': 'Service/new' } } }), all),
+  ).toEqual(['new', 'cool']);
+  expect(await after(rig, removed(k, app), all)).toEqual(['cool']);
+});
+
+test('application: a shared component goes with its last Application, and a changed selector releases', async () => {
+  const rig = await newRig();
+  const { k, name: space } = rig;
+  const service = (name, labels) => k.make('Service', `${space}/${name}`, { labels });
+  const all = [
+    await service('shared', { app: 'blog', tier: 'data' }),
+    await service('own', { app: 'blog' }),
+    await service('released', { tier: 'data' }),
+  ];
+  const application = (name, matchLabels) =>
+    k.make('Application.app.k8s.io', `${space}/${name}`, {
+      spec: { selector: { matchLabels }, componentKinds: [{ group: 'v1', kind: 'Service' }] },
+    });
+  const [blog, reports] = [await application('blog', { app: 'blog' }), await application('reports', { tier: 'data' })];
+  await rig.start(...enforced('application'));
+  expect(await rig.verdict(all[0])).toBe('Owned/Shared');
+  expect(await after(rig, removed(k, blog), all)).toEqual(['shared', 'released']);
+  expect(await after(rig, patched(k, reports, { spec: { selector: { matchLabels: { app: 'blog' } } } }), all)).toEqual([
+    'shared',
+    'released',
+  ]);
+  expect(await after(rig, removed(k, reports), all)).toEqual(['released']);
+});
+
+test('kuadrant: a record goes with its listener or its Gateway, although its zone lives', async () => {
+  const rig = await newRig();
+  const { k, name: space } = rig;
+  const zone = await k.make('ManagedZone.kuadrant.io', `${space}/zone`);
+  const gateway = await k.make('Gateway.gateway.networking.k8s.io', `${space}/prod`, {
+    spec: { listeners: [{ name: 'api' }, { name: 'www' }] },
+  });
+  await k.make('DNSPolicy.kuadrant.io', `${space}/prod`, {
+    spec: { targetRef: { group: 'gateway.networking.k8s.io', kind: 'Gateway', name: 'prod' } },
+  });
+  const marks = { dnspolicy: 'prod', 'dnspolicy-namespace': space, gateway: 'prod', 'gateway-namespace': space };
+  const record = (listener) =>
+    k.make('DNSRecord.kuadrant.io', `${space}/${listener}`, {
+      labels: Object.fromEntries(
+        Object.entries({ ...marks, 'listener-name': listener }).map(([key, value]) => [`kuadrant.io/${key}`, value]),
+      ),
+      ownerReferences: [referenceTo(zone, { controller: true })],
+    });
+  const all = [await record('api'), await record('www')];
+  await rig.start(...enforced('kuadrant'));
+  expect(await after(rig, patched(k, gateway, { spec: { listeners: [{ name: 'api' }] } }), all)).toEqual(['api']);
+  expect(await after(rig, removed(k, gateway), all)).toEqual([]);
+});
+
+test("namespace-config: unmarked objects go with their Namespace's label, or with the config", async () => {
+  const rig = await newRig();
+  const { k } = rig;
+  const objectTemplate = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\n  namespace: {{ .Name }}\n';
+  const labels = { managed: 'true' };
+  const config = await k.make('NamespaceConfig.redhatcop.redhat.io', 'config', {
+    spec: { labelSelector: { matchLabels: labels }, templates: [{ objectTemplate }] },
+  });
+  const [first] = [await k.make('Namespace', 'first', { labels }), await k.make('Namespace', 'second', { labels })];
+  const all = await Promise.all(['first', 'second', 'other'].map((space) => k.make('ConfigMap', `${space}/settings`)));
+  await rig.start(...enforced('namespace-config'));
+  expect(await after(rig, patched(k, first, { metadata: { labels: { managed: null } } }), all)).toEqual([
+    'second/settings',
+    'other/settings',
+  ]);
+  expect(await after(rig, removed(k, config), all)).toEqual(['other/settings']);
+});
+
+test('hashed-config: a ConfigMap goes when the last workload stops referring to it', async () => {
+  const rig = await newRig();
+  const { k, name: space } = rig;
+  const uses = (name) => workload({ volumes: [{ name: 'v', configMap: { name } }] });
+  const all = [
+    await k.make('ConfigMap', `${space}/web-h5g9c7k4m2`),
+    await k.make('ConfigMap', `${space}/web-t8d6bf4g79`),
+  ];
+  const [deployment, previous] = [
+    await k.make('Deployment.apps', `${space}/web`, uses(all[0].name)),
+    await k.make('ReplicaSet.apps', `${space}/web-1`, uses(all[0].name)),
+  ];
+  await rig.start(...enforced('hashed-config'));
+  expect(await after(rig, patched(k, deployment, uses(all[1].name)), all)).toHaveLength(2);
+  expect(await after(rig, removed(k, previous), all)).toEqual([all[1].name]);
+});
