@@ -27,6 +27,7 @@ import {
   readRecorded,
   readRefusals,
   readReturning,
+  reopenRefused,
   takeDirty,
   tryLockCluster,
   writeFindings,
@@ -123,6 +124,13 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
     sql,
     cluster,
     facts.map((fact, i) => ({ id: fact.id, dead: isDead(fact), policies: judgements[i]?.marking?.policies })),
+  );
+  await reopenRefused(
+    sql,
+    cluster,
+    facts.flatMap(({ object, deletion, livedUntil, since }) =>
+      deletion ? [{ uid: object.metadata.uid, at: livedUntil ?? since }] : [],
+    ),
   );
   return ids.length;
 }

@@ -14,6 +14,8 @@ export interface Intent {
 }
 
 const FINAL = `('Deleted', 'AlreadyGone')`;
+/** How long after a refusal a delete that was sent under the same intent may still arrive. */
+const IN_FLIGHT_SECONDS = 60;
 
 export const placeOf = ({ cluster, kind, namespace, name }: ObjectRef): string =>
   digestOf([cluster, kind, namespace, name]);
@@ -83,6 +85,29 @@ export async function closeIntents(
     await sql.timestamp(),
   );
   return new Set(rows.map(({ uid }) => uid));
+}
+
+/**
+ * One executor may refuse while another's delete is on its way, and that one's outcome may be lost. So a refused
+ * intent whose object went at about that time opens again, to be settled by looking. Not in a cluster that was
+ * replaced or retired, where everything would look gone.
+ */
+export async function reopenRefused(
+  sql: Sql,
+  cluster: string,
+  gone: readonly { uid: string; at: number }[],
+): Promise<void> {
+  if (gone.length === 0) return;
+  await sql.rows(
+    `update intents i set state = 'Open'
+     from jsonb_to_recordset($2::text::jsonb) as g(uid text, at timestamptz)
+     where i.uid = g.uid and i.uid = any($3::text[]) and i.cluster || '' = $1 and i.state = 'Refused'
+       and i.version is not null and g.at < i.time + interval '${IN_FLIGHT_SECONDS} seconds'
+       and not exists (select from objects o where o.uid = i.uid and o.cluster || '' = $1 and o.forgotten offset 0)`,
+    cluster,
+    json(gone.map(({ uid, at }) => ({ uid, at: iso(at) }))),
+    gone.map(({ uid }) => uid),
+  );
 }
 
 /** Open intents that no command will come for, as their plan is over, paused or lost. Without an age: all that are open. */

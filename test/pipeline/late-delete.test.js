@@ -1,0 +1,47 @@
+import { settleAbandoned } from '#execution';
+import { useRigs } from './rig.js';
+
+const newRig = useRigs();
+
+/** A dependent that has an intent, and whose owner came back before the proof. */
+async function refused({ meanwhile } = {}) {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  await rig.start();
+  await rig.remove(owner);
+  await rig.plan();
+  rig.before.get = async (kind) => {
+    if (kind.kind === 'ConfigMap') return;
+    delete rig.before.get;
+    await rig.owner();
+    await meanwhile?.(rig, x);
+  };
+  await rig.execute();
+  return { rig, x };
+}
+
+async function outcomesOnceSettled(rig, x) {
+  await rig.plan();
+  await rig.pass(6000);
+  await settleAbandoned(rig.means, 'main');
+  return rig.outcomes(x);
+}
+
+// The test's own delete stands for that of a second executor, which dies before it can record the outcome.
+test("another executor's delete that lands after a refusal gets its final record", async () => {
+  const { rig, x } = await refused();
+  await rig.remove(x);
+  expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Refused', 'AlreadyGone']);
+});
+
+test('so does one that the planner hears of before the refusal', async () => {
+  const { rig, x } = await refused({ meanwhile: (rig, x) => rig.remove(x).then(() => rig.plan()) });
+  expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Refused', 'AlreadyGone']);
+});
+
+test('a deletion long after a refusal gets no record', async () => {
+  const { rig, x } = await refused();
+  await rig.sql(`update intents set time = time - interval '2 minutes'`);
+  await rig.remove(x);
+  expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Refused']);
+});
