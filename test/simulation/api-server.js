@@ -1,0 +1,72 @@
+// A cluster's true state and history. Versions are never changed in place, so a list is a consistent snapshot.
+export const [CONFIG_MAP, TEAM, PROJECT] = ['ConfigMap', 'Team.example.com', 'Project.example.com'];
+
+const infoOf = (kind, namespaced) => {
+  const singular = kind.split('.')[0].toLowerCase();
+  const verbs = { watchable: true, deletable: true };
+  return { kind, version: 'v1', plural: `${singular}s`, singular, shortNames: [], namespaced, ...verbs };
+};
+export const CATALOGUE = {
+  kinds: [infoOf(CONFIG_MAP, true), infoOf(TEAM, false), infoOf(PROJECT, true)],
+  staleGroups: [],
+};
+
+export const toSecond = (time) => new Date(time - (time % 1000)).toISOString().replace('.000', '');
+const placeOf = (namespace, name) => `${namespace ?? ''}/${name}`;
+
+/**
+ * A life is one UID: `{cluster, kind, uid, history, object, born, died}`. `born` and `died` are `{at, step}`, where
+ * the step orders what happens within one millisecond.
+ */
+export class ApiServer {
+  version = 0;
+  #kinds = new Map(CATALOGUE.kinds.map(({ kind }) => [kind, { live: new Map(), past: new Map(), log: [] }]));
+
+  constructor(world, name) {
+    this.world = world;
+    this.name = name;
+  }
+
+  find = (kind, namespace, name) => this.#kinds.get(kind).live.get(placeOf(namespace, name));
+  /** Every life that has had the name, the first one first. */
+  lives = (kind, namespace, name) => this.#kinds.get(kind).past.get(placeOf(namespace, name)) ?? [];
+  objects = (kind) => [...this.#kinds.get(kind).live.values()].map(({ object }) => object);
+
+  eventsAfter(kind, version) {
+    const { log } = this.#kinds.get(kind);
+    return log.slice(log.findLastIndex(({ resourceVersion }) => Number(resourceVersion) <= version) + 1);
+  }
+
+  create(history, kind, namespace, name, labels) {
+    const uid = `${name}.${this.name}.${this.version + 1}`;
+    const born = this.world.moment();
+    const life = { cluster: this.name, kind, uid, history, born };
+    const [short, ...group] = kind.split('.');
+    const metadata = { name, ...(namespace && { namespace }), uid, creationTimestamp: toSecond(born.at), labels };
+    life.object = { apiVersion: group.length > 0 ? `${group.join('.')}/v1` : 'v1', kind: short, metadata };
+    const { live, past } = this.#kinds.get(kind);
+    live.set(placeOf(namespace, name), life);
+    past.set(placeOf(namespace, name), [...this.lives(kind, namespace, name), life]);
+    this.world.lives.set(uid, life);
+    this.#write('ADDED', life);
+    return life;
+  }
+
+  update(life, metadata) {
+    this.#write('MODIFIED', life, metadata);
+  }
+
+  remove(life) {
+    const { namespace, name } = life.object.metadata;
+    this.#kinds.get(life.kind).live.delete(placeOf(namespace, name));
+    life.died = this.world.moment();
+    this.#write('DELETED', life);
+  }
+
+  #write(type, life, metadata) {
+    const resourceVersion = String(++this.version);
+    const object = { ...life.object, metadata: { ...life.object.metadata, ...metadata, resourceVersion } };
+    if (type !== 'DELETED') life.object = object;
+    this.#kinds.get(life.kind).log.push({ type, resourceVersion, object });
+  }
+}

@@ -1,0 +1,136 @@
+import { KubeError } from '#kube';
+import { CATALOGUE } from './api-server.js';
+
+const BOOKMARK_MS = 10_000;
+const PAGES = 3;
+/** How often a move lands just after an executor's read, or just before its delete. */
+const AMBUSH = 0.08;
+
+/** `Cluster` of #kube, as one process sees one API server through a faulty network. */
+export class Client {
+  server = 'simulated';
+
+  constructor(process, api) {
+    this.process = process;
+    this.world = process.world;
+    this.api = api;
+    this.name = api.name;
+  }
+
+  #suffers = (fault, kind) => this.world.faults.isOn(fault, this.name, kind);
+  #error = (cause, status) => new KubeError(this.name, cause, status);
+
+  #refuseIfDown(kind) {
+    if (this.#suffers('unreachable')) throw this.#error('cannot reach it');
+    if (kind && this.#suffers('forbidden', kind)) throw this.#error('forbidden', 403);
+    if (this.#suffers('flaky') && this.world.random.chance(0.2))
+      throw this.#error('it failed', this.world.random.pick([429, 500, 503]));
+  }
+
+  async #call(kind, serve) {
+    await this.process.travel();
+    this.#refuseIfDown(kind);
+    const answer = serve();
+    await this.process.travel();
+    return answer;
+  }
+
+  discover = () => this.#call(undefined, () => CATALOGUE);
+  fingerprint = () => this.#call(undefined, () => `fingerprint-of-${this.name}`);
+
+  async *list({ kind }, { namespace, name, labels = {}, signal }) {
+    const matches = ({ metadata }) =>
+      (namespace === undefined || (metadata.namespace ?? namespace) === namespace) &&
+      (name === undefined || metadata.name === name) &&
+      Object.entries(labels).every(([key, value]) => metadata.labels[key] === value);
+    const [all, version] = await this.#call(kind, () => [this.api.objects(kind).filter(matches), this.api.version]);
+    const size = Math.ceil(all.length / PAGES) || 1;
+    for (let from = 0; from === 0 || from < all.length; from += size) {
+      if (from > 0) await this.#call(kind, () => undefined);
+      signal?.throwIfAborted();
+      if (from > 0 && this.#suffers('list cut short', kind)) {
+        this.world.count('lists cut short');
+        throw this.#error('the list broke off', this.world.random.pick([410, undefined]));
+      }
+      yield { items: all.slice(from, from + size), resourceVersion: String(version) };
+    }
+  }
+
+  async *watch({ kind }, resourceVersion, { signal }) {
+    const { clock, random } = this.world;
+    await this.#call(kind, () => undefined);
+    const endsAt = clock.now + random.int(20_000, 60_000);
+    let [version, markedAt, halfOpen] = [Number(resourceVersion), clock.now, false];
+    while (halfOpen || clock.now < endsAt) {
+      await clock.sleep(this.#suffers('slow watch', kind) ? random.int(1000, 3000) : random.int(20, 400), signal);
+      if (this.#suffers('half-open watch', kind)) {
+        halfOpen = true;
+        continue;
+      }
+      if (halfOpen || this.#suffers('unreachable') || this.#suffers('forbidden', kind))
+        throw this.#error('the watch broke off');
+      if (this.#suffers('watch expired', kind) || this.#suffers('list cut short', kind))
+        throw this.#error('the version has expired', 410);
+      const events = this.api.eventsAfter(kind, version);
+      version = this.api.version;
+      if (clock.now - markedAt >= BOOKMARK_MS) {
+        markedAt = clock.now;
+        events.push({ type: 'BOOKMARK', resourceVersion: String(version) });
+      }
+      if (events.length > 0) yield events;
+    }
+  }
+
+  get({ kind }, namespace, name) {
+    return this.#call(kind, () => {
+      const object = this.api.find(kind, namespace, name)?.object;
+      this.world.oracle.noteReading(this.process, this.name, kind, name);
+      this.#ambush(kind, namespace, name);
+      return object;
+    });
+  }
+
+  async delete({ kind }, namespace, name, { uid, resourceVersion }, { sendIf } = {}) {
+    const { world, process, api } = this;
+    world.count('deletes asked for');
+    await process.travel(this.#suffers('deletes queue') ? 2500 : 0);
+    if (sendIf && !sendIf()) {
+      world.count('deletes withheld, as the proof was old');
+      return 'Conflict';
+    }
+    const sentAt = world.clock.now;
+    // What has been sent arrives, even if its sender has died.
+    await process.delay();
+    this.#refuseIfDown(kind);
+    this.#ambush(kind, namespace, name);
+    const life = api.find(kind, namespace, name);
+    const differs = (asked, field) => asked !== undefined && asked !== life.object.metadata[field];
+    let answer = 'Deleted';
+    if (!life) answer = 'Gone';
+    else if (differs(uid, 'uid') || differs(resourceVersion, 'resourceVersion')) answer = 'Conflict';
+    if (answer === 'Conflict') world.count('deletes stopped by a precondition');
+    if (answer === 'Deleted') {
+      world.noteDeletion(life, process, sentAt);
+      api.remove(life);
+    }
+    await process.travel();
+    if (!this.#suffers('delete replies lost')) return answer;
+    world.count('delete replies lost');
+    throw this.#error('the connection was reset');
+  }
+
+  patch = () => this.#unexpected('patch');
+  create = () => this.#unexpected('create');
+  close() {}
+
+  async #unexpected(verb) {
+    this.world.fail('unexpected write', `a ${verb}, which no policy asks for`);
+    throw this.#error('forbidden', 403);
+  }
+
+  #ambush(kind, namespace, name) {
+    if (this.world.calm || !this.world.random.chance(AMBUSH)) return;
+    const life = this.api.lives(kind, namespace, name).at(-1);
+    life?.history.ambush(life);
+  }
+}

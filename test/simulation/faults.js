@@ -1,0 +1,96 @@
+import { CATALOGUE } from './api-server.js';
+import { FAMILIES, policyOf, randomEdit } from './policies.js';
+import { Random } from './random.js';
+import { ROLES } from './services.js';
+
+/** Faults that last a while: what each strikes, and its longest duration. */
+const SPELLS = {
+  unreachable: ['cluster', 6000],
+  flaky: ['cluster', 5000],
+  'deletes queue': ['cluster', 12_000],
+  'delete replies lost': ['cluster', 10_000],
+  forbidden: ['stream', 8000],
+  'slow watch': ['stream', 15_000],
+  'half-open watch': ['stream', 15_000],
+  'watch expired': ['stream', 1000],
+  'list cut short': ['stream', 4000],
+  'events lost': ['partition', 3000],
+  'events held': ['partition', 12_000],
+  'events repeated': ['partition', 10_000],
+  'commands lost': ['all', 6000],
+  'commands repeated': ['all', 10_000],
+  'database away': ['all', 3000],
+  'transactions fail': ['role', 4000],
+  'commit replies lost': ['role', 4000],
+  'slow transactions': ['role', 6000],
+};
+
+/** One run's schedule of faults and policy edits. Each fault comes once in a round, in a random order. */
+export class Faults {
+  #until = new Map();
+
+  constructor(world) {
+    this.world = world;
+    this.random = new Random(world.seed, 'faults');
+  }
+
+  isOn = (fault, target = '', kind = '') =>
+    !this.world.calm && this.#until.get(`${fault}/${target}/${kind}`) > this.world.clock.now;
+
+  schedule(fromMs, untilMs) {
+    const { random, world } = this;
+    const round = [
+      ...Object.keys(SPELLS).map((fault) => () => this.#cast(fault)),
+      ...ROLES.map((role) => () => this.#crash(role)),
+      ...['watcher', 'executor'].map((role) => () => this.#rollOut(role)),
+      () => this.#crash('executor'),
+      () => this.#editPolicy(),
+      () => this.#editPolicy(),
+    ];
+    for (let rounds = random.int(1, 3); rounds > 0; rounds--)
+      for (const strike of round) world.clock.after(random.int(fromMs, untilMs - 1), strike);
+  }
+
+  #cast(fault) {
+    const { random, world } = this;
+    const [scope, longestMs] = SPELLS[fault];
+    const cluster = random.pick(Object.keys(world.servers));
+    const kinds = CATALOGUE.kinds.map(({ kind }) => kind);
+    const [target = '', kind = ''] = {
+      all: [],
+      role: [random.pick(['planner', 'executor'])],
+      cluster: [cluster],
+      stream: [cluster, random.pick(kinds)],
+      // Heartbeats and catalogues have a key without a kind.
+      partition: [cluster, random.pick([...kinds, ''])],
+    }[scope];
+    const ms = random.int(longestMs / 2, longestMs);
+    this.#until.set(`${fault}/${target}/${kind}`, world.clock.now + ms);
+    world.count('faults');
+    world.tell(`for ${ms} ms: ${fault} ${target} ${kind}`.trim());
+  }
+
+  #crash(role) {
+    const process = this.random.pick(this.world.services.processes(role));
+    if (process) process.fuse = this.random.int(1, 60);
+    this.world.count('faults');
+  }
+
+  /** Two run side by side for a while. */
+  #rollOut(role) {
+    const { services, clock } = this.world;
+    const old = services.processes(role);
+    services.start(role);
+    this.world.count('faults');
+    this.world.tell(`a second ${role} starts`);
+    clock.after(this.random.int(1000, 10_000), () => old.forEach((process) => process.kill()));
+  }
+
+  #editPolicy() {
+    const { random, world } = this;
+    const [name, edit] = [random.pick(Object.keys(FAMILIES)), randomEdit(random)];
+    world.setPolicy(policyOf(name, edit));
+    world.count('policy edits');
+    world.tell(`policy ${name} is edited to ${JSON.stringify(edit)}`);
+  }
+}

@@ -1,0 +1,160 @@
+import { CONFIG_MAP, PROJECT, toSecond } from './api-server.js';
+import { FAMILIES, SPARED } from './policies.js';
+import { Random } from './random.js';
+
+const MOVES = {
+  deleteOwner: 8,
+  createOwner: 3,
+  recreateOwner: 2,
+  createDependent: 3,
+  relabel: 3,
+  protect: 1,
+  replace: 1,
+  touch: 1,
+  deleteDependent: 1,
+};
+const AMBUSHES = { createOwner: 3, relabel: 1, protect: 2, replace: 3, touch: 1, deleteDependent: 1 };
+/** A fourth would wait for a person, as `KeepsReturning`. */
+const LIVES_A_NAME = 3;
+const KEEP = 'gleaner.dev/keep';
+
+/** A few owners and dependents under one policy, and what their users do to them. It shares no object with another. */
+export class History {
+  story = [];
+
+  constructor(world, number) {
+    const random = (this.random = new Random(world.seed, 'history', number));
+    this.world = world;
+    this.number = number;
+    this.family = random.pick(Object.keys(FAMILIES));
+    this.api = world.servers[random.pick(['hub', 'edge'])];
+    this.namespace = random.chance(0.15) ? SPARED : `space-${number % 20}`;
+    const { links } = FAMILIES[this.family];
+    this.links = links.map(({ label, kind, cluster }, i) => ({
+      label,
+      owners: (i === 0 ? ['a', 'b'] : ['c']).map((letter) => ({
+        api: world.servers[cluster] ?? this.api,
+        place: [kind, kind === PROJECT ? this.namespace : undefined, `h${number}-${letter}`],
+      })),
+    }));
+    this.owners = this.links.flatMap(({ owners }) => owners);
+    this.names = ['x', 'y', 'z'].map((letter) => `h${number}-${letter}`);
+  }
+
+  /** Some begin before Gleaner does. */
+  play(lengthMs) {
+    const { random, world } = this;
+    let moves = random.int(3, 8);
+    const later = () => world.clock.after(random.int(0, random.pick([300, 3000, 10_000])), move);
+    const move = () => {
+      if (world.calm) return;
+      this[random.weighted(MOVES)]();
+      if (--moves > 0) later();
+    };
+    world.clock.after(random.int(0, lengthMs * 0.6), () => {
+      for (const { owners } of this.links) this.createOwner(owners[0]);
+      if (random.chance(0.4)) this.createOwner();
+      // A namesake in the dependent's cluster must not stand in for the owner in another.
+      const [{ api, place }] = this.owners;
+      if (api !== this.api && random.chance(0.3)) this.createOwner({ api: this.api, place });
+      for (const name of this.names.slice(0, random.int(1, 2))) this.createDependent(name);
+      later();
+    });
+  }
+
+  /** A move between the executor's steps, aimed at what it has just touched. */
+  ambush(life) {
+    const move = this.random.weighted(AMBUSHES);
+    const { name } = life.object.metadata;
+    this.world.count("moves between the executor's steps");
+    if (life.kind !== CONFIG_MAP) this.createOwner(this.owners.find(({ place }) => place[2] === name));
+    else if (move === 'createOwner') this.createOwner();
+    else this[move](name);
+  }
+
+  tell(words) {
+    this.story.push({ at: this.world.clock.now, words });
+  }
+
+  #did(words, life) {
+    this.world.count('moves');
+    this.tell(`${life.kind} ${life.uid} ${words}`);
+  }
+
+  #anOwner = () => this.random.pick(this.random.chance(0.6) ? this.links.map(({ owners }) => owners[0]) : this.owners);
+  #aName = () => this.random.pick(this.names);
+  #dependent = (name) => this.api.find(CONFIG_MAP, this.namespace, name);
+
+  #labels(odds) {
+    const { random } = this;
+    const named = this.links.filter(() => random.chance(0.92));
+    return Object.fromEntries(
+      named.map(({ label, owners }) => [label, (random.chance(odds) ? owners[0] : owners.at(-1)).place[2]]),
+    );
+  }
+
+  createOwner({ api, place } = this.#anOwner()) {
+    if (!api.find(...place)) this.#did('is created', api.create(this, ...place, {}));
+  }
+
+  deleteOwner({ api, place } = this.#anOwner(), how = this.random.weighted({ plain: 7, orphan: 2, held: 1 })) {
+    const life = api.find(...place);
+    if (!life || life.object.metadata.deletionTimestamp) return;
+    const end = () => {
+      api.remove(life);
+      this.#did('is gone', life);
+    };
+    if (how === 'plain') return end();
+    life.orphaning = how === 'orphan';
+    const finalizers = [life.orphaning ? 'orphan' : 'example.com/hold'];
+    api.update(life, { finalizers, deletionTimestamp: toSecond(this.world.clock.now) });
+    this.#did(`is deleted, and held by the finalizer ${finalizers}`, life);
+    this.world.clock.after(this.random.int(0, life.orphaning ? 500 : 8000), end);
+  }
+
+  recreateOwner(owner = this.#anOwner()) {
+    this.deleteOwner(owner, 'plain');
+    this.createOwner(owner);
+  }
+
+  createDependent(name = this.#aName(), labels = this.#labels(0.85)) {
+    if (this.#dependent(name) || this.api.lives(CONFIG_MAP, this.namespace, name).length >= LIVES_A_NAME) return;
+    const life = this.api.create(this, CONFIG_MAP, this.namespace, name, labels);
+    this.#did(`is created in ${this.namespace} with ${JSON.stringify(labels)}`, life);
+  }
+
+  deleteDependent(name = this.#aName()) {
+    const life = this.#dependent(name);
+    if (!life) return;
+    this.api.remove(life);
+    this.#did('is deleted by its user', life);
+  }
+
+  replace(name = this.#aName()) {
+    const labels = this.#dependent(name)?.object.metadata.labels;
+    this.deleteDependent(name);
+    this.createDependent(name, this.random.chance(0.5) ? labels : undefined);
+  }
+
+  relabel(name = this.#aName()) {
+    this.#edit(name, () => this.#labels(0.4));
+  }
+
+  /** Sets the keep mark, or takes it off. */
+  protect(name = this.#aName()) {
+    this.#edit(name, ({ [KEEP]: mark, ...rest }) => (mark ? rest : { ...rest, [KEEP]: 'true' }));
+  }
+
+  /** A new version that the watcher has no cause to publish. */
+  touch(name = this.#aName()) {
+    this.#edit(name, (labels) => labels);
+  }
+
+  #edit(name, change) {
+    const life = this.#dependent(name);
+    if (!life) return;
+    const labels = change(life.object.metadata.labels);
+    this.api.update(life, { labels });
+    this.#did(`is updated to ${JSON.stringify(labels)}`, life);
+  }
+}

@@ -1,0 +1,55 @@
+// A module loader hook that takes one safeguard out of the built code as it is loaded. The product has no such switch.
+
+export const MUTANTS = {
+  /** The executor believes the plan, whatever the live reads say. */
+  'live-proof': {
+    file: 'libs/execution/src/prover.js',
+    find: 'prove(judgement, targets[i].plan)',
+    put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, contents: [] })",
+  },
+  /** A replaced object has another resourceVersion too, so that precondition would mask the loss of the UID's. */
+  preconditions: {
+    file: 'libs/execution/src/batch.js',
+    find: 'name, { uid, resourceVersion }, {',
+    put: 'name, {}, {',
+  },
+  /** A list that breaks off counts as finished. */
+  'finished-list': {
+    file: 'libs/watching/src/attempt.js',
+    find: 'turn.waitFor(iterator.next())',
+    put: 'turn.waitFor(iterator.next().catch(() => ({ done: true })))',
+  },
+  /** A proof never grows old. */
+  'fresh-proof': {
+    file: 'libs/execution/src/prover.js',
+    find: 'const FRESH_MS = 2000',
+    put: 'const FRESH_MS = Infinity',
+  },
+  /** A plan's command is sent only once. */
+  resending: {
+    file: 'libs/store/src/sql/outbox.js',
+    find: 'const SEND_AGAIN_MS = 5000',
+    put: 'const SEND_AGAIN_MS = 1e9',
+  },
+  /** An object that changed after its intent keeps its first backup. */
+  'fresh-backup': {
+    file: 'libs/execution/src/ledger.js',
+    find: ' && intent.version === version',
+    put: '',
+  },
+};
+
+let mutant;
+
+export function initialize(name) {
+  mutant = MUTANTS[name];
+}
+
+export async function load(url, context, next) {
+  const loaded = await next(url, context);
+  if (!url.endsWith(`/dist/${mutant.file}`)) return loaded;
+  const parts = String(loaded.source).split(mutant.find);
+  if (parts.length !== 2)
+    throw new Error(`dist/${mutant.file} must hold "${mutant.find}" once; update test/simulation/mutants.js`);
+  return { ...loaded, source: parts.join(mutant.put) };
+}

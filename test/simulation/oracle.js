@@ -1,0 +1,130 @@
+// The rules of docs/policies.md, said again over the true history. It imports nothing of Gleaner's.
+
+/** An owner may return this long before the delete is sent, counted from the end of the proof's reading. */
+const WINDOW_MS = 2000;
+/** The longest that a reading takes on the simulated network. */
+const READING_MS = 300;
+/** The longest that a simulated watcher takes to see a deletion, if it sees it at all. */
+const SIGHT_MS = 5000;
+/** When two watchers overlap, the list that takes over may be this much older than the other's last word. */
+const HANDOVER_MS = 500;
+
+const secondOf = ({ born }) => Math.floor(born.at / 1000);
+
+export class Oracle {
+  #readings = new Map();
+
+  constructor(world, testimony) {
+    this.world = world;
+    this.testimony = testimony;
+  }
+
+  noteReading(process, cluster, kind, name) {
+    const key = `${process.name}/${cluster}/${kind}/${name}`;
+    this.#readings.set(key, [...(this.#readings.get(key) ?? []), this.world.moment()]);
+  }
+
+  /** The policies that could have been in force when a delete was let go, from `{time, policies}` in order. */
+  static inForce(sets, sentAt) {
+    return sets.filter((_, i) => (sets[i + 1]?.time ?? Infinity) >= sentAt - WINDOW_MS).flatMap((set) => set.policies);
+  }
+
+  /** Why a deletion was wrong, if it was. `deletion` is `{life, process, sentAt, step}`. */
+  objection(deletion, policies) {
+    const reasons = policies.map((policy) => this.#objectionUnder(deletion, policy)).filter((each) => each !== null);
+    if (reasons.includes(undefined)) return undefined;
+    return reasons[0] ?? 'no link applies to it';
+  }
+
+  /** Whether a deletion was right only thanks to the window. */
+  neededWindow = (deletion, policies) => this.objection({ ...deletion, process: undefined }, policies) !== undefined;
+
+  /** Whether an object that is still there should have gone. */
+  isWitnessedOrphan(life, policies) {
+    return policies.some(({ spec }) => {
+      const links = this.#linksOf(life, spec);
+      if (links.length === 0 || this.#shield(life, spec)) return false;
+      if (spec.deleteWhen === 'AllOwnersGone') return links.every((link) => this.#surelyLost(life, link));
+      const mayBeReleased = links.some(({ owners }) => owners.some(({ orphaning }) => orphaning));
+      return !mayBeReleased && links.some((link) => this.#surelyLost(life, link));
+    });
+  }
+
+  #linksOf({ cluster: home, kind, object: { metadata } }, spec) {
+    if (!spec.dependents.kinds.includes(kind)) return [];
+    return spec.owners.flatMap(({ kind, cluster = home, name: { label }, successor }) => {
+      const name = metadata.labels[label];
+      if (!name) return [];
+      const server = this.world.servers[cluster];
+      const owners = [...server.lives(kind, undefined, name), ...server.lives(kind, metadata.namespace, name)];
+      return [{ label, name, owners, purges: successor === 'Purge', key: `${cluster}/${kind}/${name}` }];
+    });
+  }
+
+  #shield({ object: { metadata } }, spec) {
+    if (spec.mode !== 'Enforce') return `its policy is in mode ${spec.mode}`;
+    if (spec.dependents.excludeNamespaces?.includes(metadata.namespace)) return 'its namespace is excluded';
+    if ((metadata.labels['gleaner.dev/keep'] ?? 'false') !== 'false') return 'it has a keep mark';
+    return undefined;
+  }
+
+  /** Null where the policy has no say. */
+  #objectionUnder({ life, process, sentAt, step }, { spec }) {
+    const links = this.#linksOf(life, spec);
+    if (links.length === 0) return null;
+    const shield = this.#shield(life, spec);
+    if (shield) return shield;
+
+    const since = sentAt - WINDOW_MS - READING_MS;
+    const holds = links.map((link) => {
+      const readings = this.#readings.get(`${process?.name}/${link.key}`) ?? [];
+      const steps = readings.filter((each) => each.at >= since && each.step < step).map((each) => each.step);
+      const reasons = [step, ...steps].map((each) => this.#holdAt(life, link, each, since));
+      return reasons.includes(undefined) ? undefined : reasons[0];
+    });
+    if (spec.deleteWhen === 'AllOwnersGone') return holds.find(Boolean)?.words;
+    const release = holds.find((hold, i) => hold?.releaser && this.#surelyWitnessed(life, links[i], hold.releaser));
+    return (release ?? (holds.every(Boolean) ? holds[0] : undefined))?.words;
+  }
+
+  /** What keeps the link from being lost at a step of the true history. */
+  #holdAt(life, { owners, purges, name }, step, knownBy) {
+    const then = owners.filter(({ born }) => born.step < step);
+    const alive = then.find(({ died }) => !died || died.step > step);
+    const last = then.findLast((owner) => owner !== alive);
+    if (alive && !(purges && last && secondOf(life) < secondOf(alive)))
+      return { words: `its owner ${alive.uid} lives` };
+    if (!last || last.died.at + SIGHT_MS < life.born.at) return { words: `it is a stray: it never met ${name}` };
+    const shown = ({ heardAt, metadata }) => heardAt < knownBy && metadata.finalizers?.includes('orphan');
+    const sightings = this.testimony.of(last);
+    // Of an owner that it first hears of by its deletion, the planner knows no life.
+    if (sightings.some(shown) && sightings[0].how !== 'deleted')
+      return { words: `its owner ${last.uid} released it`, releaser: last };
+    return undefined;
+  }
+
+  #surelyLost(life, link) {
+    const alive = link.owners.find(({ died }) => !died);
+    if (alive && !(link.purges && secondOf(life) < secondOf(alive))) return false;
+    const released = link.owners.findLastIndex(({ orphaning }) => orphaning);
+    if (link.purges && released >= 0) return false;
+    return link.owners.slice(released + 1).some((owner) => owner.died && this.#surelyWitnessed(life, link, owner));
+  }
+
+  /** Whether the object was seen with the link, and never since without it, by a time when the owner was known to live. */
+  #surelyWitnessed(life, { label, name }, owner) {
+    const seen = this.testimony.of(life);
+    const from = seen.findLastIndex(({ metadata }) => metadata.labels[label] !== name) + 1;
+    const [first, ...later] = this.testimony.of(owner);
+    if (from === seen.length || !first || first.how === 'deleted') return false;
+    const listed = from === 0 && seen[0].how === 'page';
+    const linkedAt = Math.min(
+      Math.max(...seen.slice(0, from + 1).map(({ time }) => time)),
+      listed ? secondOf(life) * 1000 + 999 : Infinity,
+    );
+    if (first.time >= linkedAt) return true;
+    const end = later.find(({ how }) => how === 'deleted');
+    if (end && end === later.at(-1)) return end.time >= linkedAt;
+    return this.testimony.wordsAbout(owner).some((time) => time >= linkedAt + HANDOVER_MS && time < owner.died.at);
+  }
+}

@@ -1,0 +1,79 @@
+// Each run is a process of its own, on the built code: it takes over the timers, and a mutant needs a loader hook.
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { MUTANTS, initialize, load } from './mutants.js';
+
+const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
+
+const simulate = (flags) =>
+  new Promise((resolve) => {
+    execFile(process.execPath, [MAIN, ...flags.split(' ')], (error, stdout, stderr) =>
+      resolve({ status: error ? (error.code ?? error.signal) : 0, output: stdout + stderr }),
+    );
+  });
+const countOf = (output, what) => Number(new RegExp(`^ *(\\d+) ${what}$`, 'm').exec(output)?.[1] ?? 0);
+const lineOf = (output, seed) => new RegExp(`^seed ${seed}: .* digest \\w+$`, 'm').exec(output)[0];
+
+describe('400 histories', () => {
+  let result;
+  beforeAll(async () => {
+    result = await simulate('--seed 1 --histories 400 --per-run 200');
+  });
+
+  test('break no promise', () => {
+    expect(result).toEqual({ status: 0, output: expect.stringContaining('Passed: 400 histories') });
+  });
+
+  test.each([
+    'deletions that the oracle demands',
+    'refusals by the executor',
+    'deletes stopped by a precondition',
+    'crashes of the watcher',
+    'crashes of the planner',
+    'crashes of the executor',
+    'lists cut short',
+    'messages lost',
+    'messages repeated',
+    'policy edits',
+  ])('include %s', (what) => {
+    expect(countOf(result.output, what)).toBeGreaterThan(0);
+  });
+
+  test('the second run replays exactly from its seed, without the first', async () => {
+    const { output } = await simulate('--seed 2 --histories 200');
+    expect(lineOf(output, 2)).toBe(lineOf(result.output, 2));
+  });
+});
+
+test.each([
+  ['live-proof', /FAILED, wrong deletion/],
+  // The object that took the name has no intent, whether or not it is wanted.
+  ['preconditions', /FAILED, (wrong deletion|no intent|no backup)/],
+  ['finished-list', /FAILED, false death/],
+])('the lack of the %s is caught', async (safeguard, failure) => {
+  const { status, output } = await simulate(`--seed 1 --histories 1000 --per-run 200 --without ${safeguard}`);
+  expect(output).toMatch(failure);
+  expect(output).toMatch(/Replay: npm run simulate -- --seed \d+ --histories 200/);
+  expect(status).toBe(3);
+});
+
+test.each(Object.entries(MUTANTS))(
+  'the mutant %s fits the built code, and refuses other code',
+  async (name, { file, find }) => {
+    const url = new URL(`../../dist/${file}`, import.meta.url);
+    initialize(name);
+    const { source } = await load(url.href, {}, async () => ({ source: await readFile(url) }));
+    expect(source).not.toContain(find);
+    await expect(load(url.href, {}, async () => ({ source: '' }))).rejects.toThrow('must hold');
+  },
+);
+
+test('the oracle imports nothing', async () => {
+  for (const file of ['oracle.js', 'testimony.js'])
+    expect(await readFile(new URL(file, import.meta.url), 'utf8')).not.toMatch(/\bimport\b/);
+});
+
+test('a count that is no number is refused', async () => {
+  expect(await simulate('--histories many')).toEqual({ status: 2, output: expect.stringContaining('whole number') });
+});

@@ -1,0 +1,150 @@
+import { createHash } from 'node:crypto';
+import { Key, Vault } from '#execution';
+import { ApiServer } from './api-server.js';
+import { Bus } from './bus.js';
+import { checkDeaths, checkDeletions, checkEnd, readWrites } from './checks.js';
+import { Clock, START } from './clock.js';
+import { Faults } from './faults.js';
+import { History } from './history.js';
+import { Oracle } from './oracle.js';
+import { FAMILIES, policyOf } from './policies.js';
+import { Random } from './random.js';
+import { ROLES, Services } from './services.js';
+import { Testimony } from './testimony.js';
+
+const [BEFORE_GLEANER_MS, STORM_MS] = [3000, 60_000];
+/** Longer than a stream takes to show that its last message was lost. */
+const QUIET_MS = 50_000;
+const LONGEST_SETTLING_MS = 600_000;
+
+/** Empties the tables that a run has used. The trail refuses that unless its trigger is off. */
+async function reset(sql) {
+  const tables = await sql.rows(
+    `select tablename from pg_tables where schemaname = 'public' and tablename <> 'gleaner_migrations'`,
+  );
+  await sql.rows('set local session_replication_role = replica');
+  await sql.rows(`truncate ${tables.map(({ tablename }) => tablename).join(', ')} restart identity`);
+  await sql.rows(`insert into audit_head (id, hash) values (0, repeat('0', 64))`);
+  await sql.rows('select setseed(0)');
+}
+
+/** One run: many histories side by side, under one schedule of faults. */
+export class World {
+  clock = new Clock();
+  servers = { hub: new ApiServer(this, 'hub'), edge: new ApiServer(this, 'edge') };
+  lives = new Map();
+  policies = Object.keys(FAMILIES).map((name) => policyOf(name));
+  testimony = new Testimony();
+  oracle = new Oracle(this, this.testimony);
+  bus = new Bus(this);
+  services = new Services(this);
+  /** Faults and moves have stopped. */
+  calm = false;
+  counts = {};
+  failures = [];
+  #story = [];
+  #step = 0;
+  #unchecked = [];
+
+  constructor(database, seed) {
+    this.database = database;
+    this.seed = seed;
+    this.random = new Random(seed, 'network');
+    this.faults = new Faults(this);
+    this.vault = new Vault(new Key(new Random(seed, 'key').bytes(32).toString('base64'), 'the simulation'));
+  }
+
+  moment = () => ({ at: this.clock.now, step: ++this.#step });
+  tell = (words) => this.#story.push({ at: this.clock.now, words });
+  count = (what, by = 1) => (this.counts[what] = (this.counts[what] ?? 0) + by);
+  fail = (kind, words, life) => this.failures.push({ kind, words, life });
+
+  setPolicy(entry) {
+    const { name } = entry.document.metadata;
+    this.policies = this.policies.map((each) => (each.document.metadata.name === name ? entry : each));
+    this.offerPolicies?.(this.policies);
+  }
+
+  noteDeletion(life, executor, sentAt) {
+    life.collected = true;
+    life.history.tell(`${life.kind} ${life.uid} is deleted by ${executor.name}`);
+    this.count('deletions');
+    if (this.#unchecked.push({ life, process: executor, sentAt, step: this.moment().step }) === 1)
+      process.nextTick(() => this.database.read((sql) => checkDeletions(this, sql, this.#unchecked.splice(0))));
+  }
+
+  async run(histories) {
+    await this.database.transaction(reset);
+    this.database.clock = () => this.clock.now;
+    const uninstall = this.clock.install(this.seed);
+    try {
+      await this.#play(histories);
+      return { counts: this.counts, digest: await this.#digest(), failure: await this.#explain(this.failures[0]) };
+    } finally {
+      uninstall();
+    }
+  }
+
+  async #play(histories) {
+    const { clock, database } = this;
+    const failed = () => this.failures.length > 0;
+    for (let number = 0; number < histories; number++) new History(this, number).play(STORM_MS);
+    clock.after(BEFORE_GLEANER_MS, () => ROLES.forEach((role) => this.services.start(role)));
+    this.faults.schedule(BEFORE_GLEANER_MS + 1, STORM_MS);
+    await clock.run(STORM_MS, failed);
+    await database.read((sql) => checkDeaths(this, sql));
+    if (failed()) return;
+
+    this.calm = true;
+    this.tell('faults and moves stop, and every policy is set to Enforce');
+    for (const { document } of this.policies)
+      if (document.spec.mode !== 'Enforce') this.setPolicy(policyOf(document.metadata.name));
+    const writes = async () => `${await database.read(readWrites)} ${this.counts['deletes asked for']}`;
+    for (let [last, quietMs] = [undefined, 0]; quietMs < QUIET_MS && !failed();) {
+      if (clock.now > START + STORM_MS + LONGEST_SETTLING_MS) this.fail('restless', `writes have not stopped: ${last}`);
+      await clock.run(10_000, failed);
+      const now = await writes();
+      [last, quietMs] = [now, now === last ? quietMs + 10_000 : 0];
+    }
+    await database.read((sql) => checkDeaths(this, sql));
+    await database.read((sql) => checkEnd(this, sql));
+  }
+
+  /** Of every move, the log and the trail, with their times. */
+  async #digest() {
+    const hash = createHash('sha256');
+    for (const text of [
+      'select hash from audit_head',
+      `select md5(string_agg(concat(time, type, uid), '' order by id)) from events`,
+    ])
+      hash.update(JSON.stringify(await this.database.read((sql) => sql.rows(text))));
+    for (const { uid, born, died } of this.lives.values()) hash.update(JSON.stringify([uid, born, died]));
+    return hash.digest('hex').slice(0, 16);
+  }
+
+  /** The failing history's moves, what Gleaner recorded of it, and the faults, in order of time. */
+  async #explain(failure) {
+    if (!failure) return undefined;
+    const history = failure.life?.history;
+    const recorded = await this.database.read((sql) =>
+      sql.rows(
+        `select time, concat('  log: ', type, ' ', uid, ' via ', data ->> 'via') as words from events where uid like $1
+         union all
+         select time, concat('  trail: ', record ->> 'outcome', ' ', record #>> '{object,uid}', ': ', record ->> 'message')
+         from audit where name like $1
+         union all
+         select f.since, concat('  finding: ', uid, ' ', verdict, ': ', message)
+         from findings f join objects o on o.id = object_id where uid like $1`,
+        `h${history?.number}-%`,
+      ),
+    );
+    const story = [
+      ...this.#story.map(({ at, words }) => ({ at, words: `    (${words})` })),
+      ...(history?.story ?? []),
+      ...recorded.map(({ time, words }) => ({ at: time.getTime(), words })),
+    ]
+      .sort((a, b) => a.at - b.at)
+      .map(({ at, words }) => `${((at - START) / 1000).toFixed(3).padStart(8)} ${words}`);
+    return { kind: failure.kind, words: failure.words, policy: history?.family, story };
+  }
+}
