@@ -104,7 +104,7 @@ describe('the executor', () => {
     ['a 404 that names no object', answer(404)],
   ])('does not take %s for the absence of an owner', async (_, fault) => {
     const { rig, proxy, x } = await planned();
-    proxy.inject((line) => line.includes('/teams') && fault);
+    proxy.inject((line) => line.startsWith('GET /apis/example.com/v1/teams/') && fault);
     await rig.execute();
     expect([proxy.faults > 0, await exists(x), await finalsOf(rig, x)]).toEqual([true, true, []]);
     proxy.inject();
