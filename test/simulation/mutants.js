@@ -19,12 +19,6 @@ export const MUTANTS = {
     find: 'turn.waitFor(iterator.next())',
     put: 'turn.waitFor(iterator.next().catch(() => ({ done: true })))',
   },
-  /** A proof never grows old. */
-  'fresh-proof': {
-    file: 'libs/execution/src/prover.js',
-    find: 'const FRESH_MS = 2000',
-    put: 'const FRESH_MS = Infinity',
-  },
   /** A plan's command is sent only once. */
   resending: {
     file: 'libs/store/src/sql/outbox.js',

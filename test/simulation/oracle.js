@@ -125,6 +125,8 @@ export class Oracle {
     if (first.time >= linkedAt) return true;
     const end = later.find(({ how }) => how === 'deleted');
     if (end && end === later.at(-1)) return end.time >= linkedAt;
-    return this.testimony.wordsAbout(owner).some((time) => time >= linkedAt + HANDOVER_MS && time < owner.died.at);
+    // A list bears the time before its request, so one that starts just before the death may already lack the owner.
+    const vouches = (time) => time >= linkedAt + HANDOVER_MS && time + READING_MS < owner.died.at;
+    return this.testimony.wordsAbout(owner).some(vouches);
   }
 }
