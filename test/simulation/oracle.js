@@ -122,7 +122,9 @@ export class Oracle {
       Math.max(...seen.slice(0, from + 1).map(({ time }) => time)),
       listed ? secondOf(life) * 1000 + 999 : Infinity,
     );
-    if (first.time >= linkedAt) return true;
+    // A page vouches only for the owner's creation. Its list, once finished, is among the stream's words.
+    const knownAt = first.how === 'page' ? Math.min(first.time, secondOf(owner) * 1000 + 999) : first.time;
+    if (knownAt >= linkedAt) return true;
     const end = later.find(({ how }) => how === 'deleted');
     if (end && end === later.at(-1)) return end.time >= linkedAt;
     // A list bears the time before its request, so one that starts just before the death may already lack the owner.
