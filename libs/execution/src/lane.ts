@@ -33,6 +33,16 @@ export class Lane {
 
   /** One batch of each kind of work. Gives the outcomes that it wrote to the trail. */
   async step(): Promise<AuditEntry[]> {
+    try {
+      return await this.work();
+    } catch (error) {
+      // The retry then has something to do, and so succeeds only if the database does.
+      this.lookedAt = -Infinity;
+      throw error;
+    }
+  }
+
+  private async work(): Promise<AuditEntry[]> {
     const { means, cluster } = this;
     const records: AuditEntry[] = [];
     if (means.elapsedMs() - this.lookedAt >= LOOK_FOR_ABANDONED_MS) {
