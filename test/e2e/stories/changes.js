@@ -71,9 +71,12 @@ function outage(stage) {
       let owner;
       [[owner, lost], [, held]] = [await pair('lost'), await pair('held')];
       const tenant = await main.make(TENANT, '111111');
+      old = await main.make(CLUSTER_ROLE, '111111-old');
+      await stage.owned(lost, held, old);
+      // An owner that a list shows missing lived until its stream's last word, so there must be one after the link.
       await main.make(TENANT, '222222');
-      [old, neighbour] = [await main.make(CLUSTER_ROLE, '111111-old'), await main.make(CLUSTER_ROLE, '222222-own')];
-      await stage.owned(lost, held, old, neighbour);
+      neighbour = await main.make(CLUSTER_ROLE, '222222-own');
+      await stage.owned(neighbour);
 
       await stage.kill(stage.wiring === 'fleet' ? 'watcher' : 'run');
       await main.remove(owner);
