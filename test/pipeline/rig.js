@@ -182,9 +182,9 @@ export function useRigs() {
   beforeAll(async () => {
     [k, postgres] = await Promise.all([startCluster('main'), startPostgres()]);
     await k.define(TEAM, 'Cluster');
-    // The API server makes two of its own soon after it starts, and tests count events.
+    // The API server makes one of its own soon after it starts, and tests count events.
     const own = async () => (await k.call('GET', '/api/v1/namespaces/kube-system/configmaps')).body.items;
-    await until("the API server's ConfigMaps", async () => (await own()).length >= 2);
+    await until("the API server's ConfigMap", async () => (await own()).length > 0);
   });
   afterEach(() => Promise.all(rigs.splice(0).map((rig) => rig.close())));
   afterAll(closeAll);
