@@ -2,8 +2,6 @@
 import { Oracle } from './oracle.js';
 
 const FINAL = ['Deleted', 'AlreadyGone'];
-/** The longest that a list takes on the simulated network. */
-const LIST_MS = 200;
 
 async function checkBackups(world, sql, lives, when) {
   const backups = await sql.rows(
@@ -41,14 +39,10 @@ export async function checkDeletions(world, sql, deletions) {
 
 /** The live proof would hide a false death from the other checks, so the log is checked for them too. */
 export async function checkDeaths(world, sql) {
-  const deaths = await sql.rows(
-    `select uid, time, data ->> 'via' as via from events where type = 'object.deleted' order by id`,
-  );
-  for (const { uid, time, via } of deaths) {
+  const deaths = await sql.rows(`select uid, time from events where type = 'object.deleted' order by id`);
+  for (const { uid, time } of deaths) {
     const life = world.lives.get(uid);
     if (life.died?.at <= time.getTime()) continue;
-    // A known limit: one watcher shows a birth while another's list is under way, and that list lacks the object.
-    if (via === 'list' && time.getTime() - life.born.at <= LIST_MS) continue;
     world.fail('false death', `the log has ${uid} gone while it lived`, life);
   }
 }

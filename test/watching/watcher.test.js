@@ -133,7 +133,10 @@ test('a forbidden kind is blind, once, until it is allowed', async () => {
   const run = await watch(CONFIG_MAPS, { token: 'limited' });
   await lists(run, 'ServiceAccount', 1);
   await sleep(1000);
-  expect(run.of('ConfigMap')).toMatchObject([{ data: { reason: expect.stringMatching(/list ConfigMap: forbidden/) } }]);
+  expect(run.of('ConfigMap')).toMatchObject([
+    { type: 'dev.gleaner.list.started' },
+    { data: { reason: expect.stringMatching(/list ConfigMap: forbidden/) } },
+  ]);
   await main.patch(role, { rules: rules('namespaces', 'serviceaccounts', 'configmaps') });
   await lists(run, 'ConfigMap', 1);
 });

@@ -28,7 +28,7 @@ const inStream = { ...inCluster, kind: identifier, epoch: identifier, number: z.
 const paths = z.array(z.string());
 
 const streamMessages = [
-  /** Its time is taken before the list is requested. */
+  /** It is durable before the list is requested. */
   cloudEvent('dev.gleaner.list.started', { ...inStream, fingerprint: identifier, paths }),
   cloudEvent('dev.gleaner.list.page', { ...inStream, objects: z.array(snapshot) }),
   cloudEvent('dev.gleaner.list.finished', { ...inStream, count: z.int().min(0), paths }),

@@ -1,5 +1,5 @@
 import type { KubeObject, Snapshot } from '#contracts';
-import type { Cluster, WatchEvent } from '#kube';
+import type { Cluster, Page, WatchEvent } from '#kube';
 import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
 import { sleep } from '#runtime';
 import type { Context } from './context.js';
@@ -8,7 +8,7 @@ import { checkedSize, pack } from './packing.js';
 import { Seen } from './seen.js';
 import { type Slots, Turn } from './slots.js';
 
-/** A fingerprint is read again when the wait for a slot was longer. */
+/** A fingerprint is read again when the wait for the bus and a slot was longer. */
 const FRESH_FINGERPRINT_MS = 100;
 
 /** Ends an attempt that did not fail. */
@@ -29,6 +29,8 @@ export class Attempt {
   /** Until `list.finished` is on its way. */
   listing = true;
   listed = 0;
+  /** Whether it has opened its epoch. */
+  started = false;
   private readonly ending = new AbortController();
   private readonly signal = this.ending.signal;
   private readonly seen = new Seen();
@@ -38,6 +40,8 @@ export class Attempt {
     private readonly context: Context,
     private readonly source: Source,
     private readonly need: Need,
+    /** The last attempt failed, and the planner knows. */
+    private readonly blind: boolean,
   ) {
     this.epoch = new Epoch(context, source.cluster.name, need.kind.kind);
   }
@@ -71,24 +75,27 @@ export class Attempt {
     try {
       // Only a cluster that has just answered gets one of the process's slots.
       await turn.take(source.slots);
-      let fingerprint = await turn.waitFor(source.fingerprint());
+      const fingerprint = await turn.waitFor(source.fingerprint());
       const readAt = performance.now();
+      if (this.blind) await this.probe(turn);
+      // The start is durable before the list is asked for, so the list is no older than another watcher's last word.
+      const data = { fingerprint, paths: [...reads.paths] };
+      this.started = true;
+      await this.publish([{ type: 'dev.gleaner.list.started', time: context.now(), data }]);
       await turn.take(source.slots, context.processSlots);
-      if (performance.now() - readAt > FRESH_FINGERPRINT_MS) fingerprint = await turn.waitFor(source.fingerprint());
+      const old = performance.now() - readAt > FRESH_FINGERPRINT_MS;
+      if (old && fingerprint !== (await turn.waitFor(source.fingerprint())))
+        throw new Relist('another cluster answers');
 
-      let drafts: Draft[] = [
-        { type: 'dev.gleaner.list.started', time: context.now(), data: { fingerprint, paths: [...reads.paths] } },
-      ];
       let version: string | undefined;
-      const pages = source.cluster.list(kind, { metadataOnly: metadataSuffices(reads), signal });
-      for await (const { items, resourceVersion } of inTurn(pages, turn, [source.slots, context.processSlots])) {
+      for await (const { items, resourceVersion } of this.pages(turn)) {
         const time = context.now();
         version ??= resourceVersion;
         const snapshots = items.map((item) => this.snapshotOf(item));
-        for (const objects of pack(snapshots)) drafts.push({ type: 'dev.gleaner.list.page', time, data: { objects } });
         for (const object of snapshots) this.seen.note(object);
-        await this.publish(drafts);
-        drafts = [];
+        await this.publish(
+          pack(snapshots).map((objects) => ({ type: 'dev.gleaner.list.page', time, data: { objects } })),
+        );
         this.listed += items.length;
         context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
       }
@@ -97,6 +104,17 @@ export class Attempt {
     } finally {
       turn.end();
     }
+  }
+
+  private pages(turn: Turn): AsyncIterable<Page> {
+    const { context, source, signal, need } = this;
+    const pages = source.cluster.list(need.kind, { metadataOnly: metadataSuffices(need.reads), signal });
+    return inTurn(pages, turn, [source.slots, context.processSlots]);
+  }
+
+  /** Tries a first page, so that a list which keeps failing does not open an epoch each time. */
+  private async probe(turn: Turn): Promise<void> {
+    for await (const { items } of this.pages(turn)) return void pack(items.map((item) => this.snapshotOf(item)));
   }
 
   private async watch(version: string): Promise<never> {

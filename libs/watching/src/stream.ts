@@ -88,7 +88,7 @@ export class Stream {
 
   private async attemptOnce(): Promise<void> {
     const { tuning, log, counters } = this.context;
-    const attempt = (this.attempt = new Attempt(this.context, this.source, this.need));
+    const attempt = (this.attempt = new Attempt(this.context, this.source, this.need, this.told !== undefined));
     const timers: NodeJS.Timeout[] = [];
     const cause = await attempt
       .run(() => {
@@ -103,6 +103,7 @@ export class Stream {
       .catch((error: unknown) => error);
     timers.forEach(clearTimeout);
     this.attempt = undefined;
+    if (attempt.started) this.told = undefined;
     if (this.closed) return;
     if (cause instanceof Relist) return log.debug({ ...this.fields(), why: cause.message }, 'listing again');
 

@@ -35,17 +35,22 @@ async function watching(tuning) {
 }
 
 describe('a list', () => {
-  test('is announced once its first page is there, with the time from before', async () => {
+  test('is asked for only once its start is durable', async () => {
     const [cluster, answer] = [faultyCluster(), gate()];
     cluster.pages = async function* () {
       yield await answer;
     };
-    const run = start(cluster);
+    const [run, durable] = [start(cluster), gate()];
+    run.hold = ([first]) => shortType(first) === 'started' && durable;
+    await soon(() => run.of('Aa').length === 1);
+    await sleep(20);
+    expect(cluster.lists).toBe(0);
+    durable.open();
     await soon(() => cluster.lists === 1);
     const asked = Date.now();
     run.relist('Aa');
     await sleep(20);
-    expect([run.of('Aa'), run.watcher.waitingFor()]).toEqual([[], 'listing 1 of 1 kinds in main (0 objects so far)']);
+    expect(run.watcher.waitingFor()).toBe('listing 1 of 1 kinds in main (0 objects so far)');
     answer.open([object('a')]);
     await soon(run.ready);
     expect(run.of('Aa').map(({ time }) => Date.parse(time) > asked)).toEqual([false, true, true]);
@@ -57,7 +62,8 @@ describe('a list', () => {
     cluster.pages = async function* () {
       yield cluster.objects;
       if (cluster.lists === 1) throw failure();
-      if (cluster.lists === 2) throw failure(410);
+      // The second is a probe, which reads one page.
+      if (cluster.lists === 3) throw failure(410);
     };
     const run = start(cluster);
     await soon(() => cluster.watching());
@@ -259,12 +265,12 @@ describe('control', () => {
     const [cluster, back] = [faultyCluster(), gate()];
     const run = start(cluster);
     run.hold = ([first]) => shortType(first) === 'started' && back;
-    await soon(() => run.of('Aa').length === 2);
+    await soon(() => run.of('Aa').length === 1);
     run.follow();
     run.follow(EVERYTHING);
     back.open();
     await soon(run.ready);
-    expect(run.types('Aa')).toEqual(['started', 'page', 'stopped', ...LISTED]);
+    expect(run.types('Aa')).toEqual(['started', 'stopped', ...LISTED]);
   });
 
   test('after a stop nothing is read or published', async () => {
