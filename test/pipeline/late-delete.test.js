@@ -39,6 +39,27 @@ test('so does one that the planner hears of before the refusal', async () => {
   expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Refused', 'AlreadyGone']);
 });
 
+test('so does one that is judged between the look at an abandoned intent and its refusal', async () => {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  await rig.start();
+  await rig.remove(owner);
+  await rig.plan();
+  rig.before.delete = () => Promise.reject(new Error('no reply'));
+  await rig.execute();
+  await rig.start(rig.policy({ mode: 'Audit' }));
+  await rig.pass(6000);
+  rig.before.get = async () => {
+    delete rig.before.get;
+    const alive = await rig.k.read(x);
+    await rig.remove(x);
+    await rig.plan();
+    return alive;
+  };
+  await settleAbandoned(rig.means, 'main');
+  expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Failed', 'Refused', 'AlreadyGone']);
+});
+
 test('a deletion long after a refusal gets no record', async () => {
   const { rig, x } = await refused();
   await rig.sql(`update intents set time = time - interval '2 minutes'`);

@@ -10,7 +10,7 @@ import {
   closeIntents,
   noteProgress,
   openIntents,
-  queueObjects,
+  queueUids,
   readIntents,
   readJournalPosition,
   readStanding,
@@ -188,10 +188,10 @@ export class Ledger {
       sql,
       refusals.map(({ object: { kind, uid }, data }) => ({ type: 'deletion.refused', time, cluster, kind, uid, data })),
     );
-    await queueObjects(
+    await queueUids(
       sql,
       cluster,
-      refused.flatMap(({ item }) => item?.id ?? []),
+      refused.map(({ entry }) => entry.object.uid),
     );
   }
 }

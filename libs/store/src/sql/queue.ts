@@ -47,6 +47,15 @@ export async function queueObjects(sql: Sql, cluster: string, ids: readonly stri
     await sql.rows('insert into dirty (cluster, object_id) select $1, unnest($2::bigint[])', cluster, ids);
 }
 
+export async function queueUids(sql: Sql, cluster: string, uids: readonly string[]): Promise<void> {
+  if (uids.length === 0) return;
+  await sql.rows(
+    `insert into dirty (cluster, object_id) select $1, id from objects where uid = any($2::text[]) and cluster || '' = $1`,
+    cluster,
+    uids,
+  );
+}
+
 /** Takes the oldest objects, with their later entries: a change that commits after this adds a new one. */
 export async function takeDirty(sql: Sql, cluster: string, limit: number): Promise<string[]> {
   const rows = await sql.rows<{ id: string }>(
