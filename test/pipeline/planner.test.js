@@ -179,6 +179,21 @@ test('a database that is behind Kafka pauses everything and has every stream lis
   expect(clusters[0].streams.map(({ blind }) => blind)).toEqual(Array(3).fill(pauses[0].reason));
 });
 
+test('a database that was loaded from a fresh dump deletes nothing until it has taken in a heartbeat', async () => {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  await rig.start();
+  await rig.remove(owner);
+  await rig.plan();
+  for (const step of ['create table dump as table watchers', 'truncate watchers', 'insert into watchers table dump'])
+    await rig.sql(step);
+  await rig.execute();
+  expect([await rig.states(), await rig.outcomes(x)]).toEqual([['Running/OwnerDeleted'], []]);
+  await rig.pass(6000);
+  await rig.execute();
+  expect(await rig.outcomes(x)).toEqual(['Intended', 'Deleted']);
+});
+
 test('text that Postgres cannot store or index spoils no batch', async () => {
   const rig = await newRig();
   const owner = await rig.owner();

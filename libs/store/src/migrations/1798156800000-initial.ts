@@ -51,6 +51,7 @@ create table watchers (
   policies text,
   catalogue_digest text,
   blind text,
+  incarnation text not null,
   primary key (cluster, id)
 );
 

@@ -2,6 +2,7 @@
 import type { Sql } from '../database.js';
 import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from './read-objects.js';
 import { json } from './values.js';
+import { isCurrent } from './watchers.js';
 
 const SEND_AGAIN_MS = 10_000;
 const MARKS_A_SEND = 5000;
@@ -61,7 +62,7 @@ export async function readMarkNeeds(
      from unnest($2::text[]) as given(uid),
      lateral (select ${FACT_COLUMNS} from objects o where o.uid = given.uid and o.cluster || '' = $1 offset 0) o,
      lateral (select * from marks where object_id = o.id and due_at is not null offset 0) m
-     where not ${MARK_PAUSED}`,
+     where not ${MARK_PAUSED} and ${isCurrent('$1')}`,
     cluster,
     uids,
   );

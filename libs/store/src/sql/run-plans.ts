@@ -4,6 +4,7 @@ import type { Sql } from '../database.js';
 import { PAUSED } from './pauses.js';
 import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from './read-objects.js';
 import { json, present } from './values.js';
+import { isCurrent } from './watchers.js';
 
 export interface RunningPlan {
   readonly id: string;
@@ -23,7 +24,7 @@ export async function readStanding(sql: Sql, cluster: string, ids: readonly stri
   const rows = await sql.rows<RunningPlan>(
     `select id, policy, policy_digest as "policyDigest", loss, owner, cause, waived, approved_by as "approvedBy",
        (select min(rank) from plan_items where plan_id = p.id and state = 'Pending') as rank
-     from plans p where id = any($2::text[]) and cluster = $1 and state = 'Running' and not ${PAUSED}`,
+     from plans p where id = any($2::text[]) and cluster = $1 and state = 'Running' and not ${PAUSED} and ${isCurrent('$1')}`,
     cluster,
     ids,
   );

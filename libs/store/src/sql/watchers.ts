@@ -5,6 +5,16 @@ import { json } from './values.js';
 const ASK_AGAIN_MS = 10_000;
 const FORGET_AFTER_MS = 86_400_000;
 
+/** Changes with a restart or a failover of Postgres, and with any way of loading a dump. */
+const INCARNATION = `extract(epoch from pg_postmaster_start_time()) || '/' || pg_relation_filenode('watchers')`;
+
+/**
+ * Whether this very database has taken in a heartbeat of the cluster. A restored one is found out, and paused, in that
+ * transaction. Until then it may lack a pause or a rejection, so nothing is written to the cluster.
+ */
+export const isCurrent = (cluster: string): string =>
+  `exists (select from watchers w where w.cluster = ${cluster} and w.incarnation = ${INCARNATION})`;
+
 export interface Heartbeat {
   readonly cluster: string;
   readonly watcher: string;
@@ -18,12 +28,12 @@ export async function writeHeartbeats(sql: Sql, beats: readonly Heartbeat[]): Pr
   if (beats.length === 0) return;
   const last = new Map(beats.map((beat) => [`${beat.watcher}/${beat.cluster}`, beat]));
   await sql.rows(
-    `insert into watchers (cluster, id, policies, catalogue_digest, blind, heard_at)
-     select *, $2::timestamptz
+    `insert into watchers (cluster, id, policies, catalogue_digest, blind, heard_at, incarnation)
+     select *, $2::timestamptz, ${INCARNATION}
      from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text)
      on conflict (cluster, id) do update set
        policies = excluded.policies, catalogue_digest = excluded.catalogue_digest, blind = excluded.blind,
-       heard_at = excluded.heard_at`,
+       heard_at = excluded.heard_at, incarnation = excluded.incarnation`,
     json([...last.values()]),
     await sql.timestamp(),
   );
