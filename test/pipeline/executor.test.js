@@ -181,6 +181,37 @@ test('two executors with the same command leave one final record for each object
   expect((await rig.plans())[0].state).toBe('Done');
 });
 
+test("an executor's older reading does not replace the backup of the version that another deletes", async () => {
+  const { rig, x } = await planned();
+  const [{ id }] = await rig.plans();
+  const turn = () => {
+    const queue = new WorkQueue();
+    queue.add(id, [x.uid]);
+    return takeTurn(rig.means, 'main', queue);
+  };
+  let [other, release] = [];
+  rig.before.get = async () => {
+    delete rig.before.get;
+    const old = await rig.k.read(x);
+    await rig.k.patch(x, { data: { word: 'second' } });
+    await new Promise((sending) => {
+      rig.before.delete = () => {
+        // The other's delete waits for the slow executor, whose own second try would mend the backup.
+        rig.before.delete = () => Promise.reject(new Error('no reply'));
+        sending();
+        return new Promise((resolve) => (release = resolve));
+      };
+      other = turn();
+    });
+    return old;
+  };
+  await turn();
+  release();
+  await other;
+  const [backup] = await rig.database.read((sql) => readBackups(sql, id));
+  expect([await exists(x), rig.vault.open(backup).data]).toEqual([false, { word: 'second' }]);
+});
+
 test('two policies that both delete an object leave one final record', async () => {
   const rig = await newRig();
   const [owner, x] = [await rig.owner(), await rig.dependent('x')];

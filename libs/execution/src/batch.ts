@@ -1,7 +1,7 @@
 import { messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import { type Policy, type Proof, isBlind, uidOf } from '#ownership';
-import { type Database, readStanding } from '#store';
+import { type Database, readIntents, readStanding } from '#store';
 import type { Ledger, Result } from './ledger.js';
 import { LiveSource, type Reached } from './live-source.js';
 import { Prover } from './prover.js';
@@ -46,7 +46,12 @@ export class Batch {
   /** Gives the targets that changed meanwhile, and must be read again. */
   private async attempt(targets: readonly Target[]): Promise<Target[]> {
     const { database, ledger, vault, elapsedMs } = this.means;
-    const now = await database.read((sql) => sql.now());
+    const uids = targets.map(({ item }) => item.fact.object.metadata.uid);
+    const prelude = await database.read(async (sql) => ({
+      intents: await readIntents(sql, this.cluster, uids),
+      at: await sql.now(),
+    }));
+    const now = prelude.at;
     // In another cluster everything would look gone.
     const reached = await this.newSource().reach(this.cluster);
     if (isBlind(reached)) {
@@ -59,7 +64,7 @@ export class Batch {
     const intended = await ledger.intend(
       this.cluster,
       alive.map((target) => intentFor(vault, target)),
-      now,
+      prelude,
     );
 
     const prover = new Prover(this.newSource, this.policies, elapsedMs);

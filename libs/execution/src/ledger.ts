@@ -4,6 +4,7 @@ import {
   type Database,
   type Deletion,
   type JournalPosition,
+  type Prelude,
   type Sql,
   appendAudit,
   appendEvents,
@@ -41,14 +42,14 @@ async function storeIntents(
   sql: Sql,
   cluster: string,
   entries: readonly JournalEntry[],
-  readAt: number,
+  prelude?: Prelude,
 ): Promise<Set<string>> {
   const uidOf = ({ intent }: JournalEntry): string => intent.entry.object.uid;
   const before = await readIntents(sql, cluster, entries.map(uidOf));
   const open = await openIntents(
     sql,
     entries.map(({ intent }) => intent),
-    readAt,
+    prelude,
   );
   const opened = entries.filter((entry) => open.has(uidOf(entry)));
   await writeBackups(
@@ -75,11 +76,8 @@ export class Ledger {
     private readonly journal?: Journal,
   ) {}
 
-  /**
-   * Makes the intents and backups durable, for the plans that still stand. Gives the UIDs that may now be deleted.
-   * `readAt` is the database's time before the objects were read.
-   */
-  async intend(cluster: string, entries: readonly JournalEntry[], readAt: number): Promise<Set<string>> {
+  /** Makes the intents and backups durable, for the plans that still stand. Gives the UIDs that may now be deleted. */
+  async intend(cluster: string, entries: readonly JournalEntry[], prelude: Prelude): Promise<Set<string>> {
     if (entries.length === 0) return new Set();
     const write = (): Promise<Set<string>> =>
       this.database.transaction(async (sql) => {
@@ -98,7 +96,7 @@ export class Ledger {
         };
         const fresh = wanted.filter((entry) => !held(entry));
         if (fresh.length > 0 && this.journal) await writeJournalPosition(sql, await this.journal.append(fresh));
-        const open = await storeIntents(sql, cluster, fresh, readAt);
+        const open = await storeIntents(sql, cluster, fresh, prelude);
         for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
         return open;
       });
@@ -160,7 +158,6 @@ export class Ledger {
             sql,
             cluster,
             last.filter(({ intent }) => intent.entry.object.cluster === cluster),
-            0,
           );
         batch = [];
       });

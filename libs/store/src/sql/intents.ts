@@ -51,20 +51,30 @@ export async function readIntents(
   return new Map(rows.map((row) => [row.uid, row]));
 }
 
+/** The database as it was just before some objects were read. */
+export interface Prelude {
+  readonly at: number;
+  readonly intents: ReadonlyMap<string, StoredIntent>;
+}
+
 /**
  * Opens intents, and gives the UIDs of those that are open now. A final one opens again only if the object was read
- * alive after it, which takes a restore of etcd.
+ * alive after it, which takes a restore of etcd. One that another executor gave another version since the prelude stays
+ * as it is: that version may be the newer, and its backup must not be replaced. The journal needs no prelude.
  */
-export async function openIntents(sql: Sql, intents: readonly Intent[], readAt: number): Promise<Set<string>> {
+export async function openIntents(sql: Sql, intents: readonly Intent[], prelude?: Prelude): Promise<Set<string>> {
+  const versions = prelude && Object.fromEntries([...prelude.intents].map(([uid, { version }]) => [uid, version]));
   const rows = await sql.rows<{ uid: string }>(
     `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
      on conflict (uid, cluster) do update set
        plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time
-     where i.state not in ${FINAL} or i.time < $3::timestamptz
+     where (i.state not in ${FINAL} or i.time < $3::timestamptz)
+       and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
      returning uid`,
     json(intents.map(({ entry, version }) => ({ ...toRow(entry), state: 'Open', version }))),
     await sql.timestamp(),
-    iso(readAt),
+    iso(prelude?.at ?? 0),
+    versions ? json(versions) : null,
   );
   return new Set(rows.map(({ uid }) => uid));
 }
