@@ -1,0 +1,116 @@
+// Judges a run. It is pure, shares no code with Gleaner, and never asks Gleaner's record what was wanted.
+import { nameOf } from '../e2e/fixtures.js';
+import { RULES, STRAY_MIN_AGE_MS } from './rules.js';
+
+/** The documented two seconds from proof to delete, and half of one for the call and for the soak's own watch. */
+export const RETURN_WINDOW_MS = 2500;
+/** How long after an outage Gleaner may still be blind, and how long it then may take to see a link. */
+export const RECOVERY_MS = 30_000;
+export const WITNESS_MS = 10_000;
+/** A creationTimestamp is cut to whole seconds. */
+const ROUNDING_MS = 1000;
+
+const FINAL = ['Deleted', 'AlreadyGone'];
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+  return groups;
+}
+
+/** Why Gleaner had to leave the object where it was at `time`, if it had to. */
+function wantedAt(time, object, lives) {
+  if (object.decoy) return { why: `it was a decoy (${object.decoy})` };
+  if (object.kept) return { why: 'it had a keep mark' };
+  if (lives.length === 0 && time - object.createdAt < STRAY_MIN_AGE_MS - ROUNDING_MS)
+    return { why: 'it was a stray younger than strayMinAge' };
+  const life = lives.find(({ from, to = Infinity }) => from <= time && time < to);
+  if (!life) return undefined;
+  return {
+    why: `its owner ${object.owner} had lived for ${Math.round(time - life.from)} ms`,
+    // A change since the owner's return fails the delete's precondition, so the window does not cover it.
+    excused: time - life.from <= RETURN_WINDOW_MS && object.changedAt < life.from,
+  };
+}
+
+/** Whether the link and an owner were there together for long enough, at a time when nothing was down. */
+function mustBeWitnessed({ linkedAt }, lives, outages) {
+  return lives.some(({ from, to }) => {
+    let calmFrom = Math.max(from, linkedAt);
+    for (const outage of outages.toSorted((a, b) => a.from - b.from)) {
+      if (outage.from >= calmFrom + WITNESS_MS) break;
+      calmFrom = Math.max(calmFrom, outage.to + RECOVERY_MS);
+    }
+    return calmFrom + WITNESS_MS <= to;
+  });
+}
+
+/** What is wrong with an object's `Delete` outcomes, oldest first, as pairs of a kind and words. */
+function* faultsOfTrail(outcomes, fate) {
+  const finals = outcomes.filter((outcome) => FINAL.includes(outcome));
+  const trail = `its trail is [${outcomes.join(', ')}]`;
+  if (finals.length > 1) yield ['doubled record', trail];
+  if (fate === 'alive' && finals.length > 0) yield ['false record', `it is still there, and ${trail}`];
+  if (fate === 'removed' && finals.includes('Deleted')) yield ['false record', `the soak deleted it, and ${trail}`];
+  const intended = outcomes.slice(0, outcomes.indexOf(finals[0])).includes('Intended');
+  if (fate === 'collected' && !(finals.length > 0 && intended)) yield ['missing record', `it vanished, and ${trail}`];
+  else if (finals.length === 0 && outcomes.findLast((outcome) => outcome !== 'Failed') === 'Intended')
+    yield ['missing record', `its intent was never settled: ${trail}`];
+}
+
+/**
+ * Gives `failures`, each `{kind, words, uid}`, and `counts`. All times are on one clock.
+ *
+ * The soak's ledger:
+ * - `dependents`, as each last was. `owner` is `CLUSTER/NAME`; `removed` is set if the soak deleted it.
+ * - `lives`: `{owner, from, to}`, from the reply to an owner's creation until its deletion was sent.
+ * - `outages`: `{target, from, to}`. `exits`: words for each process that ended or failed to start unasked.
+ * The clusters: `vanished`, a Map from UID to the time; `alive`, a Set of UIDs.
+ * Gleaner: `records` of deletes; `strays` and `backups`, Sets of UIDs; `chain`, from `audit verify`; `pauses`.
+ */
+export function judge({ dependents, lives, outages, exits, vanished, alive, records, strays, backups, chain, pauses }) {
+  const failures = [];
+  const counts = { collected: 0, returned: 0, strays: 0, wanted: 0 };
+  const livesOf = grouped(lives, ({ owner }) => owner);
+  const trails = grouped(records, ({ object }) => object.uid);
+  const fail = (kind, words, object) =>
+    failures.push({ kind, words: object ? `${nameOf(object)}: ${words}` : words, uid: object?.uid });
+
+  function judgeVanished(object, owners) {
+    counts.collected++;
+    const time = vanished.get(object.uid);
+    const wanted = time === undefined ? { why: 'the watch never saw it go' } : wantedAt(time, object, owners);
+    if (wanted?.excused) counts.returned++;
+    else if (wanted) fail('wrong deletion', wanted.why, object);
+    if (!backups.has(object.uid)) fail('missing backup', 'no backup gives it back', object);
+  }
+
+  function judgeSurvivor(object, owners) {
+    const lost = `its owner ${object.owner} is gone`;
+    if (object.decoy || object.kept || owners.some(({ to }) => to === undefined)) counts.wanted++;
+    else if (RULES[object.rule].strays === 'Collect') fail('leak', lost, object);
+    else if (mustBeWitnessed(object, owners, outages)) fail('leak', `${lost}, and the link was in plain view`, object);
+    else if (!strays.has(object.uid)) fail('leak', `${lost}, and it does not show as a stray`, object);
+    else counts.strays++;
+  }
+
+  for (const object of dependents) {
+    const fate = alive.has(object.uid) ? 'alive' : object.removed ? 'removed' : 'collected';
+    const owners = livesOf.get(object.owner) ?? [];
+    if (fate === 'collected') judgeVanished(object, owners);
+    if (fate === 'alive') judgeSurvivor(object, owners);
+    const outcomes = (trails.get(object.uid) ?? []).map(({ outcome }) => outcome);
+    for (const [kind, words] of faultsOfTrail(outcomes, fate)) fail(kind, words, object);
+    trails.delete(object.uid);
+  }
+  for (const [{ object }] of trails.values()) fail('false record', 'the soak made no such dependent', object);
+  for (const life of lives)
+    if (life.to === undefined && !alive.has(life.uid)) fail('wrong deletion', `the owner ${life.owner} is gone`);
+
+  if (!chain.intact) fail('broken chain', chain.problem.message);
+  for (const words of exits) fail('stoppage', words);
+  for (const { reason } of pauses) fail('stoppage', `Gleaner paused itself: ${reason}`);
+  if (counts.collected === 0) fail('idle run', 'Gleaner deleted nothing');
+  if (outages.length === 0) fail('idle run', 'nothing was killed');
+  return { failures, counts };
+}

@@ -1,0 +1,139 @@
+// The soak's judgement, on made-up runs. No server is started.
+import { scheduleKills, SERVICES, SPARED } from './kills.js';
+import { growthOf } from './memory.js';
+import { judge } from './oracle.js';
+import { reportOf } from './report.js';
+
+const dependent = (uid, more) => ({
+  ...{ cluster: 'east', kind: 'ConfigMap', namespace: 'soak', name: uid, uid, rule: 'local-ask', owner: 'east/lost' },
+  ...{ createdAt: 1000, changedAt: 1000, linkedAt: 1000, ...more },
+});
+const trailOf = (object, outcomes) => outcomes.map((outcome) => ({ object, outcome }));
+const LOST = { owner: 'east/lost', uid: 'lost', from: 0, to: 100_000 };
+const BACK = { owner: 'east/lost', uid: 'back', from: 105_000, to: 150_000 };
+const OUTAGE = { target: 'watcher', from: 50_000, to: 60_000 };
+
+/** A sound run, with one more object. It is collected at `goneAt`, or stays. */
+function runWith({ object: fields, goneAt, trail, lives = [], ...more } = {}) {
+  const [sound, object] = [dependent('sound', { owner: 'west/lost' }), dependent('x', fields)];
+  const collected = goneAt !== undefined && !object.removed;
+  return judge({
+    dependents: [sound, object],
+    lives: [LOST, { ...LOST, owner: 'west/lost' }, { owner: 'east/lasting', uid: 'lasting', from: 0 }, ...lives],
+    outages: [OUTAGE],
+    exits: [],
+    vanished: new Map([
+      ['sound', 101_000],
+      ['x', goneAt],
+    ]),
+    alive: new Set(goneAt === undefined ? ['lasting', 'x'] : ['lasting']),
+    records: [
+      ...trailOf(sound, ['Intended', 'Deleted']),
+      ...trailOf(object, trail ?? (collected ? ['Intended', 'Deleted'] : [])),
+    ],
+    strays: new Set(),
+    backups: new Set(['sound', 'x']),
+    chain: { intact: true },
+    pauses: [],
+    ...more,
+  });
+}
+
+const goneAt = 101_000;
+const owned = { owner: 'east/lasting' };
+const strays = new Set(['x']);
+const unseen = { linkedAt: 55_000 };
+
+test.each([
+  ['an orphan that went', { goneAt }, { collected: 2, returned: 0 }],
+  ['a second try', { goneAt, trail: ['Intended', 'Refused', 'Intended', 'Failed', 'AlreadyGone'] }, { collected: 2 }],
+  ['an owner that returned just before', { goneAt: 107_000, lives: [BACK] }, { returned: 1 }],
+  ['an owner that returned afterwards', { goneAt, lives: [BACK] }, { returned: 0 }],
+  ['an old stray that went', { goneAt, object: { rule: 'local-collect', owner: 'east/nobody' } }, { collected: 2 }],
+  ['an owned object that stayed', { object: owned, trail: ['Intended', 'Refused'] }, { wanted: 1 }],
+  ['a protected orphan that stayed', { object: { kept: true } }, { wanted: 1 }],
+  ['a stray linked during an outage', { object: unseen, strays, outages: [{ ...OUTAGE, to: 70_000 }] }, { strays: 1 }],
+  ['a stray linked just before the loss', { object: { linkedAt: 95_000 }, strays }, { strays: 1 }],
+  [
+    "the soak's own deletion",
+    { goneAt, object: { ...owned, removed: true }, trail: ['AlreadyGone'] },
+    { collected: 1 },
+  ],
+])('%s passes', (_, run, counts) => {
+  expect(runWith(run)).toMatchObject({ failures: [], counts });
+});
+
+test.each([
+  ['wrong deletion', 'of an owned object', { goneAt, object: owned }],
+  ['wrong deletion', 'before the loss', { goneAt: 99_000 }],
+  ['wrong deletion', 'of a decoy', { goneAt, object: { decoy: 'stray' } }],
+  ['wrong deletion', 'of a protected orphan', { goneAt, object: { kept: true } }],
+  ['wrong deletion', 'after the window', { goneAt: 108_000, lives: [BACK] }],
+  [
+    'wrong deletion',
+    'of what changed in the window',
+    { goneAt: 107_000, lives: [BACK], object: { changedAt: 106_000 } },
+  ],
+  ['wrong deletion', 'of a young stray', { goneAt: 3000, object: { rule: 'local-collect', owner: 'east/nobody' } }],
+  ['wrong deletion', 'of an owner', { goneAt, alive: new Set() }],
+  ['wrong deletion', 'that the watch missed', { goneAt, vanished: new Map([['sound', goneAt]]) }],
+  ['leak', 'under Collect', { object: { rule: 'remote-collect', linkedAt: 95_000 }, strays }],
+  ['leak', 'that passes for a stray', { strays }],
+  ['leak', 'linked in an outage, long before the loss', { object: unseen, strays }],
+  ['leak', 'that is not shown', { object: { linkedAt: 95_000 } }],
+  ['missing record', 'of everything', { goneAt, trail: [] }],
+  ['missing record', 'of the intent', { goneAt, trail: ['Deleted'] }],
+  ['missing record', 'of the intent before the end', { goneAt, trail: ['Deleted', 'Intended'] }],
+  ['missing record', 'of the end', { goneAt, trail: ['Intended', 'Refused'] }],
+  ['missing record', "of a survivor's intent", { object: owned, trail: ['Intended', 'Failed'] }],
+  ['doubled record', 'of the end', { goneAt, trail: ['Intended', 'Deleted', 'AlreadyGone'] }],
+  ['false record', 'of a live object', { object: owned, trail: ['Intended', 'AlreadyGone'] }],
+  ['false record', "of the soak's deletion", { goneAt, object: { removed: true }, trail: ['Intended', 'Deleted'] }],
+  ['false record', 'of an unknown object', { goneAt, dependents: [dependent('x')] }],
+  ['missing backup', 'of an orphan', { goneAt, backups: new Set(['sound']) }],
+  ['broken chain', 'in the trail', { goneAt, chain: { intact: false, problem: { message: 'record 7' } } }],
+  ['stoppage', 'by an exit', { goneAt, exits: ['the planner ended'] }],
+  ['stoppage', 'by a pause', { goneAt, pauses: [{ reason: 'behind Kafka' }] }],
+  ['idle run', 'without kills', { goneAt, outages: [] }],
+  ['idle run', 'without deletions', { dependents: [], records: [] }],
+])('%s %s: caught and reported', (kind, _, run) => {
+  const result = runWith(run);
+  expect(result.failures.map((failure) => failure.kind)).toEqual([kind]);
+  const report = reportOf({}, { ...result, outages: [], records: [], lives: [], dependents: [], memory: [] });
+  expect(report).toContain(`1  ${kind}\n`);
+  expect(report).toContain(result.failures[0].words);
+  expect(report).toContain('FAILED');
+});
+
+describe('memory', () => {
+  const over = (minutes, mibAt) =>
+    growthOf(Array.from({ length: minutes * 30 }, (_, i) => ({ time: i * 2000, mib: mibAt(i / 30) })));
+
+  test('steady growth fails, with its slope', () => {
+    expect(over(10, (minute) => 100 + 30 * minute)).toMatchObject({ excessive: true, slope: expect.closeTo(30) });
+  });
+
+  test('warming up and a spike do not', () => {
+    const mibAt = (minute) => (minute === 9 ? 900 : Math.min(200, 50 + 60 * minute));
+    expect(over(10, mibAt)).toMatchObject({ excessive: false, judged: true, early: 200, late: 200, peak: 900 });
+  });
+
+  test('a short life is not judged', () => {
+    expect(over(2, (minute) => 100 + 900 * minute)).toMatchObject({ excessive: false, judged: false });
+    expect(growthOf([])).toBeUndefined();
+  });
+});
+
+test.each([1, 20])(
+  'the kills of %i min follow the seed, hit everything, and spare the services at first',
+  (minutes) => {
+    const runMs = minutes * 60_000;
+    const kills = scheduleKills(1, runMs);
+    expect(scheduleKills(1, runMs)).toEqual(kills);
+    expect(scheduleKills(2, runMs)).not.toEqual(kills);
+    expect(new Set(kills.map(({ target }) => target))).toEqual(new Set([...SERVICES, 'kafka', 'postgres']));
+    expect(kills.filter(({ target, at }) => at >= runMs || (SERVICES.includes(target) && at < runMs * SPARED))).toEqual(
+      [],
+    );
+  },
+);
