@@ -75,18 +75,22 @@ export class Churn {
   }
 
   async removeOwner() {
-    if (this.#owners.length > FEWEST_OWNERS) this.#lost.push(await this.#endOwner(this.#takeOwner()));
+    if (this.#owners.length <= FEWEST_OWNERS) return;
+    const [owner] = this.#owners.splice(this.random.int(0, this.#owners.length - 1), 1);
+    this.#lost.push(owner);
+    await this.#endOwner(owner);
   }
 
   async returnOwner() {
     if (this.#lost.length === 0 || this.#owners.length >= MOST_OWNERS) return;
     const [owner] = this.#lost.splice(this.random.chance(0.5) ? -1 : this.random.int(0, this.#lost.length - 1), 1);
-    this.#owners.push(await this.#makeOwner(owner));
+    this.#owners.push(owner);
+    Object.assign(owner, await this.#makeOwner(owner));
   }
 
   async bounceOwner() {
-    const successor = await this.#makeOwner(await this.#endOwner(this.#takeOwner()));
-    this.#owners.push(successor);
+    const owner = this.random.pick(this.#owners);
+    Object.assign(owner, await this.#makeOwner(await this.#endOwner(owner)));
   }
 
   createDependent = () => this.#add(this.random.pick(Object.keys(RULES)), this.random.pick(this.#owners));
@@ -130,6 +134,19 @@ export class Churn {
     if (object) await this.#remove(object);
   }
 
+  /** Deletes the strays that wait for a person and that no move can reach, which would fill the population in time. */
+  async sweep(readStrays) {
+    const inPlay = new Set([...this.#owners, ...this.#lost].map(idOf));
+    const left = this.#present.filter(
+      ({ rule, owner, kept, decoy }) => RULES[rule].strays === 'Ask' && !inPlay.has(owner) && !kept && !decoy,
+    );
+    const strays = await readStrays();
+    for (const object of left.filter(({ uid }) => strays.has(uid))) {
+      await this.#remove(object);
+      object.swept = object.removed;
+    }
+  }
+
   /** Often an orphan of the newest loss, so that the move races with Gleaner. */
   #target() {
     const lost = this.random.pick([this.#lost.slice(-1), this.#lost, this.#owners]);
@@ -139,8 +156,6 @@ export class Churn {
 
   #ownerFor = ({ rule, cluster }) =>
     this.random.pick(this.#owners.filter((owner) => owner.cluster === across(rule, cluster)));
-
-  #takeOwner = () => this.#owners.splice(this.random.int(0, this.#owners.length - 1), 1)[0];
 
   async #makeOwner({ cluster, name }) {
     const made = await this.clusters[cluster].make(TEAM, name);

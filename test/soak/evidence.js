@@ -74,14 +74,18 @@ async function readBackups(stage) {
   return new Set(rows.filter((row) => offered.has(nameOf(row)) && isSound(row, key)).map(({ uid }) => uid));
 }
 
+export async function readStrays(stage) {
+  const findings = await stage.list('findings', { verdict: 'Stray', limit: LARGEST_PAGE });
+  return new Set(findings.map(({ object }) => object.uid));
+}
+
 /** What is cheap enough to read again and again while things settle. */
 export async function readRecord(stage) {
   const { pauses, lag, plans } = await stage.get('status');
-  const strays = await stage.list('findings', { verdict: 'Stray', limit: LARGEST_PAGE });
   return {
     pauses,
     busy: Boolean(lag.messages || lag.keys || lag.objects || plans.Running || plans.Waiting),
-    strays: new Set(strays.map(({ object }) => object.uid)),
+    strays: await readStrays(stage),
     records: await stage.list('audit', { action: 'Delete', limit: LARGEST_PAGE }),
   };
 }

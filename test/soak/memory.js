@@ -1,8 +1,9 @@
 // What samples of one process's resident memory say. It is pure.
 const WARM_UP = 0.3;
 /** Over a shorter life a heap is still finding its size, so growth is reported but not judged. */
-export const SHORTEST_JUDGED_MS = 5 * 60_000;
-export const MOST_GROWTH = 0.5;
+const SHORTEST_JUDGED_MS = 5 * 60_000;
+/** Growth fails if it passes both. V8 alone gives back and retakes tens of MiB. */
+const [MOST_GROWTH, MOST_GROWTH_MIB] = [0.5, 64];
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const median = (samples) => samples.map(({ mib }) => mib).sort((a, b) => a - b)[samples.length >> 1];
@@ -23,6 +24,6 @@ export function growthOf(all) {
     peak: Math.max(...all.map(({ mib }) => mib)),
     slope: perMs * 60_000,
     judged,
-    excessive: judged && late > early * (1 + MOST_GROWTH),
+    excessive: judged && late - early > Math.max(early * MOST_GROWTH, MOST_GROWTH_MIB),
   };
 }

@@ -62,7 +62,8 @@ function* faultsOfTrail(outcomes, fate) {
  * Gives `failures`, each `{kind, words, uid}`, and `counts`. All times are on one clock.
  *
  * The soak's ledger:
- * - `dependents`, as each last was. `owner` is `CLUSTER/NAME`; `removed` is set if the soak deleted it.
+ * - `dependents`, as each last was. `owner` is `CLUSTER/NAME`; `removed` is set if the soak deleted it, and
+ *   `swept` too if it did so because Gleaner showed it as a stray.
  * - `lives`: `{owner, from, to}`, from the reply to an owner's creation until its deletion was sent.
  * - `outages`: `{target, from, to}`. `exits`: words for each process that ended or failed to start unasked.
  * The clusters: `vanished`, a Map from UID to the time; `alive`, a Set of UIDs.
@@ -90,7 +91,7 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
     if (object.decoy || object.kept || owners.some(({ to }) => to === undefined)) counts.wanted++;
     else if (RULES[object.rule].strays === 'Collect') fail('leak', lost, object);
     else if (mustBeWitnessed(object, owners, outages)) fail('leak', `${lost}, and the link was in plain view`, object);
-    else if (!strays.has(object.uid)) fail('leak', `${lost}, and it does not show as a stray`, object);
+    else if (!object.swept && !strays.has(object.uid)) fail('leak', `${lost}, and it does not show as a stray`, object);
     else counts.strays++;
   }
 
@@ -98,7 +99,7 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
     const fate = alive.has(object.uid) ? 'alive' : object.removed ? 'removed' : 'collected';
     const owners = livesOf.get(object.owner) ?? [];
     if (fate === 'collected') judgeVanished(object, owners);
-    if (fate === 'alive') judgeSurvivor(object, owners);
+    if (fate === 'alive' || object.swept) judgeSurvivor(object, owners);
     const outcomes = (trails.get(object.uid) ?? []).map(({ outcome }) => outcome);
     for (const [kind, words] of faultsOfTrail(outcomes, fate)) fail(kind, words, object);
     trails.delete(object.uid);

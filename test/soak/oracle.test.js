@@ -53,6 +53,7 @@ test.each([
   ['an owned object that stayed', { object: owned, trail: ['Intended', 'Refused'] }, { wanted: 1 }],
   ['a protected orphan that stayed', { object: { kept: true } }, { wanted: 1 }],
   ['a stray linked during an outage', { object: unseen, strays, outages: [{ ...OUTAGE, to: 70_000 }] }, { strays: 1 }],
+  ['a swept stray', { goneAt, object: { linkedAt: 95_000, removed: true, swept: true } }, { strays: 1 }],
   ['a stray linked just before the loss', { object: { linkedAt: 95_000 }, strays }, { strays: 1 }],
   [
     "the soak's own deletion",
@@ -80,6 +81,7 @@ test.each([
   ['leak', 'under Collect', { object: { rule: 'remote-collect', linkedAt: 95_000 }, strays }],
   ['leak', 'that passes for a stray', { strays }],
   ['leak', 'linked in an outage, long before the loss', { object: unseen, strays }],
+  ['leak', 'that was swept as a stray', { goneAt, object: { removed: true, swept: true } }],
   ['leak', 'that is not shown', { object: { linkedAt: 95_000 } }],
   ['missing record', 'of everything', { goneAt, trail: [] }],
   ['missing record', 'of the intent', { goneAt, trail: ['Deleted'] }],

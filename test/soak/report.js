@@ -37,7 +37,7 @@ export function reportOf({ minutes, seed, rate }, result) {
     row(counts.collected, 'objects collected'),
     row(counts.returned, 'of them just after their owner returned, within the documented window'),
     row(counts.wanted, 'wanted objects left'),
-    row(counts.strays, 'unwitnessed objects left, each shown as a stray'),
+    row(counts.strays, 'unwitnessed objects not collected, each shown as a stray'),
     row(records.length, `records: ${tally(records.map(({ outcome }) => outcome))}`),
     '',
     'Resident memory, while the services were spared:',

@@ -6,13 +6,14 @@ import { execute } from '../e2e/command.js';
 import { openStage } from '../e2e/stage.js';
 import { sleep, until } from '../lab/index.js';
 import { Churn } from './churn.js';
-import { readAlive, readProofs, readRecord, residentMemory, watchDeletions } from './evidence.js';
+import { readAlive, readProofs, readRecord, readStrays, residentMemory, watchDeletions } from './evidence.js';
 import { runKills, scheduleKills, SERVICES, SPARED } from './kills.js';
 import { growthOf } from './memory.js';
 import { judge } from './oracle.js';
 import { CLUSTERS, POLICIES } from './rules.js';
 
 const SAMPLE_MS = 2000;
+const SWEEP_MS = 15_000;
 const LOOK_MS = 3000;
 const LONGEST_SETTLING_MS = 180_000;
 const LONGEST_SILENCE_MS = 60_000;
@@ -35,6 +36,12 @@ async function runChurn(churn, rate, runMs, now) {
     await sleep(Math.max(0, due - now()));
     await churn.move();
   }
+}
+
+async function runSweeps(stage, churn, runMs, now) {
+  // While the planner or Postgres is down, none is shown.
+  const shown = () => readStrays(stage).catch(() => new Set());
+  for (; now() < runMs; await sleep(Math.min(SWEEP_MS, Math.max(0, runMs - now())))) await churn.sweep(shown);
 }
 
 /** Looks until Gleaner has twice in a row been idle with nothing left to do, or the time is up. Gives the last look. */
@@ -82,6 +89,7 @@ export async function soak({ minutes, seed, rate }, say) {
     const [samples] = await Promise.all([
       sampleMemory(stage, runMs * SPARED, now),
       runChurn(churn, rate, runMs, now),
+      runSweeps(stage, churn, runMs, now),
       runKills(stage, scheduleKills(seed, runMs), ledger, now),
     ]);
     say('The faults have stopped. Waiting for Gleaner to settle.');
