@@ -7,6 +7,8 @@ export interface ListOptions {
   /** Text that no label could be is refused. */
   labels?: Readonly<Record<string, string>>;
   metadataOnly: boolean;
+  /** The most objects to ask for at once. */
+  pageSize?: number;
   signal?: AbortSignal;
 }
 
@@ -33,8 +35,8 @@ export interface Preconditions {
 
 export interface DeleteOptions {
   /**
-   * Asked just before each attempt leaves, after any wait for a turn or for `Retry-After`, in which a proof grows old.
-   * When it says no, nothing more is sent and the answer is `Conflict`: read and prove again.
+   * Asked just before each attempt leaves, after any wait for a turn, a connection or `Retry-After`, in which a proof
+   * grows old. When it says no, nothing more is sent and the answer is `Conflict`: read and prove again.
    */
   sendIf?: () => boolean;
 }

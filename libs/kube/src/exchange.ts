@@ -23,9 +23,14 @@ export interface Sending {
   readonly silenceMs: number;
   /** Hand over the body of a 200 unread. */
   readonly streaming: boolean;
+  /** Asked once the connection stands, which can take seconds. Until then nothing is written. */
+  readonly sendIf?: () => boolean;
 }
 
 export type Answer = Reply & { readonly stream?: IncomingMessage };
+
+/** What a call gives when its `sendIf` said no. */
+export const WITHHELD: Answer = { code: 0, headers: {}, body: undefined };
 
 /** A request that got no whole answer. `stale`: a reused connection was closed before any answer. */
 export class Interruption extends Error {
@@ -63,6 +68,10 @@ export function exchange(options: https.RequestOptions, sending: Sending): Promi
     const connected = (): void => {
       phase = request.reusedSocket ? 'stale' : 'waiting';
       allow(sending.silenceMs);
+      if (!sending.sendIf) return;
+      if (sending.sendIf()) return void request.end(sending.body);
+      resolve(WITHHELD);
+      request.destroy();
     };
     const alive = (): void => {
       signs++;
@@ -82,6 +91,6 @@ export function exchange(options: https.RequestOptions, sending: Sending): Promi
         resolve({ code: 200, headers: response.headers, body: undefined, stream: response });
       else readReply(response, alive).then(resolve, fail);
     });
-    request.end(sending.body);
+    if (!sending.sendIf) request.end(sending.body);
   }).finally(() => clearTimeout(timer));
 }

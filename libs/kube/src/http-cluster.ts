@@ -6,10 +6,10 @@ import type { Cluster, DeleteOptions, ListOptions, Page, Preconditions, WatchEve
 import { Discovery } from './discovery.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, nonsense, oneLine, refusal } from './errors.js';
-import { TIMEOUTS, type Timeouts } from './exchange.js';
+import { TIMEOUTS, type Timeouts, WITHHELD } from './exchange.js';
 import { Paths } from './paths.js';
 import { type Reply, isObject, isRecord, statusIn, typedAs } from './reply.js';
-import { Transport, WITHHELD } from './transport.js';
+import { Transport } from './transport.js';
 import { watchEvents } from './watch-events.js';
 
 const PAGE_SIZE = { metadata: 2000, full: 500 };
@@ -80,7 +80,7 @@ export class HttpCluster implements Cluster {
     const collection = this.#paths.collection(kind, options.namespace);
     const query = this.#paths.selectors(options);
     const headers = accepting(metadataOnly, 'List');
-    for (let limit = metadataOnly ? PAGE_SIZE.metadata : PAGE_SIZE.full; ;) {
+    for (let limit = options.pageSize ?? (metadataOnly ? PAGE_SIZE.metadata : PAGE_SIZE.full); ;) {
       query.set('limit', String(limit));
       const path = `${collection}?${query.toString()}`;
       const reply = await this.#transport.call({ method: 'GET', path, headers, pace: 'list', signal });

@@ -7,7 +7,7 @@ import { sleep } from '#runtime';
 import { type Credential, Credentials, closeIdleSockets } from './credentials.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, unreachable } from './errors.js';
-import { type Answer, Interruption, type Timeouts, exchange } from './exchange.js';
+import { type Answer, Interruption, type Timeouts, WITHHELD, exchange } from './exchange.js';
 
 export const CALLS_IN_FLIGHT = 32;
 const RETRY_AFTER_TIMES = 4;
@@ -24,9 +24,6 @@ export interface Call {
   readonly signal?: AbortSignal;
   readonly sendIf?: () => boolean;
 }
-
-/** What a call gives when its `sendIf` said no. */
-export const WITHHELD: Answer = { code: 0, headers: {}, body: undefined };
 
 function retryAfterSeconds({ code, headers }: Answer): number | undefined {
   const seconds = /^\d+$/.test(headers['retry-after'] ?? '') ? Number(headers['retry-after']) : undefined;
@@ -125,9 +122,10 @@ export class Transport {
       ...identity,
     };
     const streaming = call.pace === 'watch';
+    const silenceMs = this.timeouts[streaming ? 'read' : call.pace];
     return exchange(
       { ...this.target, agent, headers, method: call.method, path: this.prefix + call.path, signal: call.signal },
-      { body, streaming, connectMs: this.timeouts.connect, silenceMs: this.timeouts[streaming ? 'read' : call.pace] },
+      { body, streaming, connectMs: this.timeouts.connect, silenceMs, sendIf: call.sendIf },
     );
   }
 

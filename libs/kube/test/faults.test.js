@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -147,6 +148,20 @@ describe('calls', () => {
     const { cluster, requests } = await fakeCluster(({ reply }) => reply(429, '', { 'retry-after': '0' }));
     expect(await cluster.delete(CONFIG_MAP, 'ns', 'a', PRE, { sendIf: () => requests.length === 0 })).toBe('Conflict');
     expect(requests).toHaveLength(1);
+  });
+
+  test('a delete whose proof grows old while it connects is not sent', async () => {
+    const { cluster, requests } = await fakeCluster(({ reply }) => reply(200, object('a')));
+    let fresh = true;
+    const age = () => (fresh = false);
+    subscribe('net.client.socket', age);
+    const answer = await cluster.delete(CONFIG_MAP, 'ns', 'a', PRE, { sendIf: () => fresh });
+    unsubscribe('net.client.socket', age);
+    expect([answer, fresh]).toEqual(['Conflict', false]);
+    // On a new connection, and then on the same one.
+    for (const name of ['b', 'c'])
+      expect(await cluster.delete(CONFIG_MAP, 'ns', name, PRE, { sendIf: () => true })).toBe('Deleted');
+    expect(requests.map(({ path }) => path.at(-1))).toEqual(['b', 'c']);
   });
 
   test('a read is repeated on a stale connection, and a delete is not', async () => {
