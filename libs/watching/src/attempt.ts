@@ -14,6 +14,9 @@ const FRESH_FINGERPRINT_MS = 100;
 /** Ends an attempt that did not fail. */
 export class Relist extends Error {}
 
+/** An aggregated API's versions need not be numbers, and then have no order. */
+const isBefore = (a: string, b: string): boolean => /^\d+$/.test(a) && /^\d+$/.test(b) && BigInt(a) < BigInt(b);
+
 /** What the streams of one cluster share. */
 export interface Source {
   readonly cluster: Cluster;
@@ -50,12 +53,13 @@ export class Attempt {
   async run(onListed: () => void): Promise<never> {
     try {
       const version = await this.list();
+      const listedAt = performance.now();
       this.listing = false;
       const data = { count: this.listed, paths: [...this.need.reads.paths] };
       await this.publish([{ type: 'dev.gleaner.list.finished', time: this.context.now(), data }]);
       this.context.counters.lists.inc({ cluster: this.source.cluster.name });
       onListed();
-      return await this.watch(version);
+      return await this.watch(version, listedAt);
     } catch (error) {
       this.listing = false;
       this.end(error);
@@ -117,12 +121,13 @@ export class Attempt {
     for await (const { items } of this.pages(turn)) return void pack(items.map((item) => this.snapshotOf(item)));
   }
 
-  private async watch(version: string): Promise<never> {
+  private async watch(version: string, listedAt: number): Promise<never> {
     const { context, source, signal } = this;
     const { kind, reads } = this.need;
     this.progressAt = performance.now();
-    for (;;) {
+    for (let [endedAt, endedEarly] = [listedAt, false]; ;) {
       signal.throwIfAborted();
+      if (endedEarly || performance.now() - endedAt > context.tuning.unwatchedMs) await this.checkReached(version);
       const startedAt = performance.now();
       for await (const events of source.cluster.watch(kind, version, {
         metadataOnly: metadataSuffices(reads),
@@ -137,8 +142,19 @@ export class Attempt {
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
         version = events.at(-1)?.resourceVersion ?? version;
       }
+      endedAt = performance.now();
+      endedEarly = endedAt - startedAt < context.tuning.wholeWatchMs;
       await this.publish(this.progress(context.now()));
       await sleep(Math.max(0, startedAt + context.tuning.watchGapMs - performance.now()), signal);
+    }
+  }
+
+  /** A watch from a version that a restored etcd has not reached would hang in silence. */
+  private async checkReached(version: string): Promise<void> {
+    const options = { metadataOnly: true, pageSize: 1, signal: this.signal };
+    for await (const { resourceVersion } of this.source.cluster.list(this.need.kind, options)) {
+      if (isBefore(resourceVersion, version)) throw new Relist('the cluster has gone back in time');
+      return;
     }
   }
 

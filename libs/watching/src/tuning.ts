@@ -11,10 +11,14 @@ export const TUNING = {
   blindRepeatMs: 60_000,
   /** After a longer wait for the bus, what is read next would carry a wrong time. */
   longestHoldMs: 30_000,
-  /** On average. A watch from a version that a restored etcd has not reached hangs in silence. */
+  /** On average. It mends what no error showed, such as an etcd restored under a running API server. */
   relistMs: 30 * 60_000,
   /** The least time between the starts of two watches of a stream. */
   watchGapMs: 1000,
+  /** A watch asks for a minute or more. If it ends sooner than this, its server may have shut down. */
+  wholeWatchMs: 55_000,
+  /** While a stream has no watch for this long, its server could be restarted unseen. */
+  unwatchedMs: 2000,
   /** A stream that has watched this long has recovered. */
   steadyMs: 5000,
   listsPerCluster: 4,

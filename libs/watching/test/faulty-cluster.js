@@ -15,6 +15,9 @@ export function faultyCluster(name = 'main', kinds = ['Aa']) {
     uid: 'first',
     objects: [object('a')],
     lists: 0,
+    /** What a list of one object gives as the present version, or the error that it throws. */
+    version: '1000',
+    versionChecks: 0,
     watches: [],
     /** Gives the open watch of a kind events, an error to throw, or nothing for a clean end. */
     send: (next, kind = 'Aa') => feed.emit(kind, next),
@@ -24,7 +27,13 @@ export function faultyCluster(name = 'main', kinds = ['Aa']) {
     },
     discover: async () => cluster.catalogue,
     fingerprint: async () => cluster.uid,
-    async *list(kind, { signal }) {
+    async *list(kind, { signal, pageSize }) {
+      if (pageSize === 1) {
+        cluster.versionChecks++;
+        if (cluster.version instanceof Error) throw cluster.version;
+        yield { items: cluster.objects.slice(0, 1), resourceVersion: cluster.version };
+        throw new Error('one page tells the version');
+      }
       cluster.lists++;
       for await (const items of cluster.pages(signal, kind)) yield { items, resourceVersion: '1' };
     },

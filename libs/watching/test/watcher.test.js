@@ -132,6 +132,38 @@ describe('a watch', () => {
     expect(cluster.watches).toEqual(['1', '9', '9']);
   });
 
+  test.each([
+    ['is behind it', '10', '9', LISTED, '1'],
+    ['is behind it by one in 2^53', '9007199254740993', '9007199254740992', LISTED, '1'],
+    ['does not say where it is', '10', failure(503), ['blind', ...LISTED], '1'],
+    ['is level with it', '10', '10', [], '10'],
+    ['is ahead of it', '9', '10', [], '9'],
+    ['has versions without an order', 'b', 'a', [], 'b'],
+  ])('that ends early on a server that %s', async (_, resourceVersion, present, types, resumedFrom) => {
+    const { cluster, run } = await watching();
+    cluster.version = present;
+    cluster.send([{ type: 'BOOKMARK', resourceVersion }]);
+    cluster.send();
+    await soon(() => cluster.watches.length === 2);
+    expect([run.types('Aa'), cluster.watches[1]]).toEqual([[...LISTED, ...types], resumedFrom]);
+  });
+
+  test('that ends on time is resumed with no other call', async () => {
+    const { cluster } = await watching({ wholeWatchMs: 10, unwatchedMs: 60_000 });
+    await sleep(20);
+    cluster.send();
+    await soon(() => cluster.watches.length === 2);
+    expect([cluster.lists, cluster.versionChecks]).toEqual([1, 0]);
+  });
+
+  test('that the bus held up does not start from a version that the server has lost', async () => {
+    const cluster = Object.assign(faultyCluster(), { version: '0' });
+    const run = start(cluster, { unwatchedMs: 10 });
+    run.hold = ([first]) => shortType(first) === 'finished' && sleep(20);
+    await soon(() => cluster.lists > 1);
+    expect(cluster.watches).toEqual([]);
+  });
+
   test('that has expired lists again without going blind', async () => {
     const { cluster, run } = await watching();
     cluster.send(failure(410));
