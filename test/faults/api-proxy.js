@@ -91,6 +91,8 @@ export async function startApiProxy(cluster) {
     /** Ends the open watches, which must be muted, as a server does whose history has moved on. */
     expireWatches: () =>
       watches.forEach(({ response }) => response.end(`${JSON.stringify({ type: 'ERROR', object: statusOf(410) })}\n`)),
+    /** Ends the open watches, which must be muted, as a server does that shuts down in good order. */
+    endWatches: () => watches.forEach(({ response }) => response.end()),
     cut: () => server.closeAllConnections(),
   };
   return proxy;

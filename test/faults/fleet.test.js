@@ -1,12 +1,16 @@
 // The three services as processes, while they, Kafka and Postgres fail.
 import { join } from 'node:path';
+import { CALLS_IN_FLIGHT } from '../../libs/kube/src/transport.js';
+import { withClient } from '../bus/services.js';
 import { succeed } from '../e2e/command.js';
-import { makeTeam, policy } from '../e2e/fixtures.js';
+import { makeTeam, policy, TEAM } from '../e2e/fixtures.js';
 import { openStage, stageCluster } from '../e2e/stage.js';
-import { closeAll, exists, until } from '../lab/index.js';
-import { delayUntil, startApiProxy, swallowReply } from './api-proxy.js';
+import { closeAll, exists, freePort, sleep, startProcess, until } from '../lab/index.js';
+import { answer, delayUntil, startApiProxy, swallowReply } from './api-proxy.js';
 import { afterDeletes, LARGE, largePlan } from './large-plan.js';
 import { PATIENCE_MS } from './steps.js';
+
+const MINUTE_MS = 60_000;
 
 let stage, main, proxy;
 beforeAll(async () => {
@@ -57,6 +61,112 @@ test('an owner that is deleted while Kafka is away has its objects collected whe
   await plan.converged();
   expect([allRunning(), (await stage.get('status')).pauses]).toEqual([true, []]);
 });
+
+describe('an executor that is suspended in the middle of a plan, past a rebalance', () => {
+  const [SIZE, BEFORE] = [200, 50];
+  let other, endCalls;
+  afterEach(async () => {
+    process.kill(stage.processes.executor.pid, 'SIGCONT');
+    await other?.stop();
+  });
+
+  /** The ids of the executors to which Kafka has given the commands, once it has settled. */
+  const members = () =>
+    withClient(stage.kafka.address, 'admin', async (admin) => {
+      const { groupId } = (await admin.listGroups()).groups.find((group) => group.groupId.includes('executor'));
+      const [{ state, members }] = (await admin.describeGroups([groupId])).groups;
+      if (state !== 'Stable') throw new Error(`the group is ${state}`);
+      return members.map(({ memberId }) => memberId);
+    });
+
+  /** With all its calls held, it is in no transaction, and the rest of its proved deletes wait in its memory. */
+  async function suspend(plan, fault) {
+    const held = new Promise((resolve) => (endCalls = resolve));
+    await Promise.all([afterDeletes(proxy, BEFORE, fault(held)), plan.loseOwner()]);
+    await until('all its calls to be held', () => proxy.faults >= CALLS_IN_FLIGHT, PATIENCE_MS);
+    const [id] = await until('the group to settle', members, PATIENCE_MS);
+    process.kill(stage.processes.executor.pid, 'SIGSTOP');
+    proxy.inject();
+    return id;
+  }
+
+  async function replace(id) {
+    const [command, ...args] = stage.commandOf('executor').with(-1, `127.0.0.1:${await freePort()}`);
+    other = startProcess(command, args, { env: stage.env, cwd: stage.dir });
+    await other.ready(async () => !(await members()).includes(id));
+  }
+
+  /** An executor takes one batch at a time. So when it alone has collected a canary, its old batch is over. */
+  async function wake() {
+    endCalls();
+    await other.stop('SIGTERM');
+    process.kill(stage.processes.executor.pid, 'SIGCONT');
+    await stage.caughtUp();
+    await stage.ok('audit', 'verify');
+    expect(allRunning()).toBe(true);
+  }
+
+  test('harms no successor and adds no record, when the other has finished the plan', async () => {
+    const plan = await largePlan(stage, 'finished', SIZE);
+    await replace(await suspend(plan, delayUntil));
+    await plan.converged();
+    const trail = () => stage.list('audit', { namespace: 'finished' });
+    const before = await trail();
+
+    await main.make(TEAM, 'finished');
+    const successors = await plan.makeAgain();
+    await wake();
+    expect(await Promise.all(successors.map(exists))).not.toContain(false);
+    expect(await trail()).toEqual(before);
+  });
+
+  test('sends no delete on its old proof, when the owner has come back', async () => {
+    const plan = await largePlan(stage, 'revived', SIZE);
+    const askToRepeat = (held) => (call) => held.then(() => answer(429, { 'retry-after': '0' })(call));
+    const id = await suspend(plan, askToRepeat);
+    await main.make(TEAM, 'revived');
+    await replace(id);
+    await wake();
+
+    const { items } = (await main.call('GET', '/api/v1/namespaces/revived/configmaps')).body;
+    const left = new Set(items.map(({ metadata }) => metadata.uid));
+    const trail = await stage.list('audit', { namespace: 'revived', action: 'Delete' });
+    const finals = trail.filter(({ outcome }) => outcome === 'Deleted' || outcome === 'AlreadyGone');
+    const gone = plan.uids.filter((uid) => !left.has(uid));
+    expect([gone.length, left.size]).toEqual([BEFORE, SIZE - BEFORE + 1]);
+    expect(finals.map(({ object }) => object.uid).sort()).toEqual(gone.sort());
+  });
+});
+
+test(
+  'Kafka and Postgres are each away for a minute, and the services wait and go on by themselves',
+  async () => {
+    const [owner, kept] = await makeTeam(main, 'large', 'returns', ['ConfigMap', 'away/kept']);
+    const [first, second] = [await largePlan(stage, 'first', 20), await largePlan(stage, 'second', 20)];
+    const stopForAMinute = async (server) => {
+      await server.stop();
+      return { back: sleep(MINUTE_MS).then(server.resume) };
+    };
+
+    const logged = stage.logs('planner').length;
+    const postgres = await stopForAMinute(stage.postgres);
+    // The planner is left with an event that it cannot store, and the watcher with some that it cannot publish.
+    await first.loseOwner();
+    await main.remove(owner);
+    const hasFailed = () => stage.logs('planner').slice(logged).includes('ECONNREFUSED');
+    await until('the planner to miss Postgres', hasFailed, PATIENCE_MS);
+    const kafka = await stopForAMinute(stage.kafka);
+    await second.loseOwner();
+    await main.make(TEAM, 'returns');
+    await Promise.all([postgres.back, kafka.back]);
+
+    await first.converged();
+    await second.converged();
+    await stage.spared([kept, 'Owned']);
+    expect([allRunning(), (await stage.get('status')).pauses]).toEqual([true, []]);
+  },
+  5 * MINUTE_MS,
+);
 
 describe('a database that goes back in time under the running services', () => {
   const tool = (name, ...args) => succeed([join(stage.postgres.bin, name), ...args, '--dbname', stage.postgres.url]);

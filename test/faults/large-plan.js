@@ -22,7 +22,14 @@ export async function largePlan(stage, name, size) {
   await stage.owned(wanted);
 
   return {
+    uids,
     loseOwner: () => cluster.remove(owner),
+    /** Gives new objects with the names and labels of the plan's. */
+    async makeAgain() {
+      const made = [];
+      await makeMany(size, async (i) => made.push(await make(`m${i}`, name)));
+      return made;
+    },
     /** Checks that just the orphans went, each with an intent and one final record. Gives the final outcomes. */
     async converged() {
       const url = `/api/v1/namespaces/${name}/configmaps`;

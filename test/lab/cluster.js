@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiClient } from './api-client.js';
 import { objectsOf } from './objects.js';
@@ -167,6 +167,23 @@ export const startCluster = (name = 'lab', { apiserverFlags = {} } = {}) =>
         client.disconnect();
       },
       resume: apiserver.resume,
+      /** Copies etcd's data. Gives a function that restarts etcd and the API server on that copy. */
+      async copyEtcd() {
+        const [data, copy] = [join(dir, 'etcd'), join(dir, `etcd-${randomUUID()}`)];
+        await etcd.stop();
+        cpSync(data, copy, { recursive: true });
+        await etcd.resume();
+        await apiserver.resume();
+        return async () => {
+          await apiserver.stop();
+          client.disconnect();
+          await etcd.stop();
+          rmSync(data, { recursive: true });
+          cpSync(copy, data, { recursive: true });
+          await etcd.resume();
+          await apiserver.resume();
+        };
+      },
       close,
     };
   });
