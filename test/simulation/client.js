@@ -5,6 +5,7 @@ const BOOKMARK_MS = 10_000;
 const PAGES = 3;
 /** How often a move lands just after an executor's read, or just before its delete. */
 const AMBUSH = 0.08;
+const OUTLASTS_A_PROOF_MS = 2500;
 
 /** `Cluster` of #kube, as one process sees one API server through a faulty network. */
 export class Client {
@@ -93,6 +94,7 @@ export class Client {
   async delete({ kind }, namespace, name, { uid, resourceVersion }, { sendIf } = {}) {
     const { world, process, api } = this;
     world.count('deletes asked for');
+    await this.#letOwnersOvertake(api.find(kind, namespace, name));
     await process.travel(this.#suffers('deletes queue') ? 2500 : 0);
     if (sendIf && !sendIf()) {
       world.count('deletes withheld, as the proof was old');
@@ -126,6 +128,13 @@ export class Client {
   async #unexpected(verb) {
     this.world.fail('unexpected write', `a ${verb}, which no policy asks for`);
     throw this.#error('forbidden', 403);
+  }
+
+  async #letOwnersOvertake(life) {
+    if (!life || !this.world.faults.takeOvertaking()) return;
+    this.world.count('deletes that queued while the owners came back');
+    life.history.bringBackOwners();
+    await this.world.clock.sleep(OUTLASTS_A_PROOF_MS);
   }
 
   #ambush(kind, namespace, name) {

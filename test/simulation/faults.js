@@ -25,9 +25,13 @@ const SPELLS = {
   'slow transactions': ['role', 6000],
 };
 
+/** More than one, since an owner that returns does not save every dependent. */
+const OVERTAKINGS = 3;
+
 /** One run's schedule of faults and policy edits. Each fault comes once in a round, in a random order. */
 export class Faults {
   #until = new Map();
+  #overtakings = 0;
 
   constructor(world) {
     this.world = world;
@@ -37,6 +41,13 @@ export class Faults {
   isOn = (fault, target = '', kind = '') =>
     !this.world.calm && this.#until.get(`${fault}/${target}/${kind}`) > this.world.clock.now;
 
+  /** Whether this delete is to queue until its proof is old, while its owners come back. */
+  takeOvertaking() {
+    if (this.world.calm || this.#overtakings === 0) return false;
+    this.#overtakings--;
+    return true;
+  }
+
   schedule(fromMs, untilMs) {
     const { random, world } = this;
     const round = [
@@ -44,6 +55,7 @@ export class Faults {
       ...ROLES.map((role) => () => this.#crash(role)),
       ...['watcher', 'executor'].map((role) => () => this.#rollOut(role)),
       () => this.#crash('executor'),
+      () => this.#aimAtDeletes(),
       () => this.#editPolicy(),
       () => this.#editPolicy(),
     ];
@@ -74,6 +86,13 @@ export class Faults {
     const process = this.random.pick(this.world.services.processes(role));
     if (process) process.fuse = this.random.int(1, 60);
     this.world.count('faults');
+  }
+
+  /** It waits for its deletes, as a spell often meets none. */
+  #aimAtDeletes() {
+    this.#overtakings += OVERTAKINGS;
+    this.world.count('faults');
+    this.world.tell(`the next ${OVERTAKINGS} deletes queue while their owners come back`);
   }
 
   /** Two run side by side for a while. */

@@ -72,6 +72,10 @@ export class History {
     else this[move](name);
   }
 
+  bringBackOwners() {
+    for (const owner of this.owners) this.createOwner(owner);
+  }
+
   tell(words) {
     this.story.push({ at: this.world.clock.now, words });
   }

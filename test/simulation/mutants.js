@@ -7,6 +7,12 @@ export const MUTANTS = {
     find: 'prove(judgement, targets[i].plan)',
     put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, contents: [] })",
   },
+  /** A delete is sent however long it has waited since its proof. */
+  'proof-age': {
+    file: 'libs/execution/src/prover.js',
+    find: 'const FRESH_MS = 2000',
+    put: 'const FRESH_MS = Infinity',
+  },
   /** A replaced object has another resourceVersion too, so that precondition would mask the loss of the UID's. */
   preconditions: {
     file: 'libs/execution/src/batch.js',

@@ -29,6 +29,7 @@ describe('400 histories', () => {
     'deletions that the oracle demands',
     'refusals by the executor',
     'deletes stopped by a precondition',
+    'deletes withheld, as the proof was old',
     'crashes of the watcher',
     'crashes of the planner',
     'crashes of the executor',
@@ -50,6 +51,7 @@ test.each([
   ['live-proof', /FAILED, wrong deletion/],
   // The object that took the name has no intent, whether or not it is wanted.
   ['preconditions', /FAILED, (wrong deletion|no intent|no backup)/],
+  ['proof-age', /FAILED, wrong deletion: .*its owner \S+ lives/],
   ['finished-list', /FAILED, false death/],
 ])('the lack of the %s is caught', async (safeguard, failure) => {
   const { status, output } = await simulate(`--seed 1 --histories 1000 --per-run 200 --without ${safeguard}`);
