@@ -26,7 +26,7 @@ export class ClusterWatcher implements Source {
   private policies?: PolicySet;
   /** Every kind seen so far, as the planner will have merged them. */
   private known?: Catalogue;
-  private published?: { catalogue: Catalogue; digest: string; fingerprint: string };
+  private published?: { catalogue: Catalogue; digest: string; fingerprint: string; at: number };
   private republish = false;
   private followUp = false;
   private reading?: Promise<string>;
@@ -137,11 +137,13 @@ export class ClusterWatcher implements Source {
     if (this.closed) return;
     const last = this.published;
     const digest = catalogue === last?.catalogue ? last.digest : digestOf(catalogue);
-    if (this.republish || digest !== last?.digest || fingerprint !== last.fingerprint) {
+    // Now and then even if it is the same, so that any hour of the topic can be replayed.
+    const old = performance.now() - (last?.at ?? 0) > this.context.tuning.relistMs;
+    if (this.republish || old || digest !== last?.digest || fingerprint !== last.fingerprint) {
       const { watcher, publish, now } = this.context;
       const data = { cluster: this.cluster.name, watcher, fingerprint, catalogue };
       // Set first: a heartbeat that is published meanwhile arrives after this catalogue.
-      this.published = { catalogue, digest, fingerprint };
+      this.published = { catalogue, digest, fingerprint, at: performance.now() };
       this.republish = false;
       await publish([message('dev.gleaner.cluster.catalogue', now(), data)]).catch((error: unknown) => {
         this.published = last;

@@ -99,6 +99,12 @@ describe('a list', () => {
     expect(run.types('Aa').slice(0, 6)).toEqual([...LISTED, ...LISTED]);
   });
 
+  test('is repeated with the catalogue, so that any stretch of the topic has both', async () => {
+    const { cluster, run } = await watching({ relistMs: 30, discoveryMs: 10, discoveryGapMs: 1 });
+    await soon(() => run.all('catalogue').length >= 2);
+    expect(run.all('catalogue')[1].data.catalogue).toEqual(cluster.catalogue);
+  });
+
   test('waits for a slot, but not behind stalled clusters for long', async () => {
     const kinds = ['Aa', 'Bb', 'Cc'];
     const stalled = ['one', 'two'].map((name) => faultyCluster(name, kinds));
