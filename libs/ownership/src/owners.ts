@@ -45,15 +45,17 @@ function leadsTo({ subject, link, target }: Claim, owner: Fact): (scope: Scope) 
     (link.picks?.evaluate({ owner: owner.object, ...scope }) ?? true);
 }
 
+/** Negative when `a` outlived `b`, and zero when the record cannot tell: a watch can bring several lives in one instant. */
+const lastFirst = (a: Fact, b: DeadFact): number =>
+  b.livedUntil - (a.livedUntil ?? Infinity) || createdAt(b.object) - createdAt(a.object) || b.since - a.since;
+
 /** The dead owners whose life the link overlapped, the last to die first. */
 function* witnessedAmong(claim: Claim, dead: readonly DeadFact[]): Asking<DeadFact[]> {
   const { inquiry, subject, link } = claim;
   const seen = yield* all(
     dead.map((owner) => witnessed(inquiry, subject, link, owner.livedUntil, leadsTo(claim, owner))),
   );
-  return dead
-    .filter((_, i) => seen[i])
-    .sort((a, b) => b.livedUntil - a.livedUntil || createdAt(b.object) - createdAt(a.object) || b.since - a.since);
+  return dead.filter((_, i) => seen[i]).sort(lastFirst);
 }
 
 /** A deleted owner has lost the object, unless its deletion released it. */
@@ -104,17 +106,15 @@ function* withDeadOwners(claim: Claim, dead: readonly DeadFact[], live: readonly
     claim,
     dead.filter((owner) => !places.has(placeOf(owner))),
   );
+  const last = new Map(lost.toReversed().map((owner) => [placeOf(owner), owner]));
   return lost
-    .filter((owner) => claim.link.successor === 'Purge' || (!places.has(placeOf(owner)) && places.add(placeOf(owner))))
+    .filter((owner) => claim.link.successor === 'Purge' || lastFirst(owner, last.get(placeOf(owner)) ?? owner) === 0)
     .map((owner) => afterDeletion(claim, owner, 'OwnerDeleted', 'was deleted'));
 }
 
 /** A successor that does not pick the object inherited the link and dropped it, as a changed selector would. */
 function withoutHeirs(dead: readonly DeadFact[], heirs: readonly Fact[]): DeadFact[] {
-  return dead.filter(
-    (owner) =>
-      !heirs.some((heir) => placeOf(heir) === placeOf(owner) && (heir.livedUntil ?? Infinity) > owner.livedUntil),
-  );
+  return dead.filter((owner) => !heirs.some((heir) => placeOf(heir) === placeOf(owner) && lastFirst(heir, owner) <= 0));
 }
 
 function* dropping(claim: Claim, others: readonly Fact[]): Asking<Standing[]> {

@@ -183,3 +183,25 @@ describe('successors', () => {
     expect(await world.verdicts(...maps)).toEqual([OWNED, OWNED, RELEASED]);
   });
 });
+
+describe.each(['uid-a', 'uid-z'])('two owners of one name, seen in one instant, the second as %s', (uid) => {
+  function lives(world, first, second, orphaning) {
+    const x = world.labelled({ app: 'a' });
+    const at = (world.now += 1000);
+    world.remove(world.add(APP, 'a', first, { at, uid: 'uid-m' }), { at });
+    const heir = world.add(APP, 'a', second, { at, uid });
+    if (orphaning) world.terminate(heir, { finalizers: ['orphan'] }, { at });
+    world.remove(heir, { at });
+    return world.verdict(x);
+  }
+
+  test('a release by either keeps the object', async () => {
+    expect(await lives(new World(), {}, {}, true)).toBe(RELEASED);
+    const world = new World({ link: { ...BY_APP, retainIf: 'owner.spec.keep' } });
+    expect(await lives(world, { spec: { keep: false } }, { spec: { keep: true } })).toBe(RELEASED);
+    expect(await lives(new World(), {}, {})).toBe(DELETED);
+  });
+
+  test('one that does not pick it ends the link', async () =>
+    expect(await lives(new World({ link: PICKED }), picking({ app: 'a' }), picking({ app: 'b' }))).toBe('none'));
+});
