@@ -27,7 +27,7 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
-export type Format = 'table' | 'wide' | 'json' | 'yaml' | 'ndjson' | 'csv';
+export type Format = 'table' | 'wide' | 'json' | 'yaml' | 'ndjson' | 'csv' | 'dot' | 'mermaid';
 
 export const output = (...more: Format[]): Option =>
   setting('-o, --output <format>', 'how to print')

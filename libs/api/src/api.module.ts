@@ -5,10 +5,13 @@ import { Access } from './access.js';
 import { DecisionsController } from './decisions.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { QueriesController } from './queries.controller.js';
+import { WhyController } from './why.controller.js';
+import { HistoryController } from './history.controller.js';
+import { TreeController } from './tree.controller.js';
 
 /** Needs `Database`, `Access` and `Log` to be provided globally. */
 @Module({
-  controllers: [QueriesController, DecisionsController],
+  controllers: [QueriesController, DecisionsController, WhyController, HistoryController, TreeController],
   providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
 })
 export class ApiModule implements OnModuleInit {

@@ -61,6 +61,8 @@ export const AUDIT_ACTIONS = [
   'Resume',
   'PolicyChange',
   'ClusterChange',
+  'Prune',
+  'Rebuild',
 ] as const;
 /** A `Delete` has one of the first five. What takes effect at once is `Done`. */
 export const AUDIT_OUTCOMES = ['Intended', 'Refused', 'Failed', 'Deleted', 'AlreadyGone', 'Done'] as const;
@@ -82,6 +84,10 @@ export const auditEntry = z.object({
   reason: z.string().optional(),
   message: z.string().optional(),
   approvedBy: z.string().optional(),
+  /** Of a `Deleted`: when the owners were read live, and the version that was backed up and deleted. */
+  proof: z.object({ readAt: z.string(), resourceVersion: z.string() }).optional(),
+  /** Of a `Prune`: the last record that it removed. */
+  pruned: z.object({ id: z.int(), hash: z.string() }).optional(),
 });
 export type AuditEntry = z.infer<typeof auditEntry>;
 

@@ -7,3 +7,7 @@ export * from './filters.js';
 export * from './findings.js';
 export * from './messages.js';
 export * from './objects.js';
+export * from './why.js';
+export * from './history.js';
+export * from './tree.js';
+export * from './past.js';

@@ -52,6 +52,7 @@ export class Batch {
       at: await sql.now(),
     }));
     const now = prelude.at;
+    const epoch = now - elapsedMs();
     // In another cluster everything would look gone.
     const reached = await this.newSource().reach(this.cluster);
     if (isBlind(reached)) {
@@ -67,7 +68,7 @@ export class Batch {
       prelude,
     );
 
-    const prover = new Prover(this.newSource, this.policies, elapsedMs);
+    const prover = new Prover(this.newSource, this.policies, elapsedMs, epoch);
     const changed: Target[] = [];
     let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));
     while (waiting.length > 0) {
@@ -118,7 +119,7 @@ export class Batch {
       if (answer === 'Conflict') return late ? 'Late' : 'Changed';
       const { owners, message } = proof.finding;
       return answer === 'Deleted'
-        ? resultOf(target, 'Deleted', { owners, message })
+        ? resultOf(target, 'Deleted', { owners, message, proof: { readAt: prover.readTime, resourceVersion } })
         : resultOf(target, 'AlreadyGone', { message: 'it was gone' });
     } catch (error) {
       return resultOf(target, 'Failed', { message: messageOf(error) });

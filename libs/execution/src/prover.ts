@@ -14,7 +14,14 @@ export class Prover {
     private readonly newSource: () => LiveSource,
     private readonly policies: readonly Policy[],
     private readonly elapsedMs: () => number,
+    /** The database's time, less `elapsedMs`. */
+    private readonly epoch: number,
   ) {}
+
+  /** When the owners were last read, on the database's clock. */
+  get readTime(): string {
+    return new Date(this.epoch + this.readAt).toISOString();
+  }
 
   readonly isFresh = (): boolean => this.elapsedMs() - this.readAt <= FRESH_MS;
 

@@ -22,3 +22,6 @@ export * from './mark-keys.js';
 export { type Marking, patchFor } from './marks.js';
 export * from './suggest/suggest.js';
 export * from './revival.js';
+export * from './why/index.js';
+export * from './history/index.js';
+export * from './tree/index.js';

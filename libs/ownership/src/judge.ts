@@ -17,6 +17,8 @@ export interface Ruling {
   readonly finding: Finding;
   /** The streams that it rests on. While one of them is blind, the verdict reads as `Unknown`. */
   readonly basis: readonly string[];
+  /** The deciding link's place among the policy's `owners`. */
+  readonly link?: number;
   readonly proposal?: Proposal;
   /** When time alone will change it. */
   readonly recheckAt?: number;
@@ -103,7 +105,7 @@ export function* judge(fact: Fact, policies: readonly Policy[], sheet: AnswerShe
   });
   for (const c of cases) {
     const ruling = yield* rule(c, now);
-    if (ruling) rulings.push(ruling);
+    if (ruling) rulings.push({ ...ruling, link: c.position.standing.link });
   }
 
   const marked = hasMarks(fact);

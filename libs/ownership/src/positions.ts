@@ -40,9 +40,9 @@ function* positionUnder(inquiry: Inquiry, policy: Policy, fact: Fact): Asking<Po
 
   const subjectStreams = [...inquiry.streams];
   const every: LinkStanding[] = [];
-  for (const link of policy.owners) {
+  for (const [i, link] of policy.owners.entries()) {
     const standing = yield* standingUnder(inquiry, subject, link);
-    if (standing) every.push(standing);
+    if (standing) every.push({ ...standing, link: i });
   }
   const applying = every.filter((link) => !link.unpicked);
   const mayStray = policy.strays !== undefined && policy.owners.every((link) => link.picks);

@@ -28,7 +28,7 @@ export function afterRefusal(ruling: Ruling, refusal: Refusal | undefined, now: 
     reason,
     message: `a live check found that ${message}`,
   };
-  return { finding, basis: [] };
+  return { finding, basis: [], link: ruling.link };
 }
 
 export const lapsesAt = ({ at, count }: Refusal): number =>

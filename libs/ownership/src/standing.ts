@@ -12,6 +12,8 @@ export interface Standing {
   readonly owners: readonly OwnerRef[];
   /** The live owners that want the object. */
   readonly holders?: readonly OwnerRef[];
+  /** The deciding link's place among the policy's `owners`. */
+  readonly link?: number;
   /** When the deciding owner died. */
   readonly lostAt?: number;
   readonly needs?: readonly ApprovalReason[];

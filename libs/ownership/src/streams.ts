@@ -1,6 +1,8 @@
 import type { StreamMessage } from '#contracts';
 
 const EPOCHS_REMEMBERED = 32;
+/** A quiet stream gets a bookmark about once a minute. */
+const LONGEST_QUIET_MS = 120_000;
 const LOST = 'messages were lost, and a new list has been asked for';
 const FOREIGN = 'another cluster now answers under this name';
 
@@ -21,6 +23,8 @@ export interface Stream {
   readonly listCount: number;
   /** The last word from the server, not counting a list in progress. */
   readonly heardAt: number;
+  /** Why changes since then may have gone unseen, until a list has finished. */
+  readonly lapse?: string;
 }
 
 export interface Step {
@@ -45,8 +49,7 @@ function openEpoch(stream: Stream | undefined, { watcher, epoch }: StreamMessage
   };
 }
 
-/** Follows the last epoch started, drops repeats, and breaks off at a gap. */
-export function follow(known: Stream | undefined, message: StreamMessage, fingerprint: string | undefined): Step {
+function step(known: Stream | undefined, message: StreamMessage, fingerprint: string | undefined): Step {
   const { epoch, number } = message.data;
   if (known?.pastEpochs.includes(epoch)) return { stream: known, take: false };
   const before = known?.epoch === epoch ? known : openEpoch(known, message.data);
@@ -84,4 +87,33 @@ export function follow(known: Stream | undefined, message: StreamMessage, finger
     default:
       return stream.phase === 'watching' ? take({ heardAt: time }) : broken();
   }
+}
+
+function lapseOf(before: Stream | undefined, after: Stream): string | undefined {
+  if (after.phase === 'watching') return undefined;
+  if (after.heardAt === 0) return 'it was not watched yet';
+  if (after.phase === 'stopped') return 'no policy had it watched';
+  return after.blind ?? before?.lapse ?? (before?.watcher === after.watcher ? undefined : 'its watcher was away');
+}
+
+/** Follows the last epoch started, drops repeats, and breaks off at a gap. */
+export function follow(known: Stream | undefined, message: StreamMessage, fingerprint: string | undefined): Step {
+  const next = step(known, message, fingerprint);
+  const lapse = lapseOf(known, next.stream);
+  return next.stream === known || lapse === next.stream.lapse ? next : { ...next, stream: { ...next.stream, lapse } };
+}
+
+/** A stretch in which a stream's changes went unseen. Without `since`, it is all the time before. */
+export interface Spell {
+  readonly since?: number;
+  readonly until: number;
+  readonly reason: string;
+}
+
+/** The blind stretch that a finished list ends, if there was one. It counts from the stream's last word. */
+export function spellEndedBy({ heardAt, listStartedAt, lapse }: Stream): Spell | undefined {
+  const reason = lapse ?? (listStartedAt - heardAt > LONGEST_QUIET_MS ? 'no word came from it' : undefined);
+  return reason === undefined || heardAt >= listStartedAt
+    ? undefined
+    : { since: heardAt || undefined, until: listStartedAt, reason };
 }

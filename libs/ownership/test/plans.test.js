@@ -177,6 +177,7 @@ describe('refusals', () => {
     const ruling = await world.ruling(world.orphan());
     const refusal = { loss: ruling.proposal.loss, reason: 'OwnerAlive', message: 'it is back', at: 0, count: 1 };
     expect(afterRefusal(ruling, refusal, lapsesAt(refusal) - 1)).toEqual({
+      link: 0,
       finding: {
         ...ruling.finding,
         verdict: 'Owned',

@@ -52,9 +52,7 @@ async function takeCatalogue(
   const before = await readCatalogue(sql, row);
   const after = mergeCatalogue(before, data.catalogue);
   await writeCatalogue(sql, cluster, after, data.catalogue);
-  await appendEvents(sql, [
-    { ...at, type: 'cluster.catalogue', data: { ...data.catalogue, fingerprint: data.fingerprint } },
-  ]);
+  await appendEvents(sql, [{ ...at, type: 'cluster.catalogue', data: { ...after, fingerprint: data.fingerprint } }]);
   const unchanged = new Set(before?.kinds.map(digestOf));
   const changed = after.kinds.filter((info) => !unchanged.has(digestOf(info)));
   await touch(sql, [clusterKey(cluster), ...changed.flatMap((info) => keysOfKind(cluster, info))], [cluster]);

@@ -18,7 +18,8 @@ import {
   type Recorded,
   RecordedSource,
   type Sql,
-  dropRows,
+  dropRefusals,
+  endFindings,
   insertPlans,
   placeOf,
   readFactsById,
@@ -73,7 +74,7 @@ class Recording {
     this.readers.push({ id, keys, recheckAt: rechecks.length > 0 ? Math.min(...rechecks) : undefined });
   }
 
-  private write(id: string, { finding, basis, proposal }: Ruling, recorded: Recorded | undefined): void {
+  private write(id: string, { finding, basis, proposal, link }: Ruling, recorded: Recorded | undefined): void {
     const policy = this.policies.find(({ name }) => name === finding.policy);
     let plan: string | undefined;
     if (proposal && policy) {
@@ -84,7 +85,8 @@ class Recording {
     } else if (recorded) this.placing.withdraw(recorded);
 
     const { verdict, reason, message, owners } = finding;
-    const row = { id, policy: finding.policy, verdict, reason, message, owners, basis, plan };
+    const policyDigest = policy?.digest ?? '';
+    const row = { id, policy: finding.policy, policyDigest, link, verdict, reason, message, owners, basis, plan };
     const digest = digestOf(row);
     if (digest !== recorded?.digest) this.findings.push({ ...row, digest });
   }
@@ -117,8 +119,8 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   await insertPlans(sql, placing.plans);
   await writeItems(sql, placing.items);
   await writeFindings(sql, recording.findings);
-  await dropRows(sql, 'findings', ended);
-  await dropRows(sql, 'refusals', [...recording.refusals.values()]);
+  await endFindings(sql, ended);
+  await dropRefusals(sql, [...recording.refusals.values()]);
   await writeReaders(sql, recording.readers);
   await writeMarkNeeds(
     sql,

@@ -11,6 +11,7 @@ import {
   keysTouchedBy,
   kindKey,
   observe,
+  spellEndedBy,
 } from '#ownership';
 import {
   type ClusterRow,
@@ -19,6 +20,7 @@ import {
   type Sql,
   type StreamName,
   addListPage,
+  addSpell,
   appendEvents,
   dropListPages,
   queueKinds,
@@ -141,6 +143,8 @@ export class StreamIntake {
       more = missing.length > 0;
     }
     await dropListPages(this.sql, cluster, kind);
+    const spell = spellEndedBy(before);
+    if (spell) await addSpell(this.sql, cluster, kind, spell);
     if (!before.listed) await queueKinds(this.sql, cluster, [kind]);
   }
 
@@ -152,7 +156,7 @@ export class StreamIntake {
     const known = this.facts.get(id);
     if (listed) for (const key of [...keysTouchedBy(fact), ...(known ? keysTouchedBy(known) : [])]) this.keys.add(key);
     this.facts.set(id, fact);
-    this.writes.set(id, { fact, judge: listed });
+    this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
     this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data });
   }
 

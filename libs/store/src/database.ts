@@ -79,6 +79,13 @@ export class Database {
     return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock))));
   }
 
+  /** Reads from one snapshot, so that several queries agree. */
+  async snapshot<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.withRunner((runner) =>
+      runner.manager.transaction('REPEATABLE READ', () => work(new Sql(runner, this.clock))),
+    );
+  }
+
   async close(): Promise<void> {
     if (this.source.isInitialized) await this.source.destroy();
   }

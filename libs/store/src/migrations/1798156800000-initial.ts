@@ -12,6 +12,10 @@ create table events (
   data jsonb not null
 );
 create index events_of_object on events (uid, id) where uid is not null;
+create index events_of_no_object on events (id) where uid is null;
+create index events_by_time on events using brin (time);
+
+create table log_start (only_row boolean primary key default true check (only_row), time timestamptz not null);
 
 create table offsets (
   topic text,
@@ -69,9 +73,19 @@ create table streams (
   list_started_at timestamptz not null,
   list_count integer not null,
   heard_at timestamptz not null,
+  lapse text,
   relist_asked_at timestamptz,
   primary key (cluster, kind)
 );
+
+create table blind_spells (
+  cluster text not null,
+  kind text not null,
+  since timestamptz,
+  until timestamptz not null,
+  reason text not null
+);
+create index blind_spells_of_stream on blind_spells (cluster, kind, until);
 
 create table list_pages (cluster text not null, kind text not null, uids text[] not null);
 create index list_pages_of_stream on list_pages (cluster, kind);
@@ -89,6 +103,7 @@ create table objects (
   revised boolean not null,
   deletion jsonb,
   lived_until timestamptz,
+  gone_at timestamptz,
   rejected_in text,
   forgotten boolean not null default false,
   parents bigint[],
@@ -127,9 +142,18 @@ create table findings (
   plan_id text,
   digest text not null,
   since timestamptz not null,
+  written_at timestamptz not null,
+  policy_digest text not null,
+  link smallint,
+  owner_keys bigint[] not null,
   primary key (object_id, policy)
 );
 create index findings_not_owned on findings (object_id, policy) where verdict <> 'Owned';
+create index findings_by_owner on findings using gin (owner_keys) with (fastupdate = off);
+
+create table past_findings (like findings, until timestamptz not null, final boolean not null);
+create index past_findings_of_object on past_findings (object_id, until);
+create index past_findings_by_owner on past_findings using gin (owner_keys) with (fastupdate = off);
 
 create table refusals (
   object_id bigint,
@@ -236,6 +260,7 @@ create table backups (
   primary key (plan_id, target_uid, uid)
 );
 create index backups_by_time on backups (time);
+create index backups_of_contents on backups (left(name, 253)) where uid <> target_uid;
 
 create table restores (
   id text primary key,

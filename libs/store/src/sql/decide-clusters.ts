@@ -34,10 +34,12 @@ async function forget(sql: Sql, row: ClusterRow, why: string): Promise<AuditEntr
   const [{ name }, now] = [row, await sql.timestamp()];
   await sql.rows(
     `with gone as (
-       update objects set forgotten = true, lived_until = coalesce(lived_until, since) where cluster = $1 and not forgotten returning id
+       update objects set forgotten = true, lived_until = coalesce(lived_until, since), gone_at = coalesce(gone_at, $2)
+       where cluster = $1 and not forgotten returning id
      )
      insert into dirty (cluster, object_id) select $1, id from gone`,
     name,
+    now,
   );
   await sql.rows(
     `update plans set state = 'Cancelled', reasons = '{}', finished_at = $2, message = $3

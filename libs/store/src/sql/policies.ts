@@ -4,6 +4,7 @@ import { compilePolicy } from '#policy';
 import type { Sql } from '../database.js';
 import { PolicySetRow } from '../entities.js';
 import { json } from './values.js';
+import { endFindingsWhere } from './write-findings.js';
 
 export interface PolicySet {
   readonly revision: string;
@@ -42,6 +43,6 @@ export async function voidPolicies(sql: Sql, names: readonly string[]): Promise<
     names,
     await sql.timestamp(),
   );
-  await sql.rows('delete from findings where policy = any($1::text[])', names);
+  await endFindingsWhere(sql, 'policy = any($2::text[])', names);
   await sql.rows('delete from refusals where policy = any($1::text[])', names);
 }

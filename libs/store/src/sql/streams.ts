@@ -8,9 +8,10 @@ export interface StreamName {
   readonly kind: string;
 }
 
-interface StreamRow extends StreamName, Omit<Stream, 'nextNumber' | 'blind' | 'listStartedAt' | 'heardAt'> {
+interface StreamRow extends StreamName, Omit<Stream, 'nextNumber' | 'blind' | 'lapse' | 'listStartedAt' | 'heardAt'> {
   nextNumber: string;
   blind: string | null;
+  lapse: string | null;
   listStartedAt: Date;
   heardAt: Date;
 }
@@ -21,7 +22,7 @@ export async function readStreams(sql: Sql, names: readonly StreamName[]): Promi
   const distinct = new Map(names.map(({ cluster, kind }) => [streamKey(cluster, kind), { cluster, kind }]));
   const rows = await sql.rows<StreamRow>(
     `select cluster, kind, watcher, epoch, next_number as "nextNumber", past_epochs as "pastEpochs", phase, listed, blind,
-       paths, list_started_at as "listStartedAt", list_count as "listCount", heard_at as "heardAt"
+       paths, list_started_at as "listStartedAt", list_count as "listCount", heard_at as "heardAt", lapse
      from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text) join streams using (cluster, kind)`,
     json([...distinct.values()]),
   );
@@ -32,6 +33,7 @@ export async function readStreams(sql: Sql, names: readonly StreamName[]): Promi
         ...row,
         nextNumber: Number(row.nextNumber),
         blind: row.blind ?? undefined,
+        lapse: row.lapse ?? undefined,
         listStartedAt: row.listStartedAt.getTime(),
         heardAt: row.heardAt.getTime(),
       },
@@ -43,15 +45,16 @@ export async function writeStreams(sql: Sql, streams: readonly (StreamName & Str
   if (streams.length === 0) return;
   await sql.rows(
     `insert into streams (cluster, kind, watcher, epoch, next_number, past_epochs, phase, listed, blind, paths,
-       list_started_at, list_count, heard_at)
+       list_started_at, list_count, heard_at, lapse)
      select * from jsonb_to_recordset($1::text::jsonb) as s(
        cluster text, kind text, watcher text, epoch text, "nextNumber" bigint, "pastEpochs" text[], phase text,
-       listed boolean, blind text, paths text[], "listStartedAt" timestamptz, "listCount" integer, "heardAt" timestamptz)
+       listed boolean, blind text, paths text[], "listStartedAt" timestamptz, "listCount" integer, "heardAt" timestamptz,
+       lapse text)
      on conflict (cluster, kind) do update set
        watcher = excluded.watcher, epoch = excluded.epoch, next_number = excluded.next_number,
        past_epochs = excluded.past_epochs, phase = excluded.phase, listed = excluded.listed, blind = excluded.blind,
        paths = excluded.paths, list_started_at = excluded.list_started_at, list_count = excluded.list_count,
-       heard_at = excluded.heard_at,
+       heard_at = excluded.heard_at, lapse = excluded.lapse,
        relist_asked_at = case when streams.epoch = excluded.epoch then streams.relist_asked_at end`,
     json(
       streams.map((stream) => ({ ...stream, listStartedAt: iso(stream.listStartedAt), heardAt: iso(stream.heardAt) })),

@@ -1,6 +1,7 @@
-import type { ApprovalReason, Finding, ItemState, PlanState } from '#contracts';
+import type { ApprovalReason, Finding, ItemState, OwnerRef, PlanState } from '#contracts';
+import { ownerKey } from '#ownership';
 import type { Sql } from '../database.js';
-import { json, present } from './values.js';
+import { hashed, json, present } from './values.js';
 
 /** An object under a policy. */
 export interface FindingName {
@@ -34,30 +35,60 @@ export async function readRecorded(sql: Sql, ids: readonly string[]): Promise<Re
 
 export interface FindingWrite extends FindingName, Pick<Finding, 'verdict' | 'reason' | 'message' | 'owners' | 'plan'> {
   readonly basis: readonly string[];
+  readonly policyDigest: string;
+  readonly link?: number;
   readonly digest: string;
 }
 
+/** What `owner_keys` holds for an owner. Two owners can share one, so check `owners` too. */
+export const ownerHash = (owner: OwnerRef): number => hashed(ownerKey(owner));
+
+/** Each finding that is replaced or dropped moves to `past_findings`. */
 export async function writeFindings(sql: Sql, findings: readonly FindingWrite[]): Promise<void> {
   if (findings.length === 0) return;
   await sql.rows(
-    `insert into findings (object_id, policy, verdict, reason, message, owners, basis, plan_id, digest, since)
-     select *, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as f(
-       id bigint, policy text, verdict text, reason text, message text, owners jsonb, basis text[], plan text, digest text)
+    `with given as (
+       select * from jsonb_to_recordset($1::text::jsonb) as f(
+         id bigint, policy text, verdict text, reason text, message text, owners jsonb, basis text[], plan text, digest text,
+         "policyDigest" text, link smallint, keys bigint[])
+     ), past as (
+       insert into past_findings
+       select f.*, $2::timestamptz, false from given g, lateral (select * from findings where object_id = g.id and policy = g.policy offset 0) f
+     )
+     insert into findings (
+       object_id, policy, verdict, reason, message, owners, basis, plan_id, digest, policy_digest, link, owner_keys, since, written_at)
+     select *, $2::timestamptz, $2::timestamptz from given
      on conflict (object_id, policy) do update set
        verdict = excluded.verdict, reason = excluded.reason, message = excluded.message, owners = excluded.owners,
-       basis = excluded.basis, plan_id = excluded.plan_id, digest = excluded.digest,
+       basis = excluded.basis, plan_id = excluded.plan_id, digest = excluded.digest, policy_digest = excluded.policy_digest,
+       link = excluded.link, owner_keys = excluded.owner_keys, written_at = excluded.written_at,
        since = case when findings.reason = excluded.reason then findings.since else excluded.since end`,
-    json(findings),
+    json(findings.map((finding) => ({ ...finding, keys: finding.owners.map(ownerHash) }))),
     await sql.timestamp(),
   );
 }
 
-export async function dropRows(sql: Sql, table: 'findings' | 'refusals', names: readonly FindingName[]): Promise<void> {
-  if (names.length === 0) return;
+/** Ends the findings that a condition picks. Its parameters start at $2. `final`: the object's death ended it. */
+export async function endFindingsWhere(sql: Sql, condition: string, ...parameters: unknown[]): Promise<void> {
   await sql.rows(
-    `delete from ${table} where ctid = any(array(
-       select r.ctid from jsonb_to_recordset($1::text::jsonb) as n(id bigint, policy text),
-         lateral (select ctid from ${table} where object_id = n.id and policy = n.policy offset 0) r))`,
-    json(names.map(({ id, policy }) => ({ id, policy }))),
+    `with ended as (delete from findings where ${condition} returning *)
+     insert into past_findings
+     select *, $1::timestamptz, exists (select from objects o where o.id = object_id and o.lived_until is not null offset 0) from ended`,
+    await sql.timestamp(),
+    ...parameters,
   );
+}
+
+const named = (table: string, names: string): string => `ctid = any(array(
+  select r.ctid from jsonb_to_recordset(${names}::text::jsonb) as n(id bigint, policy text),
+  lateral (select ctid from ${table} where object_id = n.id and policy = n.policy offset 0) r))`;
+
+const namesOf = (names: readonly FindingName[]): string => json(names.map(({ id, policy }) => ({ id, policy })));
+
+export async function endFindings(sql: Sql, names: readonly FindingName[]): Promise<void> {
+  if (names.length > 0) await endFindingsWhere(sql, named('findings', '$2'), namesOf(names));
+}
+
+export async function dropRefusals(sql: Sql, names: readonly FindingName[]): Promise<void> {
+  if (names.length > 0) await sql.rows(`delete from refusals where ${named('refusals', '$1')}`, namesOf(names));
 }
