@@ -81,12 +81,12 @@ async function throughFolder(folder: DataFolder): Promise<Transport> {
 export class Client {
   private constructor(private readonly transport: Transport) {}
 
-  static async use(flags: ConnectionFlags, work: (client: Client) => Promise<void>): Promise<void> {
+  static async use<Result>(flags: ConnectionFlags, work: (client: Client) => Promise<Result>): Promise<Result> {
     const transport =
       flags.server === undefined
         ? await throughFolder(new DataFolder(flags.dataDir))
         : overHttp(flags.server, process.env.GLEANER_TOKEN?.trim() ?? '');
-    await work(new Client(transport)).finally(() => transport.close());
+    return work(new Client(transport)).finally(() => transport.close());
   }
 
   static at(url: string, token: string): Client {

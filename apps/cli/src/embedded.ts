@@ -3,7 +3,7 @@ import { Access, ApiModule } from '#api';
 import { InProcessBus } from '#bus';
 import { BackupLife, type BackupSettings, ExecutionModule, Journal, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, loadClusters } from '#kube';
-import { PlanningModule } from '#planning';
+import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { type Host, type Part, type Service, checkAddress, parseAddress, serve } from '#service';
 import { Database, keepUp, openEmbedded, openServer } from '#store';
@@ -11,7 +11,7 @@ import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
 import { vaultFor } from './folder-vault.js';
 
-export interface RunSettings extends ClusterFlags, PolicyChoice, BackupSettings {
+export interface RunSettings extends ClusterFlags, PolicyChoice, BackupSettings, RetentionSettings {
   readonly dataDir?: string;
   readonly databaseUrl?: string;
   readonly listen: string;
@@ -49,7 +49,7 @@ export async function startEmbedded(
   const address = parseAddress(settings.listen);
   const token = settings.token ?? randomBytes(24).toString('hex');
   const access = new Access(token, own.actor);
-  const [keys, life] = [keysOf(settings), lifeOf(settings)];
+  const [keys, life, retention] = [keysOf(settings), lifeOf(settings), new Retention(settings)];
   const feed = own.feed ?? (await FileFeed.open(settings, log));
   const clusters = await loadClusters(settings);
   host.defer(() => clusters.close());
@@ -64,6 +64,7 @@ export async function startEmbedded(
     [Access, access],
     [Vault, await vaultFor(folder, keys)],
     [BackupLife, life],
+    [Retention, retention],
     ...(await openStore(settings, folder, host)),
   ];
   const modules = [WatchingModule, PlanningModule, ExecutionModule, ApiModule];

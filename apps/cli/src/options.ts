@@ -65,6 +65,10 @@ export const from = (): Option =>
   repeatable(setting('--from <[name=]file>', 'read a kubectl dump instead; repeatable, - is standard input'));
 export const keepBackups = (): Option =>
   setting('--keep-backups <duration>', 'how long a deletion can be undone').default('30d');
+export const retentionOptions = (): Option[] => [
+  setting('--keep-events <duration>', 'how far history, why, tree and replay reach back, or forever').default('90d'),
+  setting('--keep-audit <duration>', 'how long the trail is kept').default('forever'),
+];
 export const reason = (): Option => new Option('--reason <text>', 'why, for the trail');
 export const namespace = (): Option => new Option('-n, --namespace <name>', 'only in this namespace');
 

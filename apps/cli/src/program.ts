@@ -20,6 +20,7 @@ import { addDecisions } from './program/decisions.js';
 import { addPast } from './program/past.js';
 import { addPolicies } from './program/policies.js';
 import { addQueries } from './program/queries.js';
+import { addReplay } from './program/replay.js';
 import { addServices } from './program/services.js';
 
 /** `--apply` is the whole pipeline, which a plain scan should not have to load. */
@@ -71,6 +72,7 @@ export function program(): Command {
   addServices(root);
   addQueries(root);
   addPast(root);
+  addReplay(root);
   addDecisions(root);
   addPolicies(root);
   return root;

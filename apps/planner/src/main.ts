@@ -1,12 +1,12 @@
 import { Access, ApiModule } from '#api';
 import { KafkaBus } from '#bus';
 import { UsageError } from '#contracts';
-import { PlanningModule } from '#planning';
+import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
 import { Database } from '#store';
 
-export interface PlannerSettings extends PolicyChoice {
+export interface PlannerSettings extends PolicyChoice, RetentionSettings {
   readonly brokers: readonly string[];
   readonly databaseUrl: string;
   readonly listen: string;
@@ -16,6 +16,7 @@ export interface PlannerSettings extends PolicyChoice {
 export async function startPlanner(settings: PlannerSettings, host: Host): Promise<Service> {
   const { log } = host;
   const address = parseAddress(settings.listen);
+  const retention = new Retention(settings);
   const feed = await FileFeed.open(settings, log);
   if (settings.token === undefined)
     throw new UsageError(
@@ -31,6 +32,7 @@ export async function startPlanner(settings: PlannerSettings, host: Host): Promi
     [Database, database],
     [PolicyFeed, feed],
     [Access, access],
+    [Retention, retention],
   ];
   return serve({ log, modules: [PlanningModule, ApiModule], parts }, bus, address);
 }

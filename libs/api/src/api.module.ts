@@ -5,13 +5,21 @@ import { Access } from './access.js';
 import { DecisionsController } from './decisions.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { QueriesController } from './queries.controller.js';
+import { ReplayController } from './replay.controller.js';
 import { WhyController } from './why.controller.js';
 import { HistoryController } from './history.controller.js';
 import { TreeController } from './tree.controller.js';
 
 /** Needs `Database`, `Access` and `Log` to be provided globally. */
 @Module({
-  controllers: [QueriesController, DecisionsController, WhyController, HistoryController, TreeController],
+  controllers: [
+    QueriesController,
+    DecisionsController,
+    WhyController,
+    HistoryController,
+    TreeController,
+    ReplayController,
+  ],
   providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
 })
 export class ApiModule implements OnModuleInit {

@@ -9,6 +9,7 @@ import {
   clusterDecision,
   pauseDecision,
   planDecision,
+  rebuildRequest,
   restoreRequest,
   text,
   valid,
@@ -21,6 +22,7 @@ import {
   listClusters,
   pause,
   readRestore,
+  rebuild,
   rejectPlans,
   requestRestore,
   resume,
@@ -75,6 +77,12 @@ export class DecisionsController {
   @HttpCode(200)
   retire(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
     return this.decide(retireCluster, clusterDecision, body, by);
+  }
+
+  @Post('rebuild')
+  @HttpCode(200)
+  rebuild(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+    return this.decide(rebuild, rebuildRequest, body, by);
   }
 
   @Post('restores')

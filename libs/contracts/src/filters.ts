@@ -44,9 +44,7 @@ export const objectFilters = {
   until: moment,
 };
 
-const shared = {
-  ...objectFilters,
-  plan: text,
+export const pageParameters = {
   limit: z.coerce
     .number('use a whole number')
     .int('use a whole number')
@@ -54,6 +52,8 @@ const shared = {
     .max(LARGEST_PAGE, `the most is ${LARGEST_PAGE}`),
   cursor: text,
 };
+
+const shared = { ...objectFilters, plan: text, ...pageParameters };
 
 export const findingFilter = z
   .strictObject({ ...shared, verdict: oneOf(VERDICTS), all: z.stringbool('use true or false') })

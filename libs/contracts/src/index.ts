@@ -11,3 +11,6 @@ export * from './why.js';
 export * from './history.js';
 export * from './tree.js';
 export * from './past.js';
+export * from './log.js';
+export * from './replay.js';
+export * from './group-by.js';

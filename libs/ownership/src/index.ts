@@ -25,3 +25,4 @@ export * from './revival.js';
 export * from './why/index.js';
 export * from './history/index.js';
 export * from './tree/index.js';
+export * from './replay/index.js';

@@ -11,7 +11,7 @@ export const clusterKey = (cluster: string): string => `cluster|${cluster}`;
 export const kindKey = (cluster: string, spelling: string): string =>
   `kind|${cluster}|${bareKind(spelling).toLowerCase()}`;
 
-const uidKey = (cluster: string, uid: string): string => `uid|${cluster}|${uid}`;
+export const uidKey = (cluster: string, uid: string): string => `uid|${cluster}|${uid}`;
 const childrenKey = (cluster: string, uid: string): string => `children|${cluster}|${uid}`;
 const placeKey = (cluster: string, kind: string, namespace = '', name = ''): string =>
   `place|${cluster}|${kind}|${namespace}|${name}`;

@@ -1,6 +1,7 @@
 import { streamKey } from '#contracts';
 import { type Fact, type Version, isLive } from './facts.js';
 import { keysReadBy, keysTouchedBy } from './keys.js';
+import { kindNamed } from './kinds.js';
 import { type Change, type Sighting, bury, observe } from './lifecycle.js';
 import { type Answer, type Answers, type FactSource, type ObjectsQuery, type Query, matches } from './queries.js';
 
@@ -12,11 +13,11 @@ interface Entry {
   versions: Version[];
 }
 
-/** Facts in maps, for `scan` and for offline cases. A kind says nothing until it is marked as listed. */
+/** Facts in maps, for `scan`, `replay` and offline cases. A kind says nothing until it is marked as listed. */
 export class MemorySource implements FactSource {
   private readonly clusters = new Map<string, Answers['cluster']>();
-  /** True once listed; otherwise why it is blind. */
-  private readonly streams = new Map<string, true | string>();
+  /** True once listed, false once no longer watched; otherwise why it is blind. */
+  private readonly streams = new Map<string, boolean | string>();
   private readonly entries = new Map<string, Entry>();
   private readonly index = new Map<string, Set<Entry>>();
 
@@ -32,16 +33,48 @@ export class MemorySource implements FactSource {
     this.streams.set(streamKey(cluster, kind), why);
   }
 
+  /** Its objects stay on record, and speak again only if the kind leaves the cluster. */
+  setStopped(cluster: string, kind: string): void {
+    this.streams.set(streamKey(cluster, kind), false);
+  }
+
+  isListed(cluster: string, kind: string): boolean {
+    return this.streams.get(streamKey(cluster, kind)) === true;
+  }
+
+  factOf(cluster: string, kind: string, uid: string): Fact | undefined {
+    return this.entries.get(`${streamKey(cluster, kind)}/${uid}`)?.fact;
+  }
+
+  /** The objects that the key leads to now, or once did. */
+  factsAt(key: string): Fact[] {
+    return [...(this.index.get(key) ?? [])].map(({ fact }) => fact);
+  }
+
   observe(sighting: Sighting): Change | undefined {
-    const id = `${streamKey(sighting.cluster, sighting.kind)}/${sighting.object.metadata.uid}`;
-    const change = observe(this.entries.get(id)?.fact, sighting);
-    if (!change) return undefined;
-    const entry = this.entries.get(id) ?? { fact: change.fact, versions: [] };
-    entry.fact = change.fact;
-    entry.versions = change.type === 'created' ? [change.fact] : [...entry.versions, change.fact];
-    this.entries.set(id, entry);
-    for (const key of keysTouchedBy(change.fact)) this.index.set(key, (this.index.get(key) ?? new Set()).add(entry));
+    const change = observe(this.factOf(sighting.cluster, sighting.kind, sighting.object.metadata.uid), sighting);
+    if (change) this.record(change);
     return change;
+  }
+
+  record({ type, fact }: Change): void {
+    const id = `${streamKey(fact.cluster, fact.kind)}/${fact.object.metadata.uid}`;
+    const entry = this.entries.get(id) ?? { fact, versions: [] };
+    entry.fact = fact;
+    if (type === 'created') entry.versions = [];
+    if (type !== 'deleted') entry.versions.push(fact);
+    this.entries.set(id, entry);
+    for (const key of keysTouchedBy(fact)) this.index.set(key, (this.index.get(key) ?? new Set()).add(entry));
+  }
+
+  /** Drops a cluster's objects, without their having died. */
+  forget(cluster: string): void {
+    for (const [id, entry] of this.entries) {
+      if (entry.fact.cluster !== cluster) continue;
+      this.entries.delete(id);
+      for (const version of [entry.fact, ...entry.versions])
+        for (const key of keysTouchedBy({ ...entry.fact, object: version.object })) this.index.get(key)?.delete(entry);
+    }
   }
 
   /** Changes what is recorded of an object in some other way than by a sighting. */
@@ -72,7 +105,7 @@ export class MemorySource implements FactSource {
       case 'children': {
         const refers = ({ object }: Fact): boolean =>
           object.metadata.ownerReferences?.some(({ uid }) => uid === query.uid) ?? false;
-        const streamOf = ({ cluster, kind }: Fact): true | string | undefined =>
+        const streamOf = ({ cluster, kind }: Fact): boolean | string | undefined =>
           this.streams.get(streamKey(cluster, kind));
         const facts = this.lookUp(keysReadBy(query)).filter((fact) => isLive(fact) && refers(fact) && streamOf(fact));
         // A known child may carry a keep mark, so it must not drop out when its stream goes blind.
@@ -87,12 +120,18 @@ export class MemorySource implements FactSource {
   private objects(query: ObjectsQuery): Answers['objects'] {
     const { cluster, kind } = query;
     const stream = this.streams.get(streamKey(cluster, kind));
-    if (stream === undefined && query.contents === 'IfWatched') return { facts: [] };
-    if (stream !== true) return { blind: stream ?? unlisted(cluster, kind) };
+    if (typeof stream === 'string') return { blind: stream };
+    if (!stream && !(stream === false && this.wasRemoved(cluster, kind)))
+      return query.contents === 'IfWatched' ? { facts: [] } : { blind: unlisted(cluster, kind) };
     return { facts: this.lookUp(keysReadBy(query)).filter((fact) => fact.kind === kind && matches(query, fact)) };
   }
 
+  private wasRemoved(cluster: string, kind: string): boolean {
+    const known = this.clusters.get(cluster);
+    return known !== undefined && 'catalogue' in known && kindNamed(known.catalogue, kind)?.removed === true;
+  }
+
   private lookUp(keys: readonly string[]): Fact[] {
-    return keys.flatMap((key) => [...(this.index.get(key) ?? [])].map(({ fact }) => fact));
+    return keys.flatMap((key) => this.factsAt(key));
   }
 }

@@ -5,3 +5,4 @@ export { judgeNext } from './judging.js';
 export { PlanningModule } from './planning.module.js';
 export { changePolicies } from './policy-change.js';
 export { Sender } from './sender.js';
+export { Retention, type RetentionSettings } from './pruner.js';

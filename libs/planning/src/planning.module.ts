@@ -3,6 +3,7 @@ import { EventPattern, Payload } from '@nestjs/microservices';
 import { TOPICS } from '#contracts';
 import type { EventBatch } from './intake.js';
 import { Planner } from './planner.js';
+import { Pruner } from './pruner.js';
 
 @Controller()
 class EventsController {
@@ -15,5 +16,5 @@ class EventsController {
 }
 
 /** Needs `Database`, `Bus`, `PolicyFeed`, `Log`, `Readiness` and `Metrics` to be provided globally. */
-@Module({ controllers: [EventsController], providers: [Planner] })
+@Module({ controllers: [EventsController], providers: [Planner, Pruner] })
 export class PlanningModule {}

@@ -14,3 +14,4 @@ export { packDocuments, packSource } from './packs/read.js';
 export { type PolicyChoice, loadChosen } from './packs/select.js';
 export { type CaseResult, runCases } from './cases/run.js';
 export { testJsonSchema } from './cases/schema.js';
+export { readLines } from './input/lines.js';

@@ -43,3 +43,4 @@ export * from './sql/locate.js';
 export * from './sql/log-start.js';
 export * from './sql/spells.js';
 export * from './trail/index.js';
+export * from './log/index.js';

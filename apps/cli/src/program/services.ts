@@ -6,6 +6,7 @@ import {
   databaseUrl,
   keepBackups,
   policyOptions,
+  retentionOptions,
   serviceOptions,
 } from '../options.js';
 import { add } from './add.js';
@@ -17,7 +18,15 @@ export function addServices(root: Command): void {
     root,
     'run',
     'watcher, planner and executor in one process',
-    [...clusterOptions(), ...policyOptions(), dataDir(), databaseUrl(), keepBackups(), ...serviceOptions(7420)],
+    [
+      ...clusterOptions(),
+      ...policyOptions(),
+      dataDir(),
+      databaseUrl(),
+      keepBackups(),
+      ...retentionOptions(),
+      ...serviceOptions(7420),
+    ],
     async () => (await services()).run,
   );
   add(
@@ -31,7 +40,13 @@ export function addServices(root: Command): void {
     root,
     'planner',
     'record owners, make plans and serve the API',
-    [brokers(), databaseUrl().makeOptionMandatory(), ...policyOptions(), ...serviceOptions(7420)],
+    [
+      brokers(),
+      databaseUrl().makeOptionMandatory(),
+      ...policyOptions(),
+      ...retentionOptions(),
+      ...serviceOptions(7420),
+    ],
     async () => (await services()).planner,
   );
   add(

@@ -1,19 +1,10 @@
-import { type MessageOf, type Topic, UsageError } from '#contracts';
+import { type MessageOf, type Topic } from '#contracts';
 import { Bus } from '../bus.js';
-import type { KafkaBusOptions } from './options.js';
+import { type KafkaBusOptions, checkBrokers } from './options.js';
 import { Publisher } from './publisher.js';
 import { BatchingServerKafka } from './strategy.js';
 
 export type { KafkaBusOptions };
-
-/** kafkajs splits an address at its first colon, so an IPv6 address needs a name. */
-function checkBrokers(brokers: readonly string[]): void {
-  const ports = brokers.map((broker) => Number(/^[\w.-]+:(\d+)$/.exec(broker)?.[1]));
-  // The address is not repeated: a URL given by mistake may hold a password.
-  if (ports.length === 0 || !ports.every((port) => port > 0 && port < 2 ** 16)) {
-    throw new UsageError('--brokers takes HOST:PORT, with a host name or an IPv4 address, such as kafka:9092');
-  }
-}
 
 export class KafkaBus extends Bus {
   readonly strategy: BatchingServerKafka;

@@ -3,7 +3,7 @@ import type { ISocketFactoryArgs, Kafka } from 'kafkajs';
 import { codeOf } from '#contracts';
 import { unlessAborted } from '../waiting.js';
 import { kafkajs } from './kafkajs.js';
-import type { KafkaBusOptions } from './options.js';
+import type { KafkaAccess } from './options.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 export const REQUEST_TIMEOUT_MS = 10_000;
@@ -21,7 +21,7 @@ export class Session {
   /** Aborts when the session ends, with the cause. */
   readonly signal = this.ending.signal;
 
-  constructor({ brokers, clientId, log }: KafkaBusOptions) {
+  constructor({ brokers, clientId, log }: KafkaAccess) {
     const { Kafka, logLevel } = kafkajs();
     this.kafka = new Kafka({
       brokers: [...brokers],

@@ -1,0 +1,37 @@
+import type { LoggedEvent } from '#contracts';
+
+/** What people's decisions in the log mean for single objects. */
+export class Decisions {
+  /** By cluster and UID, the plans whose rejection stands, oldest first. */
+  private readonly rejections = new Map<string, string[]>();
+  private readonly released = new Map<string, readonly string[]>();
+  private readonly forgettings = new Map<string, { id: number; time: number }[]>();
+
+  /** Gives the UIDs whose rejection the event made or took back. */
+  take(event: LoggedEvent): readonly string[] {
+    if (event.type === 'cluster.accepted' || event.type === 'cluster.retired') {
+      const earlier = this.forgettings.get(event.cluster) ?? [];
+      this.forgettings.set(event.cluster, [...earlier, { id: event.id, time: Date.parse(event.time) }]);
+    }
+    if (event.type !== 'plan.rejected' && event.type !== 'plan.approved') return [];
+    const { plan } = event.data;
+    const rejected = event.type === 'plan.rejected';
+    const uids = (rejected ? event.data.uids : this.released.get(plan)) ?? [];
+    this.released.set(plan, rejected ? uids : []);
+    for (const uid of uids) {
+      const key = `${event.cluster}/${uid}`;
+      const others = this.rejections.get(key)?.filter((each) => each !== plan) ?? [];
+      this.rejections.set(key, rejected ? [...others, plan] : others);
+    }
+    return uids;
+  }
+
+  rejectedIn(cluster: string, uid: string): string | undefined {
+    return this.rejections.get(`${cluster}/${uid}`)?.[0];
+  }
+
+  /** When the cluster was first replaced or retired after an event. */
+  forgottenAfter(cluster: string, eventId: number): number | undefined {
+    return this.forgettings.get(cluster)?.find(({ id }) => id > eventId)?.time;
+  }
+}

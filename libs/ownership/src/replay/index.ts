@@ -1,0 +1,4 @@
+export * from './decisions.js';
+export * from './recall.js';
+export * from './recollection.js';
+export * from './replay.js';

@@ -1,0 +1,25 @@
+import type { ObjectEvent } from '#contracts';
+import type { Fact } from '../facts.js';
+import { type Change, bury, observe } from '../lifecycle.js';
+
+/** The change that the planner made when it logged the event. An object's first event may be any but its deletion. */
+export function recall(known: Fact | undefined, event: ObjectEvent): Change | undefined {
+  const at = Date.parse(event.time);
+  if (event.type === 'object.deleted') {
+    const { data } = event;
+    if (!known) return undefined;
+    const fact = data.via === 'watch' ? bury(known, at, data.object) : bury(known, Date.parse(data.livedUntil));
+    return { type: 'deleted', fact };
+  }
+  const { via, object, since, paths = [] } = event.data;
+  const created = event.type === 'object.created';
+  const change = observe(created ? undefined : known, {
+    cluster: event.cluster,
+    kind: event.kind,
+    object,
+    paths,
+    at,
+    via,
+  });
+  return change && { ...change, fact: { ...change.fact, since: Date.parse(since), revised: !created } };
+}

@@ -1,0 +1,58 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional } from '@nestjs/common';
+import { UsageError, parseDuration } from '#contracts';
+import { Log, repeat, sleep } from '#runtime';
+import { Database, pruneAudit, pruneLog } from '#store';
+
+const HOUR_MS = 3_600_000;
+
+export interface RetentionSettings {
+  readonly keepEvents?: string;
+  readonly keepAudit?: string;
+}
+
+/** At least the hour over which `KeepsReturning` counts. */
+function lifeOf(flag: string, setting = 'forever'): number {
+  const ms = setting === 'forever' ? Infinity : (parseDuration(setting) ?? 0);
+  if (ms < HOUR_MS) throw new UsageError(`${flag} takes a duration of at least 1h, such as 90d, or forever`);
+  return ms;
+}
+
+/** How long the log and the trail are kept. */
+export class Retention {
+  readonly eventsMs: number;
+  readonly auditMs: number;
+
+  constructor({ keepEvents, keepAudit }: RetentionSettings) {
+    this.eventsMs = lifeOf('--keep-events', keepEvents);
+    this.auditMs = lifeOf('--keep-audit', keepAudit);
+  }
+}
+
+/** Prunes at the start and every hour. Without a `Retention` it keeps everything. */
+@Injectable()
+export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly stopping = new AbortController();
+  private loop?: Promise<void>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+    @Optional() private readonly retention?: Retention,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const { signal } = this.stopping;
+    const { eventsMs = Infinity, auditMs = Infinity } = this.retention ?? {};
+    const prune = async (): Promise<void> => {
+      const records = auditMs < Infinity ? await pruneAudit(this.database, auditMs) : 0;
+      const rows = eventsMs < Infinity ? await pruneLog(this.database, eventsMs, signal) : 0;
+      if (records + rows > 0) this.log.info({ rows, records }, 'pruned the log and the trail');
+    };
+    this.loop = repeat('prune', this.log, signal, prune, () => sleep(HOUR_MS, signal));
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    await this.loop;
+  }
+}

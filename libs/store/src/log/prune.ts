@@ -1,0 +1,109 @@
+import type { Database, Sql } from '../database.js';
+import { readPolicies } from '../sql/policies.js';
+import { readTrailStart } from '../trail/index.js';
+import { isCompactable, isForgettable, isOvertaken, standingEvents } from './snapshot.js';
+
+const OBJECTS_A_STEP = 2000;
+const T = '$1::timestamptz';
+
+const count = async (sql: Sql, deletion: string, ...parameters: unknown[]): Promise<number> =>
+  (
+    await sql.rows<{ count: number }>(
+      `with gone as (${deletion} returning true) select count(*)::integer from gone`,
+      ...parameters,
+    )
+  )[0]?.count ?? 0;
+
+const OF_THE_OBJECT = `e.uid = o.uid and e.cluster = o.cluster and e.kind = o.kind`;
+
+/** Prunes the objects with ids in a window: their events, and their past findings. */
+async function pruneObjects(sql: Sql, time: string, after: number): Promise<number> {
+  const window = [time, after, after + OBJECTS_A_STEP];
+  const [dead] = await sql.rows<{ count: number }>(
+    `with gone as (delete from objects o where id > $2 and id <= $3 and ${isForgettable(T)} returning cluster, kind, uid),
+     unlogged as (
+       delete from events where id = any(array(
+         select e.id from gone o, lateral (select id from events e where ${OF_THE_OBJECT} offset 0) e))
+       returning true)
+     select count(*)::integer from unlogged`,
+    ...window,
+  );
+  const versions = await count(
+    sql,
+    `delete from events where id = any(array(
+       select e.id from (select * from objects o where id > $2 and id <= $3 and ${isCompactable(T)} offset 0) o,
+       lateral (select id from events e where ${OF_THE_OBJECT} and e.time < ${T} and ${isOvertaken(T)} offset 0) e))`,
+    ...window,
+  );
+  const findings = await count(
+    sql,
+    `delete from past_findings where object_id > $2 and object_id <= $3 and until < ${T}`,
+    ...window,
+  );
+  return (dead?.count ?? 0) + versions + findings;
+}
+
+/** A plan outlasts every budget's period, and a rejected one its objects. An intent outlasts its object and its backup. */
+async function pruneTheRest(sql: Sql, time: string): Promise<number> {
+  const periods = (await readPolicies(sql)).policies.map(({ budget }) => budget.perMs);
+  const unspent = new Date(Math.min(Date.parse(time), (await sql.now()) - Math.max(0, ...periods))).toISOString();
+  const finished = `select id from plans p where finished_at < ${T} and (state in ('Done', 'Cancelled') or state = 'Rejected'
+    and not exists (select from plan_items i where plan_id = p.id and exists (select from objects where id = i.object_id offset 0)))`;
+  const oldRestores = `select id from restores where created_at < ${T}`;
+  let pruned = 0;
+  for (const [deletion, before] of [
+    [`delete from events where uid is null and time < ${T} and id not in ${standingEvents(T)}`, time],
+    [`delete from blind_spells where until < ${T}`, time],
+    [`delete from unreadable_messages where time < ${T}`, time],
+    [`delete from plan_items where plan_id in (${finished})`, unspent],
+    [`delete from plans where id in (${finished})`, unspent],
+    [`delete from restore_items where restore_id in (${oldRestores})`, time],
+    [`delete from restores where id in (${oldRestores})`, time],
+    [
+      `delete from intents i where time < ${T} and state <> 'Open'
+       and not exists (select from objects where uid = i.uid offset 0)
+       and not exists (select from backups where plan_id = i.plan_id and target_uid = i.uid offset 0)`,
+      time,
+    ],
+  ] as const)
+    pruned += await count(sql, deletion, before);
+
+  // The trail names a policy by its digest, so the text stays for as long as either needs it.
+  const trailStart = await readTrailStart(sql);
+  if (trailStart)
+    await sql.rows(
+      `delete from policy_sets where id < (select max(id) from policy_sets where time < least(${T}, $2::timestamptz))`,
+      time,
+      trailStart.toISOString(),
+    );
+  return pruned;
+}
+
+/** Drops what is older than `keepMs`, but for the snapshot. No verdict changes by it. Gives how many rows that was. */
+export async function pruneLog(database: Database, keepMs: number, signal?: AbortSignal): Promise<number> {
+  const time = await database.read(async (sql) => new Date(Math.max(0, (await sql.now()) - keepMs)).toISOString());
+  const step = (prune: (sql: Sql) => Promise<number>): Promise<number> =>
+    database.transaction(async (sql) => {
+      const pruned = await prune(sql);
+      if (pruned > 0)
+        await sql.rows(
+          'insert into log_start (time) values ($1) on conflict (only_row) do update set time = greatest(log_start.time, excluded.time)',
+          time,
+        );
+      return pruned;
+    });
+
+  let pruned = 0;
+  for (let after = 0; !signal?.aborted; after += OBJECTS_A_STEP) {
+    const [next] = await database.read((sql) =>
+      sql.rows<{ id: string | null }>(
+        'select least((select min(id) from objects where id > $1), (select min(object_id) from past_findings where object_id > $1)) as id',
+        after,
+      ),
+    );
+    if (!next?.id) return pruned + (await step((sql) => pruneTheRest(sql, time)));
+    const from = (after = Number(next.id) - 1);
+    pruned += await step((sql) => pruneObjects(sql, time, from));
+  }
+  return pruned;
+}

@@ -1,0 +1,103 @@
+import { type Decided, type RebuildRequest, UserError } from '#contracts';
+import type { Recollection } from '#ownership';
+import type { Sql } from '../database.js';
+import { ClusterRow } from '../entities.js';
+import { appendAudit } from '../sql/audit.js';
+import { meetClusters, readClusters, writeCatalogue } from '../sql/clusters.js';
+import { lockIntake, lockJudging } from '../sql/locks.js';
+import { readPolicies, writePolicies } from '../sql/policies.js';
+import { hashed, json } from '../sql/values.js';
+import { endFindingsWhere } from '../sql/write-findings.js';
+import { writeObjects } from '../sql/write-objects.js';
+import { type Entry, departures, readLives } from './lives.js';
+import { recallFleet } from './rows.js';
+
+const OBJECTS_A_READ = 1000;
+
+async function rebuildFleet(sql: Sql, past: Recollection): Promise<void> {
+  const { revision, policies } = past.policies ?? {};
+  if (revision && policies && revision !== (await readPolicies(sql)).revision)
+    await writePolicies(sql, revision, policies);
+  await meetClusters(sql, new Map([...past.clusters].map(([name, { fingerprint }]) => [name, fingerprint])));
+  for (const name of (await readClusters(sql)).keys()) {
+    const { catalogue, retired = false } = past.clusters.get(name) ?? {};
+    if (catalogue) await writeCatalogue(sql, name, catalogue, catalogue);
+    // Without this digest the watcher is asked for its catalogue again.
+    await sql.manager.update(ClusterRow, { name }, { retired, publishedDigest: null });
+  }
+  await sql.rows(
+    `update streams set listed = false, phase = 'broken', blind = 'it has yet to be listed after a rebuild'
+     where listed and cluster || '/' || kind <> all($1::text[])`,
+    [...past.streams].filter(([, { listed }]) => listed).map(([key]) => key),
+  );
+}
+
+async function rewrite(sql: Sql, entries: readonly Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  await writeObjects(
+    sql,
+    entries.map((entry) => ({ ...entry, judge: false })),
+  );
+  const parents = await sql.rows<{ uid: string; parents: string[] }>(
+    `select uid, array_agg(distinct reference ->> 'uid') as parents
+     from events, jsonb_array_elements(data #> '{object,metadata,ownerReferences}') reference where uid = any($1::text[]) group by uid`,
+    entries.map(({ fact }) => fact.object.metadata.uid),
+  );
+  const parentsOf = new Map(parents.map((row) => [row.uid, row.parents.map(hashed)]));
+  await sql.rows(
+    `update objects o set forgotten = g.forgotten, rejected_in = g."rejectedIn", parents = g.parents
+     from jsonb_to_recordset($1::text::jsonb) as g(cluster text, kind text, uid text, forgotten boolean, "rejectedIn" text, parents bigint[])
+     where o.uid = g.uid and o.uid = any($2::text[]) and o.cluster || '' = g.cluster and o.kind = g.kind`,
+    json(
+      entries.map(({ fact: { cluster, kind, object, rejectedIn }, forgotten }) => {
+        const { uid } = object.metadata;
+        return { cluster, kind, uid, forgotten, rejectedIn, parents: parentsOf.get(uid) };
+      }),
+    ),
+    entries.map(({ fact }) => fact.object.metadata.uid),
+  );
+}
+
+/** Gives how many objects there are, and how many of them were wrong. */
+async function rebuildObjects(sql: Sql, { decisions }: Recollection): Promise<{ objects: number; mended: number }> {
+  const counts = { objects: 0, mended: 0 };
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const { lives, last } = await readLives(sql, decisions, after, OBJECTS_A_READ);
+    const wrong = lives.flatMap(({ stored, logged }) =>
+      logged && (!stored || departures(stored, logged).length > 0) ? [logged] : [],
+    );
+    const baseless = lives.flatMap(({ stored, logged }) => (stored && !logged ? [stored.fact.id] : []));
+    await rewrite(sql, wrong);
+    await sql.rows('delete from objects where id = any($1::bigint[])', baseless);
+    counts.objects += lives.length - baseless.length;
+    counts.mended += wrong.length + baseless.length;
+    after = last;
+  }
+  return counts;
+}
+
+/**
+ * Makes the objects, the clusters' kinds and the policies again from the log, and has everything judged anew. As after
+ * an edit of every policy, open plans are cancelled. It is one transaction, so nothing is judged on half of it.
+ */
+export async function rebuild(sql: Sql, { reason }: RebuildRequest, actor: string): Promise<Decided> {
+  await lockIntake(sql);
+  await lockJudging(sql);
+  const past = await recallFleet(sql);
+  if (!past.policies)
+    throw new UserError('the log holds no policies, so there is nothing to rebuild from; nothing was changed');
+  await rebuildFleet(sql, past);
+  const { objects, mended } = await rebuildObjects(sql, past);
+  const cancelled = await sql.rows(
+    `update plans set state = 'Cancelled', reasons = '{}', finished_at = $1, message = 'the findings were rebuilt'
+     where state in ('Reported', 'Waiting', 'NeedsApproval', 'Running') returning true`,
+    await sql.timestamp(),
+  );
+  await endFindingsWhere(sql, 'true');
+  for (const table of ['reads', 'readers', 'dirty', 'refusals', 'marks']) await sql.rows(`delete from ${table}`);
+  await sql.rows('insert into dirty (cluster, object_id) select cluster, id from objects where lived_until is null');
+
+  const message = `rebuilt from the log: ${mended} of ${objects} objects differed, and ${cancelled.length} open plans were cancelled to be made anew`;
+  await appendAudit(sql, [{ actor, action: 'Rebuild', outcome: 'Done', reason, message }]);
+  return { changed: true, messages: [message] };
+}
