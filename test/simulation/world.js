@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Key, Vault } from '#execution';
+import { reset } from '../../libs/store/test/reset.js';
 import { ApiServer } from './api-server.js';
 import { Bus } from './bus.js';
 import { checkDeaths, checkDeletions, checkEnd, readWrites } from './checks.js';
@@ -18,16 +19,6 @@ const QUIET_MS = 50_000;
 const LONGEST_SETTLING_MS = 600_000;
 
 /** Empties the tables that a run has used. The trail refuses that unless its trigger is off. */
-async function reset(sql) {
-  const tables = await sql.rows(
-    `select tablename from pg_tables where schemaname = 'public' and tablename <> 'gleaner_migrations'`,
-  );
-  await sql.rows('set local session_replication_role = replica');
-  await sql.rows(`truncate ${tables.map(({ tablename }) => tablename).join(', ')} restart identity`);
-  await sql.rows(`insert into audit_head (id, hash) values (0, repeat('0', 64))`);
-  await sql.rows('select setseed(0)');
-}
-
 /** One run: many histories side by side, under one schedule of faults. */
 export class World {
   clock = new Clock();

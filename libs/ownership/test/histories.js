@@ -3,7 +3,7 @@ import { judgeAll } from '#ownership';
 import { APP, BY_APP, BY_TENANT, CLAIM, CRD, PICKED, TENANT, World, iso, picking, referenceTo } from './world.js';
 
 const ASKING = { strays: 'Collect', strayMinAge: '0s' };
-const SPECS = [
+export const SPECS = [
   {},
   { link: { ...BY_APP, successor: 'Purge', namespace: '*' }, ...ASKING },
   { link: { ...BY_APP, deleteUnless: 'owner.spec.wants', retainIf: 'owner.spec.retains' } },
@@ -30,7 +30,7 @@ const SPECS = [
 ];
 
 /** Few names, so that objects meet and are re-created. */
-const SLOTS = [
+export const SLOTS = [
   ...['ns/a', 'ns/b', 'ns/c', 'far/a'].map((path) => ['ConfigMap', path]),
   ...['ns/a', 'ns/b', 'far/a'].map((path) => [APP, path]),
   [APP, 'ns/a', 'hub'],

@@ -32,11 +32,12 @@ export const PICKED = { kind: APP, picks: 'selects(owner.spec.selector, object.m
 export const picking = (matchLabels) => ({ spec: { selector: { matchLabels } } });
 
 /** ConfigMaps that name their App, unless the spec says otherwise. */
-export function policy({ name = 'test', implied = false, kinds = ['ConfigMap'], dependents, link, ...spec } = {}) {
+export function documentOf({ name = 'test', kinds = ['ConfigMap'], dependents, link, ...spec } = {}) {
   const whole = { mode: 'Enforce', dependents: { kinds, ...dependents }, owners: [link ?? BY_APP], ...spec };
-  const document = { apiVersion: 'gleaner.dev/v1alpha1', kind: 'OwnershipPolicy', metadata: { name }, spec: whole };
-  return compilePolicy({ document, implied });
+  return { apiVersion: 'gleaner.dev/v1alpha1', kind: 'OwnershipPolicy', metadata: { name }, spec: whole };
 }
+
+export const policy = ({ implied = false, ...spec } = {}) => compilePolicy({ document: documentOf(spec), implied });
 
 export const referenceTo = ({ kind, uid, name }) => ({
   apiVersion: kind.includes('.') ? `${kind.slice(kind.indexOf('.') + 1)}/v1` : 'v1',

@@ -26,6 +26,11 @@ export class Sql {
     return (await this.runner.query(text, parameters, true)).records as Row[];
   }
 
+  /** Gives how many rows the statement changed. */
+  async count(text: string, ...parameters: unknown[]): Promise<number> {
+    return (await this.runner.query(text, parameters, true)).affected ?? 0;
+  }
+
   /** The database's time, read once: every service shares this clock. */
   async now(): Promise<number> {
     this.time ??=

@@ -1,46 +1,34 @@
 import type { Database, Sql } from '../database.js';
+import { Conditions } from '../sql/conditions.js';
 import { readPolicies } from '../sql/policies.js';
 import { readTrailStart } from '../trail/index.js';
-import { isCompactable, isForgettable, isOvertaken, standingEvents } from './snapshot.js';
+import { type Releasers, Snapshot, readReleasers, standingEvents } from './snapshot.js';
 
 const OBJECTS_A_STEP = 2000;
 const T = '$1::timestamptz';
 
-const count = async (sql: Sql, deletion: string, ...parameters: unknown[]): Promise<number> =>
-  (
-    await sql.rows<{ count: number }>(
-      `with gone as (${deletion} returning true) select count(*)::integer from gone`,
-      ...parameters,
-    )
-  )[0]?.count ?? 0;
-
 const OF_THE_OBJECT = `e.uid = o.uid and e.cluster = o.cluster and e.kind = o.kind`;
 
 /** Prunes the objects with ids in a window: their events, and their past findings. */
-async function pruneObjects(sql: Sql, time: string, after: number): Promise<number> {
-  const window = [time, after, after + OBJECTS_A_STEP];
-  const [dead] = await sql.rows<{ count: number }>(
-    `with gone as (delete from objects o where id > $2 and id <= $3 and ${isForgettable(T)} returning cluster, kind, uid),
-     unlogged as (
+async function pruneObjects(sql: Sql, time: string, releasers: Releasers, after: number): Promise<number> {
+  const within = (id: string): string => `${id} > ${after} and ${id} <= ${after + OBJECTS_A_STEP}`;
+  const deletions = [
+    ({ forgets }: Snapshot) =>
+      `with dead as (delete from objects o where ${within('id')} and ${forgets} returning cluster, kind, uid)
        delete from events where id = any(array(
-         select e.id from gone o, lateral (select id from events e where ${OF_THE_OBJECT} offset 0) e))
-       returning true)
-     select count(*)::integer from unlogged`,
-    ...window,
-  );
-  const versions = await count(
-    sql,
-    `delete from events where id = any(array(
-       select e.id from (select * from objects o where id > $2 and id <= $3 and ${isCompactable(T)} offset 0) o,
-       lateral (select id from events e where ${OF_THE_OBJECT} and e.time < ${T} and ${isOvertaken(T)} offset 0) e))`,
-    ...window,
-  );
-  const findings = await count(
-    sql,
-    `delete from past_findings where object_id > $2 and object_id <= $3 and until < ${T}`,
-    ...window,
-  );
-  return (dead?.count ?? 0) + versions + findings;
+         select e.id from dead o, lateral (select id from events e where ${OF_THE_OBJECT} offset 0) e))`,
+    (snapshot: Snapshot) =>
+      `delete from events where id = any(array(
+         select e.id from (select * from objects o where ${within('id')} and ${snapshot.compacts} offset 0) o,
+         lateral (select id from events e where ${OF_THE_OBJECT} and e.time < ${snapshot.time} and ${snapshot.overtaken} offset 0) e))`,
+    (snapshot: Snapshot) => `delete from past_findings where ${within('object_id')} and until < ${snapshot.time}`,
+  ];
+  let pruned = 0;
+  for (const deletion of deletions) {
+    const where = new Conditions();
+    pruned += await sql.count(deletion(new Snapshot(where, time, releasers)), ...where.parameters);
+  }
+  return pruned;
 }
 
 /** A plan outlasts every budget's period, and a rejected one its objects. An intent outlasts its object and its backup. */
@@ -66,7 +54,7 @@ async function pruneTheRest(sql: Sql, time: string): Promise<number> {
       time,
     ],
   ] as const)
-    pruned += await count(sql, deletion, before);
+    pruned += await sql.count(deletion, before);
 
   // The trail names a policy by its digest, so the text stays for as long as either needs it.
   const trailStart = await readTrailStart(sql);
@@ -82,6 +70,7 @@ async function pruneTheRest(sql: Sql, time: string): Promise<number> {
 /** Drops what is older than `keepMs`, but for the snapshot. No verdict changes by it. Gives how many rows that was. */
 export async function pruneLog(database: Database, keepMs: number, signal?: AbortSignal): Promise<number> {
   const time = await database.read(async (sql) => new Date(Math.max(0, (await sql.now()) - keepMs)).toISOString());
+  const releasers = await database.read(readReleasers);
   const step = (prune: (sql: Sql) => Promise<number>): Promise<number> =>
     database.transaction(async (sql) => {
       const pruned = await prune(sql);
@@ -103,7 +92,7 @@ export async function pruneLog(database: Database, keepMs: number, signal?: Abor
     );
     if (!next?.id) return pruned + (await step((sql) => pruneTheRest(sql, time)));
     const from = (after = Number(next.id) - 1);
-    pruned += await step((sql) => pruneObjects(sql, time, from));
+    pruned += await step((sql) => pruneObjects(sql, time, releasers, from));
   }
   return pruned;
 }

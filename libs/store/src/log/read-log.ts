@@ -1,10 +1,10 @@
 import { type LogPage, type LogQuery, UsageError, UserError, timeOf } from '#contracts';
 import type { Database, Sql } from '../database.js';
-import { DEFAULT_PAGE } from '../sql/conditions.js';
+import { Conditions, DEFAULT_PAGE } from '../sql/conditions.js';
 import { lockIntake } from '../sql/locks.js';
 import { readLogStart, unprunedTime } from '../sql/log-start.js';
 import { EVENT_COLUMNS, type EventRow, toEvent } from './rows.js';
-import { isCompactable, isForgettable, isOvertaken, standingEvents } from './snapshot.js';
+import { Snapshot, readReleasers, standingEvents } from './snapshot.js';
 
 /** How many events a page looks at, for each that it may hold. So a page can be short, or empty, and have a `next`. */
 const LOOKED_AT = 10;
@@ -44,7 +44,11 @@ async function firstPlace(sql: Sql, query: LogQuery): Promise<Place> {
   return { after, last, since, until };
 }
 
-const SINCE = '$4::timestamptz';
+/** An intent that is still open will be settled as Gleaner's, now that the object is going. */
+const DELETED_BY = `case when e.type = 'object.deleted' or e.data #> '{object,metadata}' ? 'deletionTimestamp' then (
+  select jsonb_strip_nulls(jsonb_build_object('plan', plan_id, 'policy', entry -> 'policy', 'approvedBy', entry -> 'approvedBy'))
+  from intents i where i.uid = e.uid and i.cluster || '' = e.cluster and i.state <> 'Refused' and i.version is not null
+) end`;
 
 async function readRows(
   sql: Sql,
@@ -57,25 +61,23 @@ async function readRows(
     limit * LOOKED_AT,
   );
   const end = Math.min(last, Number(window?.id ?? last));
+  const where = new Conditions()
+    .add('e.id > ?', after)
+    .add('e.id <= ?', end)
+    .add('e.time <= ?::timestamptz', new Date(until).toISOString());
+  if (since > 0) {
+    const snapshot = new Snapshot(where, new Date(since).toISOString(), await readReleasers(sql));
+    where.always(`case
+      when e.time >= ${snapshot.time} then true
+      when e.uid is null then e.id in ${standingEvents(snapshot.time)}
+      else not exists (
+        select from objects o where o.uid = e.uid and o.cluster || '' = e.cluster and o.kind = e.kind
+        and (${snapshot.forgets} or ${snapshot.overtaken} and ${snapshot.compacts}) offset 0)
+      end`);
+  }
   const rows = await sql.rows<EventRow>(
-    `select ${EVENT_COLUMNS}, case when e.type = 'object.deleted' or e.data #> '{object,metadata}' ? 'deletionTimestamp' then (
-       select jsonb_strip_nulls(jsonb_build_object('plan', plan_id, 'policy', entry -> 'policy', 'approvedBy', entry -> 'approvedBy'))
-       from intents i where i.uid = e.uid and i.cluster || '' = e.cluster and i.state <> 'Refused' and i.version is not null
-     ) end as "deletedBy"
-     from events e
-     where e.id > $1 and e.id <= $2 and e.time <= $5::timestamptz and case
-       when e.time >= ${SINCE} then true
-       when e.uid is null then e.id in ${standingEvents(SINCE)}
-       else not exists (
-         select from objects o where o.uid = e.uid and o.cluster || '' = e.cluster and o.kind = e.kind
-         and (${isForgettable(SINCE)} or ${isOvertaken(SINCE)} and ${isCompactable(SINCE)}) offset 0)
-     end
-     order by e.id limit $3`,
-    after,
-    end,
-    limit,
-    new Date(since).toISOString(),
-    new Date(until).toISOString(),
+    `select ${EVENT_COLUMNS}, ${DELETED_BY} as "deletedBy" from events e where ${String(where)} order by e.id limit ${where.bind(limit)}`,
+    ...where.parameters,
   );
   return { rows, end: rows.length === limit ? Number(rows.at(-1)?.id) : end };
 }

@@ -1,49 +1,102 @@
 // The snapshot at a time is the earlier events from which the state then, and every verdict since, still follows.
-// Pruning keeps just those, and an export begins with them. Each function gives SQL for the time `t`.
+// Pruning keeps just those, and an export begins with them.
 import { CRD, NAMESPACE } from '#ownership';
+import type { Sql } from '../database.js';
+import { type Conditions, kindsSpelled } from '../sql/conditions.js';
+import { readPolicies } from '../sql/policies.js';
+import { json } from '../sql/values.js';
 
-/** `ownerHash` of the object. */
-const hashOf = (o: string): string =>
-  `('x' || left(encode(sha256(convert_to('[' || to_json(${o}.cluster) || ',' || to_json(${o}.uid) || ']', 'UTF8')), 'hex'), 13))::bit(52)::bigint`;
+/** The dead owners that may have released objects. Without them, those objects could become orphans or strays. */
+export interface Releasers {
+  /** The kinds, in lower case, of the links with `retainIf`. */
+  readonly kinds: readonly string[];
+  /** By stream, when the last one went. */
+  readonly lastGone: Readonly<Record<string, Date>>;
+}
 
-const anyFinding = (condition: string, t: string): string => `(
-  exists (select from findings f where ${condition} offset 0) or
-  exists (select from past_findings f where ${condition} and f.until >= ${t} offset 0))`;
+const ORPHANING = `deletion ->> 'orphaning' = 'true'`;
 
-const names = (o: string): string => `f.owner_keys @> array[${hashOf(o)}]`;
+export async function readReleasers(sql: Sql): Promise<Releasers> {
+  const kinds: string[] = [];
+  for (const link of (await readPolicies(sql)).policies.flatMap(({ owners }) => owners))
+    if (link.retainIf) kinds.push(...((await kindsSpelled(sql, link.kind)) ?? []));
+  const rows = await sql.rows<{ key: string; last: Date }>(
+    `select cluster || '/' || kind as key, max(gone_at) as last from (
+       select cluster, kind, gone_at from objects where ${ORPHANING}
+       union all
+       select o.* from streams s, lateral (select cluster, kind, gone_at from objects where cluster = s.cluster and kind = s.kind offset 0) o
+       where lower(s.kind) = any($1::text[])
+     ) releasers where gone_at is not null group by 1`,
+    kinds,
+  );
+  return { kinds, lastGone: Object.fromEntries(rows.map(({ key, last }) => [key, last])) };
+}
 
-/** Whether a verdict may rest on a dead object. An owner that released its objects stays, or they would become strays. */
-const matters = (o: string, t: string): string => `(
-  ${o}.kind = '${CRD}' or ${o}.deletion ->> 'orphaning' = 'true' or ${anyFinding(names(o), t)})`;
+/** Whether the finding `f` names the object as an owner. This is `ownerHash` in SQL. */
+const names = (o: string): string => `f.owner_keys @> array[
+  ('x' || left(encode(sha256(convert_to('[' || to_json(${o}.cluster) || ',' || to_json(${o}.uid) || ']', 'UTF8')), 'hex'), 13))::bit(52)::bigint]`;
 
-/** Whether nothing of the object `o` is needed. A successor decides for its predecessor, so it cannot go first. */
-export const isForgettable = (t: string): string => `(
-  o.gone_at < ${t} and ${matters('o', t)} is not true
-  and not exists (select from events where uid = o.uid and recorded_at >= ${t} offset 0)
-  and not exists (
-    select from plans p where p.state = 'Running'
-    and exists (select from plan_items where plan_id = p.id and object_id = o.id offset 0))
-  and not exists (
-    select from objects older
-    where older.cluster = o.cluster and older.kind = o.kind and older.namespace = o.namespace
-      and left(older.name, 253) = left(o.name, 253) and older.gone_at <= o.gone_at and ${matters('older', t)} offset 0))`;
+/** Conditions on an object `o` and its event `e`, for one statement. Each binds its own parameters. */
+export class Snapshot {
+  constructor(
+    private readonly where: Conditions,
+    private readonly at: string,
+    private readonly releasers: Releasers,
+  ) {}
 
-/** Whether the last version of `o` before the time is enough. Witnessing reads earlier ones, once an owner is lost. */
-export const isCompactable = (t: string): string => `(
-  o.revised and o.deletion is null and o.kind <> '${NAMESPACE}'
-  and not ${anyFinding(`f.object_id = o.id and (f.verdict <> 'Owned' or cardinality(f.owner_keys) > 1)`, t)}
-  and not ${anyFinding(`${names('o')} and f.reason in ('Dropped', 'Released')`, t)})`;
+  get time(): string {
+    return `${this.where.bind(this.at)}::timestamptz`;
+  }
 
-/** Whether a later version of the object was recorded before the time, or the event `e` is no version at all. */
-export const isOvertaken = (t: string): string => `(e.type not like 'object.%' or exists (
-  select from events later
-  where later.uid = e.uid and later.id > e.id and later.cluster = e.cluster and later.kind = e.kind
-    and later.type like 'object.%' and later.time < ${t} and later.recorded_at < ${t} offset 0))`;
+  /** Nothing of the object is needed. A successor decides for its predecessor, so it cannot go first. */
+  get forgets(): string {
+    return `(o.gone_at < ${this.time} and ${this.matters('o')} is not true
+      and not exists (select from events where uid = o.uid and recorded_at >= ${this.time} offset 0)
+      and not exists (
+        select from plans p where p.state = 'Running'
+        and exists (select from plan_items where plan_id = p.id and object_id = o.id offset 0))
+      and not exists (
+        select from objects older
+        where older.cluster = o.cluster and older.kind = o.kind and older.namespace = o.namespace
+          and left(older.name, 253) = left(o.name, 253) and older.gone_at <= o.gone_at and ${this.matters('older')} offset 0))`;
+  }
+
+  /** The object's last version before the time is enough. Witnessing reads earlier ones, once a link is lost or released. */
+  get compacts(): string {
+    const troubled = `(f.verdict <> 'Owned' or cardinality(f.owner_keys) > 1)`;
+    const mayBeReleased = `exists (
+      select from unnest(f.basis) stream
+      where (${this.where.bind(json(this.releasers.lastGone))}::text::jsonb ->> stream)::timestamptz
+        >= coalesce((o.snapshot #>> '{metadata,creationTimestamp}')::timestamptz, '-infinity'))`;
+    return `(o.revised and o.deletion is null and o.kind <> '${NAMESPACE}'
+      and not ${this.anyFinding(`f.object_id = o.id and (${troubled} or ${mayBeReleased})`)}
+      and not ${this.anyFinding(`${names('o')} and ${troubled}`)})`;
+  }
+
+  /** A later version was recorded before the time, or the event is no version at all. */
+  get overtaken(): string {
+    return `(e.type not like 'object.%' or exists (
+      select from events later
+      where later.uid = e.uid and later.id > e.id and later.cluster = e.cluster and later.kind = e.kind
+        and later.type like 'object.%' and greatest(later.time, later.recorded_at) < ${this.time} offset 0))`;
+  }
+
+  /** A verdict may rest on the dead object. */
+  private matters(o: string): string {
+    return `(${o}.kind = '${CRD}' or ${o}.${ORPHANING} or lower(${o}.kind) = any(${this.where.bind(this.releasers.kinds)}::text[])
+      or ${this.anyFinding(names(o))})`;
+  }
+
+  private anyFinding(condition: string): string {
+    return `(exists (select from findings f where ${condition} offset 0)
+      or exists (select from past_findings f where ${condition} and f.until >= ${this.time} offset 0))`;
+  }
+}
 
 export const DECISIONS = `(type in ('cluster.accepted', 'cluster.retired') or data ? 'uids')`;
 
-/** The events about no object that still hold at the time: the last of each type, and people's decisions. */
-export const standingEvents = (t: string): string => `(
-  select max(id) from events where uid is null and time < ${t} group by type, cluster, kind
+/** The ids of the events about no object that still hold at a time: the last of each type, and people's decisions. */
+export const standingEvents = (time: string): string => `(
+  select max(id) from events where uid is null and time < ${time} group by type, cluster, kind
   union all
   select id from events where uid is null and ${DECISIONS})`;

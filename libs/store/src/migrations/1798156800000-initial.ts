@@ -111,6 +111,7 @@ create table objects (
 );
 create index objects_by_place on objects (cluster, kind, namespace, left(name, 253));
 create index objects_by_name on objects (left(name, 253));
+create index objects_orphaning on objects (gone_at) where deletion ->> 'orphaning' = 'true';
 create index objects_by_parent on objects using gin (parents) with (fastupdate = off) where parents is not null;`;
 
 const JUDGING = `
