@@ -5,7 +5,8 @@ export interface FilterFlags {
   readonly policyName?: string;
 }
 
-export const flagOf = (parameter: string): string => `--${parameter === 'policy' ? 'policy-name' : parameter}`;
+export const flagOf = (parameter: string): string =>
+  `--${parameter === 'policy' ? 'policy-name' : parameter.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 
 /** The API's parameters for the filter flags that were given, checked before anything is opened. */
 export function filterOf(schema: z.ZodObject, flags: FilterFlags): Record<string, string> {
