@@ -1,7 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import {
   API_PREFIX,
-  type AuditRecord,
+  type AuditCounts,
+  type AuditPage,
   type ChainCheck,
   type Finding,
   type Page,
@@ -9,11 +10,12 @@ import {
   type Status,
   auditFilter,
   chainQuery,
+  countQuery,
   findingFilter,
   planFilter,
   valid,
 } from '#contracts';
-import { Database, listAudit, listFindings, listPlans, readStatus, verifyAudit } from '#store';
+import { Database, countAudit, listAudit, listFindings, listPlans, readStatus, verifyAudit } from '#store';
 
 @Controller(API_PREFIX)
 export class QueriesController {
@@ -35,8 +37,13 @@ export class QueriesController {
   }
 
   @Get('audit')
-  audit(@Query() query: unknown): Promise<Page<AuditRecord>> {
+  audit(@Query() query: unknown): Promise<AuditPage> {
     return this.database.read((sql) => listAudit(sql, valid(auditFilter, query)));
+  }
+
+  @Get('audit/counts')
+  counts(@Query() query: unknown): Promise<AuditCounts> {
+    return this.database.snapshot((sql) => countAudit(sql, valid(countQuery, query)));
   }
 
   @Get('audit/verify')

@@ -94,12 +94,65 @@ export type AuditEntry = z.infer<typeof auditEntry>;
 export const auditRecord = z.object({ id: z.int(), time: z.string(), ...auditEntry.shape, hash: z.string() });
 export type AuditRecord = z.infer<typeof auditRecord>;
 
+const prunedBefore = z
+  .string()
+  .optional()
+  .describe('Set when the range reaches into the pruned part: records from before this time may be missing');
+const next = z.string().optional().describe('The cursor of the following page');
+
+export const auditPage = z.object({
+  items: z.array(auditRecord),
+  next,
+  resume: z.string().optional().describe('On the last page: the cursor that gives the records written later'),
+  prunedBefore,
+});
+export type AuditPage = z.infer<typeof auditPage>;
+
+const grouped = (what: string) => z.string().optional().describe(what);
+
+/** It has the fields that were asked for, less those that its records lack. */
+export const auditCount = z.object({
+  cluster: grouped('The cluster'),
+  namespace: grouped("The object's namespace; a Namespace counts under its own name"),
+  kind: grouped("The object's kind"),
+  name: grouped("The object's name"),
+  policy: grouped('The policy'),
+  owner: grouped('As KIND/NAME; a record with several owners counts under each'),
+  actor: grouped('Who acted'),
+  approvedBy: grouped('Who approved the deletion'),
+  action: grouped('The action'),
+  outcome: grouped('The outcome'),
+  reason: grouped('A reason code, or what a person gave'),
+  plan: grouped("The plan's id"),
+  hour: grouped('In UTC, as 2026-01-31T09:00:00Z'),
+  day: grouped('In UTC, as 2026-01-31'),
+  month: grouped('In UTC, as 2026-01'),
+  count: z.int().describe('How many records'),
+});
+export type AuditCount = z.infer<typeof auditCount>;
+
+export const COUNT_FIELDS = auditCount.omit({ count: true }).keyof().options;
+export type CountField = (typeof COUNT_FIELDS)[number];
+
+export const auditCounts = z.object({
+  items: z.array(auditCount).describe('By time if a period is among the fields, and then the largest first'),
+  next,
+  prunedBefore,
+});
+export type AuditCounts = z.infer<typeof auditCounts>;
+
 export const chainCheck = z.object({
   intact: z.boolean(),
-  records: z.int(),
-  head: z.string(),
-  /** The first record that does not fit, and what is wrong. */
-  problem: z.object({ id: z.int().optional(), message: z.string() }).optional(),
+  records: z.int().describe('How many records were found sound, not counting the pruned ones'),
+  head: z.string().describe('The hash of the last of them'),
+  pruned: z
+    .object({ id: z.int(), hash: z.string(), before: z.string() })
+    .optional()
+    .describe('The last record that was pruned, and a time before which all the pruned ones were written'),
+  problem: z
+    .object({ id: z.int().optional(), message: z.string() })
+    .optional()
+    .describe('The first record that does not fit, and what is wrong'),
 });
 export type ChainCheck = z.infer<typeof chainCheck>;
 

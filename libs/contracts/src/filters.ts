@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AUDIT_ACTIONS, AUDIT_OUTCOMES, PLAN_STATES } from './api.js';
+import { AUDIT_ACTIONS, AUDIT_OUTCOMES, COUNT_FIELDS, type CountField, PLAN_STATES } from './api.js';
 import { parseDuration } from './duration.js';
 import { UsageError } from './errors.js';
 import { VERDICTS } from './findings.js';
@@ -64,9 +64,32 @@ export const planFilter = z.strictObject({ ...shared, state: oneOf(PLAN_STATES) 
 export type PlanFilter = z.infer<typeof planFilter>;
 
 export const auditFilter = z
-  .strictObject({ ...shared, actor: text, action: oneOf(AUDIT_ACTIONS), outcome: oneOf(AUDIT_OUTCOMES) })
+  .strictObject({
+    ...shared,
+    actor: text,
+    approvedBy: text,
+    action: oneOf(AUDIT_ACTIONS),
+    outcome: oneOf(AUDIT_OUTCOMES),
+  })
   .partial();
 export type AuditFilter = z.infer<typeof auditFilter>;
+
+/** The fields in a list with commas, each once. `approved-by` is `approvedBy`. Undefined if one is unknown. */
+export function countFields(list: string): CountField[] | undefined {
+  const spelled = list.toLowerCase().replaceAll('-', '').split(',');
+  const fields = spelled.map((word) => COUNT_FIELDS.find((field) => field.toLowerCase() === word.trim()));
+  return fields.every((field) => field !== undefined) ? [...new Set(fields)] : undefined;
+}
+
+const FIELD_LIST = `one or more of ${COUNT_FIELDS.join(', ')}, with commas`;
+
+export const countQuery = auditFilter.extend({
+  countBy: z
+    .string(`give it once, as ${FIELD_LIST}`)
+    .refine((list) => countFields(list) !== undefined, `use ${FIELD_LIST}`)
+    .describe(`What to group by: ${FIELD_LIST}`),
+});
+export type CountQuery = z.infer<typeof countQuery>;
 
 export type SharedFilter = Pick<AuditFilter, keyof typeof shared>;
 

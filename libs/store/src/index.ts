@@ -12,7 +12,6 @@ export * from './sql/events.js';
 export * from './sql/form-plans.js';
 export * from './sql/intents.js';
 export * from './sql/journal-position.js';
-export * from './sql/list-audit.js';
 export * from './sql/list-findings.js';
 export * from './sql/list-pages.js';
 export * from './sql/list-plans.js';

@@ -36,11 +36,11 @@ test.each([
   ['delete from audit where id = 3', 'record 3 and all after it were removed'],
   [
     'insert into audit (id, time, record, hash) select 4, time, record, hash from audit where id = 1',
-    'record 4 was inserted or renumbered',
+    'record 4 was inserted',
   ],
   [
     'insert into audit (id, time, record, hash) select -1, time, record, hash from audit where id = 1',
-    'record -1 was inserted or renumbered',
+    'record -1 was inserted',
   ],
 ])('verifying finds: %s', async (text, message) => {
   await tamper(text);

@@ -1,4 +1,12 @@
-import { type AuditRecord, type Finding, type ObjectRef, type Plan, formatDuration } from '#contracts';
+import {
+  type AuditCount,
+  type AuditRecord,
+  type CountField,
+  type Finding,
+  type ObjectRef,
+  type Plan,
+  formatDuration,
+} from '#contracts';
 import { describe } from '#ownership';
 import type { View } from './lists.js';
 import { counted } from './text.js';
@@ -14,6 +22,8 @@ function ownersOf({ owners = [], object }: Partial<Pick<Finding, 'owners' | 'obj
   return first && describe(first, object?.cluster) + (owners.length > 1 ? ` +${owners.length - 1}` : '');
 }
 
+const withoutGroup = (kind: string): string => kind.replace(/\..*/s, '');
+
 export const FINDINGS: View<Finding> = {
   none: 'No findings.',
   columns: [
@@ -24,10 +34,24 @@ export const FINDINGS: View<Finding> = {
     { title: 'POLICY', cell: ({ policy }) => policy },
     { title: 'VERDICT', cell: ({ verdict }) => verdict },
     { title: 'REASON', cell: ({ reason }) => reason },
-    { title: 'OWNER', cell: ownersOf, wide: true },
-    { title: 'PLAN', cell: ({ plan }) => plan, wide: true },
-    { title: 'UID', cell: ({ object }) => object.uid, wide: true },
+    { title: 'OWNER', cell: ownersOf },
+    { title: 'PLAN', cell: ({ plan }) => plan },
+    { title: 'UID', cell: ({ object }) => object.uid },
     { title: 'WHY', cell: ({ message }) => message },
+  ],
+};
+
+/** The default table, made to fit a terminal. */
+export const BRIEF_FINDINGS: View<Finding> = {
+  ...FINDINGS,
+  columns: [
+    { title: 'CLUSTER', cell: ({ object }) => object.cluster },
+    { title: 'KIND', cell: ({ object }) => withoutGroup(object.kind) },
+    { title: 'NAME', cell: ({ object }) => placeOf(object) },
+    { title: 'AGE', cell: ({ createdAt }) => age(createdAt) },
+    { title: 'POLICY', cell: ({ policy }) => policy },
+    { title: 'VERDICT', cell: ({ verdict }) => verdict },
+    { title: 'REASON', cell: ({ reason }) => reason },
   ],
 };
 
@@ -61,7 +85,7 @@ export const PLANS: View<Plan> = {
 export const AUDIT: View<AuditRecord> = {
   none: 'No records.',
   columns: [
-    { title: 'ID', cell: ({ id }) => id, wide: true },
+    { title: 'ID', cell: ({ id }) => id },
     { title: 'TIME', cell: ({ time }) => time.replace(/\.\d+/, '') },
     { title: 'ACTOR', cell: ({ actor }) => actor },
     { title: 'ACTION', cell: ({ action }) => action },
@@ -69,9 +93,9 @@ export const AUDIT: View<AuditRecord> = {
     { title: 'CLUSTER', cell: ({ cluster }) => cluster },
     { title: 'OBJECT', cell: ({ object }) => object && describe(object) },
     { title: 'POLICY', cell: ({ policy }) => policy },
-    { title: 'PLAN', cell: ({ plan }) => plan, wide: true },
-    { title: 'OWNER', cell: ownersOf, wide: true },
-    { title: 'APPROVED BY', cell: ({ approvedBy }) => approvedBy, wide: true },
+    { title: 'PLAN', cell: ({ plan }) => plan },
+    { title: 'OWNER', cell: ownersOf },
+    { title: 'APPROVED BY', cell: ({ approvedBy }) => approvedBy },
     { title: 'WHY', cell: ({ reason, message }) => [reason, message].filter(Boolean).join(': ') || undefined },
   ],
   csv: [
@@ -88,5 +112,41 @@ export const AUDIT: View<AuditRecord> = {
       title,
       cell: (record: AuditRecord) => record[title],
     })),
+    { title: 'proofReadAt', cell: ({ proof }) => proof?.readAt },
+    { title: 'proofResourceVersion', cell: ({ proof }) => proof?.resourceVersion },
+    { title: 'prunedId', cell: ({ pruned }) => pruned?.id },
+    { title: 'prunedHash', cell: ({ pruned }) => pruned?.hash },
   ],
 };
+
+const LONGEST_BRIEF_REASON = 24;
+
+function subjectOf({ object, plan, policy, pruned }: AuditRecord): string | undefined {
+  if (object) return `${withoutGroup(object.kind)} ${placeOf(object)}`;
+  if (pruned) return `records up to ${pruned.id}`;
+  return (plan && `plan ${plan}`) ?? (policy && `policy ${policy}`);
+}
+
+/** A failure's `reason` says why it was tried, and only its message why it failed. */
+function briefReason({ outcome, reason, message, pruned }: AuditRecord): string | undefined {
+  const text = outcome === 'Failed' ? (message ?? reason) : (reason ?? message);
+  if (text === undefined || pruned) return undefined;
+  const characters = [...text];
+  return characters.length > LONGEST_BRIEF_REASON ? `${characters.slice(0, LONGEST_BRIEF_REASON - 1).join('')}…` : text;
+}
+
+/** The default table, made to fit a terminal. */
+export const BRIEF_AUDIT: View<AuditRecord> = {
+  none: AUDIT.none,
+  columns: [
+    ...AUDIT.columns.filter(({ title }) => ['TIME', 'ACTOR', 'ACTION', 'OUTCOME', 'CLUSTER'].includes(title)),
+    { title: 'SUBJECT', cell: subjectOf },
+    { title: 'REASON', cell: briefReason },
+  ],
+};
+
+export function countsView(fields: readonly CountField[]): View<AuditCount> {
+  const csv = [...fields, 'count' as const].map((title) => ({ title, cell: (item: AuditCount) => item[title] }));
+  const columns = csv.map(({ title, cell }) => ({ title: title.replace(/[A-Z]/g, ' $&').toUpperCase(), cell }));
+  return { none: AUDIT.none, columns, csv };
+}

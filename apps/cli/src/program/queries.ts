@@ -30,9 +30,14 @@ export function addQueries(root: Command): void {
   );
   const trail = [
     new Option('--actor <name>', 'only by this actor'),
+    new Option('--approved-by <name>', 'only deletions that this person approved'),
     new Option('--action <action>', 'only this action, such as Delete'),
     new Option('--outcome <outcome>', 'only this outcome, such as Deleted'),
     new Option('--follow', 'go on printing new records'),
+    new Option(
+      '--count-by <field,…>',
+      'count the records by cluster, namespace, kind, name, policy, owner, actor, approvedBy, action, outcome, reason, plan, hour, day or month (UTC)',
+    ).argParser((fields: string, earlier?: string) => (earlier === undefined ? fields : `${earlier},${fields}`)),
   ];
   const audit = add(
     root,

@@ -1,4 +1,6 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { AUDIT } from './1798156800000/audit.js';
+import { VIEWS } from './1798156800000/views.js';
 
 const LOG = `
 create table events (
@@ -230,7 +232,7 @@ create table pauses (
   primary key (cluster, policy)
 );`;
 
-const TRAIL = `
+const DELETIONS = `
 create table intents (
   cluster text,
   uid text,
@@ -290,34 +292,12 @@ create table restore_items (
 );
 create index restore_items_pending on restore_items (restore_id) where state = 'Pending';
 
-create table journal_position (only_row boolean primary key default true check (only_row), segment text not null, bytes bigint not null);
+create table journal_position (only_row boolean primary key default true check (only_row), segment text not null, bytes bigint not null);`;
 
-create table audit (
-  id bigint primary key,
-  time timestamptz not null,
-  record jsonb not null,
-  hash text not null,
-  cluster text generated always as (record ->> 'cluster') stored,
-  name text generated always as (record #>> '{object,name}') stored,
-  plan_id text generated always as (record ->> 'plan') stored
-);
-create index audit_by_time on audit (time);
-create index audit_by_name on audit (left(name, 253), id) where name is not null;
-create index audit_by_plan on audit (plan_id, id) where plan_id is not null;
-
-create table audit_head (only_row boolean primary key default true check (only_row), id bigint not null, hash text not null);
-insert into audit_head (id, hash) values (0, repeat('0', 64));
-
-create function refuse_audit_change() returns trigger language plpgsql as $$
-  begin raise exception 'the audit trail is append-only'; end
-$$;
-create trigger audit_is_append_only before update or delete or truncate on audit
-  for each statement execute function refuse_audit_change();`;
-
-/** docs/formats.md describes each table. */
+/** docs/formats.md describes each table, and docs/sql.md each view. */
 export class Initial1798156800000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const part of [LOG, FLEET, JUDGING, PLANS, TRAIL]) await runner.query(part);
+    for (const part of [LOG, FLEET, JUDGING, PLANS, DELETIONS, AUDIT, VIEWS]) await runner.query(part);
   }
 
   down(): Promise<void> {

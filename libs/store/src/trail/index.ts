@@ -1,3 +1,5 @@
-import type { Database, Sql } from '../database.js';
-export const readTrailStart = (_: Sql): Promise<Date | undefined> => Promise.resolve(undefined);
-export const pruneAudit = (_: Database, __: number): Promise<number> => Promise.resolve(0);
+export { readTrailStart } from './bounds.js';
+export { countAudit } from './count.js';
+export { listAudit } from './list.js';
+export { pruneAudit } from './prune.js';
+export { verifyAudit } from './verify.js';

@@ -1,0 +1,32 @@
+import { type AuditFilter, type AuditPage, type AuditRecord, auditRecord } from '#contracts';
+import type { Sql } from '../database.js';
+import { DEFAULT_PAGE } from '../sql/conditions.js';
+import { readBounds, readTrailStart } from './bounds.js';
+import { numbersIn, prunedBefore, selectionOf } from './selection.js';
+
+const FIELDS = Object.keys(auditRecord.shape);
+/** The last record seen, and the time of the first page. */
+const CURSOR = /^\d{1,15}(:\d{1,14})?$/;
+
+export async function listAudit(sql: Sql, filter: AuditFilter): Promise<AuditPage> {
+  const [after = 0, now = await sql.now()] = numbersIn(filter.cursor, CURSOR);
+  const where = (await selectionOf(sql, filter, now)).add('id > ?::bigint', filter.cursor && after);
+  // Records commit in the order of their ids. With the head read before the rows and the start after, none is passed over in silence.
+  const { head } = await readBounds(sql);
+  const limit = filter.limit ?? DEFAULT_PAGE;
+  const rows = await sql.rows<{ id: string; record: Omit<AuditRecord, 'hash'>; hash: string }>(
+    `select id, record, hash from audit where ${String(where)} order by id limit ${where.bind(limit + 1)}`,
+    ...where.parameters,
+  );
+  const start = await readTrailStart(sql);
+
+  // Postgres sorts the keys by length; give them back in the order in which people read them.
+  const inOrder = Object.fromEntries(FIELDS.map((field) => [field, undefined]));
+  const items = rows.slice(0, limit).map(({ record, hash }) => ({ ...inOrder, ...record, hash }));
+  const last = Number(rows[items.length - 1]?.id ?? after);
+  return {
+    items,
+    ...(rows.length > limit ? { next: `${last}:${now}` } : { resume: `${Math.max(last, head.id)}:${now}` }),
+    prunedBefore: prunedBefore(filter, now, start),
+  };
+}
