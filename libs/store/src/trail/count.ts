@@ -53,7 +53,7 @@ export async function countAudit(sql: Sql, query: CountQuery): Promise<AuditCoun
   const fields = countFields(query.countBy) ?? [];
   const names = fields.map((field) => `"${field}"`);
   const order = [...names.filter((_, i) => (fields[i] ?? '') in PERIODS), 'count desc', ...names];
-  const where = (await selectionOf(sql, query, now)).add('id <= ?::bigint', head);
+  const where = (await selectionOf(sql, query, now)).add('id + 0 <= ?::bigint', head);
   const limit = query.limit ?? DEFAULT_PAGE;
   const rows = await sql.rows<AuditCount>(
     `select *, count(*)::float8 as count from (

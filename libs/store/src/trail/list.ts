@@ -2,15 +2,20 @@ import { type AuditFilter, type AuditPage, type AuditRecord, auditRecord } from 
 import type { Sql } from '../database.js';
 import { DEFAULT_PAGE } from '../sql/conditions.js';
 import { readBounds, readTrailStart } from './bounds.js';
-import { numbersIn, prunedBefore, selectionOf } from './selection.js';
+import { numbersIn, pinned, prunedBefore, selectionOf } from './selection.js';
 
 const FIELDS = Object.keys(auditRecord.shape);
 /** The last record seen, and the time of the first page. */
 const CURSOR = /^\d{1,15}(:\d{1,14})?$/;
+/** Without it, Postgres may walk the whole trail in the order of ids to find its last hour. */
+const FROM_FIRST_SINCE = "id >= (select min(id + 0) from audit where time between ?::timestamptz and 'infinity')";
 
 export async function listAudit(sql: Sql, filter: AuditFilter): Promise<AuditPage> {
   const [after = 0, now = await sql.now()] = numbersIn(filter.cursor, CURSOR);
-  const where = (await selectionOf(sql, filter, now)).add('id > ?::bigint', filter.cursor && after);
+  const where = await selectionOf(sql, filter, now);
+  if (filter.cursor !== undefined) where.add('id > ?::bigint', after);
+  else if (filter.name === undefined && filter.plan === undefined)
+    where.add(FROM_FIRST_SINCE, pinned(filter.since, now));
   // Records commit in the order of their ids. With the head read before the rows and the start after, none is passed over in silence.
   const { head } = await readBounds(sql);
   const limit = filter.limit ?? DEFAULT_PAGE;

@@ -7,7 +7,7 @@ import { Conditions, kindsSpelled } from '../sql/conditions.js';
 export const NAMESPACE = `case when record #>> '{object,kind}' = 'Namespace' then name else record #>> '{object,namespace}' end`;
 
 /** `now` is the time of the first page, which cursors carry, so that `--since 1h` stays the same moment. */
-const pinned = (moment: string | undefined, now: number): string | undefined =>
+export const pinned = (moment: string | undefined, now: number): string | undefined =>
   moment && new Date(Math.max(0, timeOf(moment, now))).toISOString();
 
 export async function selectionOf(sql: Sql, filter: AuditFilter, now: number): Promise<Conditions> {
@@ -20,6 +20,8 @@ export async function selectionOf(sql: Sql, filter: AuditFilter, now: number): P
   for (const field of ['policy', 'actor', 'approvedBy', 'action', 'outcome'] as const)
     where.add(`record ->> '${field}' = ?`, filter[field]);
   await where.ownedBy(sql, `record -> 'owners'`, filter.owner);
+  // Without statistics, only a range with both ends looks narrow enough for the index.
+  if (filter.since !== undefined) where.always(`time < 'infinity'`);
   return where.during(sql, 'time', { since: pinned(filter.since, now), until: pinned(filter.until, now) });
 }
 
