@@ -1,4 +1,5 @@
 import { parse } from 'yaml';
+import { openServer, pruneAudit } from '#store';
 import { closeAll, startPostgres, until } from '../lab/index.js';
 import { GLEANER, startOnTerminal } from './command.js';
 import { makeMany, makeTeam, policy, TEAM } from './fixtures.js';
@@ -49,7 +50,8 @@ describe('the query commands', () => {
     expect(names(items)).toEqual(['kept', 'stray']);
     expect(parse(yaml)).toEqual({ items });
     expect(lines(table)).toHaveLength(3);
-    expect(table).toMatch(/^main +Secret +b\/kept .* acts +Kept +Protected .*gleaner\.dev\/keep/m);
+    expect(table).toMatch(/^main +Secret +b\/kept .* acts +Kept +Protected$/m);
+    expect(wide).toMatch(/^main +Secret +b\/kept .* acts +Kept +Protected .*gleaner\.dev\/keep/m);
     expect([table, wide].map((text) => text.includes(items[0].object.uid))).toEqual([false, true]);
   });
 
@@ -69,6 +71,7 @@ describe('the query commands', () => {
     ['audit --outcome Deleted --owner red --since 1h', [FORMULA, 'one']],
     ['audit --kind roles --actor gleaner', [FORMULA, FORMULA]],
     ['audit --until 1h', []],
+    ['audit --approved-by nobody', []],
   ])('%s', async (command, expected) => {
     expect(names(await stage.items(...command.split(' ')))).toEqual(expected);
   });
@@ -88,6 +91,42 @@ describe('the query commands', () => {
     expect(rows.map((row) => row.split(',')[column])).toEqual([`'${FORMULA}`, `'${FORMULA}`]);
   });
 
+  test.concurrent("audit's table fits a terminal, and wide and CSV have the detail", async () => {
+    const [table, wide, csv] = await Promise.all(
+      ['table', 'wide', 'csv'].map((format) => stage.ok('audit', '-o', format)),
+    );
+    expect(table).toMatch(/ gleaner +Delete +Deleted +main +Role b\/=SUM\(1\) +OwnerDeleted$/m);
+    expect(lines(table).filter((line) => line.length > 120)).toEqual([]);
+    expect(wide).toMatch(/ Deleted +main +Role\.rbac\S+ .* Team\.example\.com red /);
+    const [{ proof }] = await stage.list('audit', { outcome: 'Deleted' });
+    expect(csv).toContain(`,${proof.readAt},${proof.resourceVersion},`);
+  });
+
+  test.concurrent('audit --count-by prints in every format', async () => {
+    const [table, csv, json, yaml, ndjson] = await Promise.all(
+      ['table', 'csv', 'json', 'yaml', 'ndjson'].map((format) =>
+        stage.ok('audit', '--count-by', 'name,approved-by', '--action', 'Delete', '--owner', 'red', '-o', format),
+      ),
+    );
+    const items = [FORMULA, 'one'].map((name) => ({ name, count: 2 }));
+    expect(table).toMatch(/^NAME +APPROVED BY +COUNT\n=SUM\(1\) +- +2\none +- +2\n$/);
+    expect(csv).toBe(`name,approvedBy,count\n'${FORMULA},,2\none,,2\n`);
+    expect([JSON.parse(json), parse(yaml)]).toEqual([{ items }, { items }]);
+    expect(lines(ndjson).map((line) => JSON.parse(line))).toEqual(items);
+  });
+
+  test.concurrent.each([
+    ['--count-by colour', /--count-by: use one or more of cluster, /],
+    ['--count-by day --follow', /a count has an end/],
+    ['--until 1h --follow', /--until sets an end/],
+    ['--approved-by=', /--approved-by: it is empty/],
+  ])('audit %s is wrong usage', async (flags, message) => {
+    expect(await stage.cli('audit', ...flags.split(' '))).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(message),
+    });
+  });
+
   test.concurrent('a wrong token fails with one line', async () => {
     const answer = await stage.cli('status', { env: { GLEANER_TOKEN: 'wrong' } });
     expect(answer).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(/^gleaner: .*GLEANER_TOKEN.*\n$/) });
@@ -95,12 +134,15 @@ describe('the query commands', () => {
 });
 
 describe('the HTTP routes', () => {
-  test.each(['status', 'findings', 'plans', 'audit', 'audit/verify'])('%s needs the token', async (route) => {
-    const replies = await Promise.all(
-      [null, 'wrong', undefined].map((token) => stage.request(`/api/v1/${route}`, { token })),
-    );
-    expect(replies.map(({ status }) => status)).toEqual([401, 401, 200]);
-  });
+  test.each(['status', 'findings', 'plans', 'audit', 'audit/counts?countBy=day', 'audit/verify'])(
+    '%s needs the token',
+    async (route) => {
+      const replies = await Promise.all(
+        [null, 'wrong', undefined].map((token) => stage.request(`/api/v1/${route}`, { token })),
+      );
+      expect(replies.map(({ status }) => status)).toEqual([401, 401, 200]);
+    },
+  );
 
   test.each(['healthz', 'readyz', 'metrics'])('/%s needs none', async (path) => {
     expect((await stage.request(`/${path}`, { token: null })).status).toBe(200);
@@ -113,6 +155,9 @@ describe('the HTTP routes', () => {
     ['plans?colour=red', 'colour'],
     ['audit?since=yesterday', 'since'],
     ['audit?name=a&name=b', 'name'],
+    ['audit/counts', 'countBy'],
+    ['audit/counts?countBy=day,', 'countBy'],
+    ['audit/counts?countBy=day&cursor=7', 'cursor'],
     ['audit/verify?anchor=abc', 'anchor'],
   ])('%s answers 400 and names the parameter', async (path, parameter) => {
     const error = expect.stringMatching(new RegExp(`^${parameter}: `));
@@ -123,6 +168,7 @@ describe('the HTTP routes', () => {
     ['findings', {}],
     ['plans', {}],
     ['audit', { policy: 'acts' }],
+    ['audit/counts', { policy: 'acts', countBy: 'name,outcome' }],
   ])('%s pages by its cursor', async (route, filter) => {
     const { items } = await stage.get(route, filter);
     expect(items.length).toBeGreaterThan(1);
@@ -162,6 +208,17 @@ describe('scan', () => {
   });
 });
 
+test('audit --follow prints what is written later', async () => {
+  const follow = ['audit', '--follow', '--since', '1h', '--action', 'Pause', '--limit', '2', '-o', 'csv'];
+  await stage.ok('pause', '--policy-name', 'crowd', '--reason', 'first');
+  const follower = startOnTerminal([...GLEANER, ...follow, '--data-dir', stage.dataDir], stage.env);
+  await until('the first record', () => follower.output().includes('first'));
+  await stage.ok('resume', '--policy-name', 'crowd');
+  await stage.ok('pause', '--policy-name', 'crowd', '--reason', 'second');
+  expect(await follower.ended()).toBe(0);
+  expect(follower.output().match(/^id,|first|second/gm)).toEqual(['id,', 'first', 'second']);
+});
+
 test('--data-dir finds a run that has the folder, and opens the folder when none has', async () => {
   const local = ['--data-dir', stage.dataDir, { env: { GLEANER_SERVER: undefined, GLEANER_TOKEN: undefined } }];
   const records = await stage.list('audit');
@@ -184,6 +241,20 @@ test('run --database-url works on Postgres, shows its start on a terminal, and s
   await stage.caughtUp();
   const deleted = await postgres.query("select count(*)::integer from audit where record ->> 'outcome' = 'Deleted'");
   expect(deleted).toEqual([{ count: 1 }]);
+
+  const database = await openServer(postgres.url);
+  const removed = await pruneAudit(database, 0).finally(() => database.close());
+  const { pruned } = await stage.json('audit', 'verify');
+  expect(await stage.ok('audit', 'verify')).toContain(
+    `\nPruned before it: ${removed} records from before ${pruned.before}`,
+  );
+  for (const flags of [[], ['--count-by', 'day']]) {
+    const { stdout, stderr } = await stage.cli('audit', ...flags, '-o', 'json');
+    expect([JSON.parse(stdout).prunedBefore, stderr]).toEqual([
+      pruned.before,
+      expect.stringMatching(/^.* were pruned.*\n$/),
+    ]);
+  }
   run.interrupt();
   expect(await run.ended()).toBe(0);
 });
