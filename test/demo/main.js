@@ -56,7 +56,7 @@ async function play() {
   await during('making its database, and listing the cluster', async () => {
     await gleaner.start();
     const isJudged = async () => {
-      const judged = (await gleaner.items('findings --all')).map(({ object }) => object.uid);
+      const judged = (await gleaner.items('findings --all -o wide')).map(({ object }) => object.uid);
       return objects.every(({ namespace, uid }) => namespace || judged.includes(uid));
     };
     await until('the first verdicts', isJudged, LONGEST_WAIT_MS);
@@ -74,12 +74,12 @@ async function play() {
   });
 
   heading('4. What went: each was backed up, and proved an orphan by a live read, first');
-  await gleaner.show('audit --outcome Deleted', ['OUTCOME', 'OBJECT']);
+  await gleaner.show('audit --outcome Deleted -o wide', ['OUTCOME', 'OBJECT']);
   say();
   await gleaner.show('audit verify');
 
   heading('5. What stayed, and why');
-  await gleaner.show('findings --all', ['VERDICT', 'REASON', 'NAME', 'KIND']);
+  await gleaner.show('findings --all -o wide', ['VERDICT', 'REASON', 'NAME', 'KIND']);
   say('\nGleaner never saw a tenant called calico, so only a person can have that Namespace deleted.');
 
   heading('6. What the cluster itself says now');

@@ -1,4 +1,5 @@
 // Holds Gleaner's tables against the truth.
+import { verifyLog } from '#store';
 import { Oracle } from './oracle.js';
 
 const FINAL = ['Deleted', 'AlreadyGone'];
@@ -71,6 +72,14 @@ export async function checkEnd(world, sql) {
     world.fail('wrong record', `the intent for ${uid} is still open`, world.lives.get(uid));
   const collected = [...world.lives.values()].filter((life) => life.collected);
   await checkBackups(world, sql, collected, 'at the end');
+}
+
+export async function checkLog(world) {
+  for (let cursor, more = true; more; more = cursor !== undefined) {
+    const { items, next } = await verifyLog(world.database, { cursor });
+    for (const { object, message } of items) world.fail('not from the log', message, world.lives.get(object?.uid));
+    cursor = next;
+  }
 }
 
 /** Changes with every write, other than heartbeats and streams' positions. */

@@ -3,7 +3,7 @@ import { Key, Vault } from '#execution';
 import { reset } from '../../libs/store/test/reset.js';
 import { ApiServer } from './api-server.js';
 import { Bus } from './bus.js';
-import { checkDeaths, checkDeletions, checkEnd, readWrites } from './checks.js';
+import { checkDeaths, checkDeletions, checkEnd, checkLog, readWrites } from './checks.js';
 import { Clock, START } from './clock.js';
 import { Faults } from './faults.js';
 import { History } from './history.js';
@@ -99,6 +99,7 @@ export class World {
     }
     await database.read((sql) => checkDeaths(this, sql));
     await database.read((sql) => checkEnd(this, sql));
+    await checkLog(this);
   }
 
   /** Of every move, the log and the trail, with their times. */

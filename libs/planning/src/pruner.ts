@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional } from '@nestjs/common';
-import { UsageError, parseDuration } from '#contracts';
+import { UsageError, UserError, parseDuration } from '#contracts';
 import { Log, repeat, sleep } from '#runtime';
 import { Database, pruneAudit, pruneLog } from '#store';
 
@@ -44,11 +44,20 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
     const { signal } = this.stopping;
     const { eventsMs = Infinity, auditMs = Infinity } = this.retention ?? {};
     const prune = async (): Promise<void> => {
-      const records = auditMs < Infinity ? await pruneAudit(this.database, auditMs) : 0;
+      const records = auditMs < Infinity ? await this.pruneTrail(auditMs) : 0;
       const rows = eventsMs < Infinity ? await pruneLog(this.database, eventsMs, signal) : 0;
       if (records + rows > 0) this.log.info({ rows, records }, 'pruned the log and the trail');
     };
     this.loop = repeat('prune', this.log, signal, prune, () => sleep(HOUR_MS, signal));
+  }
+
+  /** A chain that was tampered with is evidence, and trying again at once would not mend it. */
+  private pruneTrail(keepMs: number): Promise<number> {
+    return pruneAudit(this.database, keepMs).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      this.log.error({ error: error.message }, 'the trail is not pruned');
+      return 0;
+    });
   }
 
   async onModuleDestroy(): Promise<void> {
