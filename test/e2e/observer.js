@@ -1,6 +1,7 @@
 // Waits on a running Gleaner, through its HTTP API and the clusters' own.
 import { exists, until } from '../lab/index.js';
 import { nameOf, policy, TEAM } from './fixtures.js';
+import { checkReply } from './openapi.js';
 
 const LONGEST_WAIT_MS = 60_000;
 
@@ -17,7 +18,7 @@ export function observer(request, clusters) {
   async function get(route, parameters = {}) {
     const { status, body } = await request(`/api/v1/${route}?${new URLSearchParams(parameters)}`);
     if (status !== 200) throw new Error(`${route} answered ${status}: ${JSON.stringify(body)}`);
-    return body;
+    return checkReply('get', route, body);
   }
 
   /** Every page of `findings`, `plans` or `audit`. */

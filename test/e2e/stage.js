@@ -111,10 +111,11 @@ export async function openStage({
     return (processes[service] = lab.startProcess(command, args, { env, cwd: dir, log: join(dir, `${service}.log`) }));
   }
 
-  /** A GET. `token: null` sends none. */
-  async function request(path, { service, token = env.GLEANER_TOKEN } = {}) {
+  /** A GET, or with a `body` a POST. `token: null` sends none. */
+  async function request(path, { service, token = env.GLEANER_TOKEN, body } = {}) {
     const headers = token ? { authorization: `Bearer ${token}` } : {};
-    const reply = await fetch(urlOf(service) + path, { headers, signal: AbortSignal.timeout(30_000) });
+    const post = body && { method: 'POST', body: JSON.stringify(body), headers: { ...headers, 'content-type': 'application/json' } };
+    const reply = await fetch(urlOf(service) + path, { headers, ...post, signal: AbortSignal.timeout(30_000) });
     const isJson = reply.headers.get('content-type')?.includes('json');
     return { status: reply.status, body: await (isJson ? reply.json() : reply.text()) };
   }

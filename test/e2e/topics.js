@@ -42,3 +42,8 @@ export const publish = (kafka, topic, messages) =>
   using(clientOf(kafka).producer({ createPartitioner: Partitioners.DefaultPartitioner }), (producer) =>
     producer.send({ topic, messages }),
   );
+
+export const endOffsets = (kafka, topic) => using(clientOf(kafka).admin(), (admin) => admin.fetchTopicOffsets(topic));
+
+export const committedOffsets = (kafka, groupId, topic) =>
+  using(clientOf(kafka).admin(), (admin) => admin.fetchOffsets({ groupId, topics: [topic] }));

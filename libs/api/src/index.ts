@@ -1,2 +1,3 @@
 export { Access } from './access.js';
 export { ApiModule } from './api.module.js';
+export { openApi } from './openapi.js';

@@ -16,10 +16,16 @@ import {
   valid,
 } from '#contracts';
 import { Database, countAudit, listAudit, listFindings, listPlans, readStatus, verifyAudit } from '#store';
+import { openApi } from './openapi.js';
 
 @Controller(API_PREFIX)
 export class QueriesController {
   constructor(private readonly database: Database) {}
+
+  @Get('openapi.json')
+  description(): object {
+    return openApi();
+  }
 
   @Get('status')
   status(): Promise<Status> {

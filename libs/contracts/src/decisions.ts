@@ -28,10 +28,8 @@ export const clusterDecision = z.strictObject({
 export type ClusterDecision = z.infer<typeof clusterDecision>;
 
 /** What a decision did. `changed` is false when things were so already. */
-export interface Decided {
-  readonly changed: boolean;
-  readonly messages: readonly string[];
-}
+export const decided = z.object({ changed: z.boolean(), messages: z.array(z.string()) });
+export type Decided = z.infer<typeof decided>;
 
 export const knownCluster = z.object({
   name: z.string(),

@@ -3,14 +3,15 @@ import { closeAll } from '../../lab/index.js';
 import { enforced, TENANT } from '../fixtures.js';
 import { openStage } from '../stage.js';
 import * as changes from './changes.js';
+import * as forensics from './forensics.js';
 import * as mainJob from './main-job.js';
 import * as rules from './rules.js';
 
-const STORIES = [mainJob, rules, changes];
+const STORIES = [mainJob, rules, changes, forensics];
 
 /** A stage with every story's policies. It is filled in before the first test, and Gleaner is not yet started. */
 export function sharedStage(wiring) {
-  const stage = {};
+  const stage = { wiring };
   beforeAll(async () => {
     Object.assign(stage, await openStage({ wiring, clusters: ['main', 'edge'] }));
     await stage.clusters[0].define(TENANT, 'Cluster');

@@ -1,0 +1,5 @@
+// Writes the files that are made from the source. A test fails while one is out of date.
+import fs from 'node:fs';
+import { openApi } from '#api';
+
+fs.writeFileSync('docs/openapi.json', `${JSON.stringify(openApi(), null, 2)}\n`);

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import * as shapes from '#contracts';
+import { ROUTES, type Route } from './routes.js';
+
+type Schema = Record<string, unknown>;
+
+const refTo = (name: string): string => `#/components/schemas/${name}`;
+const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+const asJson = (schema: object): object => ({ 'application/json': { schema } });
+
+/** What several routes mean by a parameter. A schema's own description comes first. */
+const MEANINGS: Readonly<Record<string, string>> = {
+  kind: 'Kind, Kind.group, a plural or a short name',
+  owner: 'A name, KIND/NAME or a UID',
+  uid: 'Picks one incarnation of the name',
+  since: 'ISO 8601 with a zone, or a duration ago, such as 1h30m',
+  until: 'As `since`',
+  at: 'ISO 8601 with a zone, or a duration ago, such as 1h30m',
+  all: 'Include what is Owned',
+  anchor: 'An earlier head that must still be in the chain',
+  limit: 'The most items on this page',
+  cursor: 'The `next` of the page before; keep the other parameters as they were',
+};
+
+const FAILURES = {
+  400: 'A parameter is wrong or ambiguous',
+  401: 'The token is missing or wrong',
+  409: 'It cannot be done or answered, as for a pruned time',
+  503: 'The database does not answer',
+};
+
+/** Noise that zod adds: its own ids, the bounds of every integer, and patterns that a format states already. */
+function tidied<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value), function (this: Schema, key, each: unknown) {
+    const unbounded = typeof each === 'number' && Math.abs(each) === Number.MAX_SAFE_INTEGER;
+    const said = key === 'pattern' && typeof each === 'string' && ('format' in this || each.includes('\\0'));
+    return unbounded || said || key === '$id' || key === '$schema' ? undefined : each;
+  }) as Value;
+}
+
+function parametersOf({ method, path, input }: Route): object[] | undefined {
+  if (path.includes('{id}')) return [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }];
+  if (method === 'post' || !input) return undefined;
+  // The output side, since a query's text is turned into numbers and booleans.
+  const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'output' });
+  return Object.entries(properties).map(([name, property]) => {
+    const { description = MEANINGS[name], ...schema } = property as Schema;
+    return { name, in: 'query', description, required: (required.includes(name) && !('default' in schema)) || undefined, schema };
+  });
+}
+
+/** The API's description, made from the schemas by which it checks requests. */
+export function openApi(): object {
+  const registry = z.registry<{ id: string }>();
+  const named = (schema: z.ZodType, otherwise: string): object => {
+    if (!registry.has(schema)) registry.add(schema, { id: capitalized(otherwise) });
+    return { $ref: refTo(registry.get(schema)?.id ?? '') };
+  };
+  const exported = new Map(Object.entries(shapes).map(([name, value]) => [value as unknown, name]));
+  const { objectRef, ownerRef, finding, plan, auditRecord, blindSpell, snapshot, loggedEvent } = shapes;
+  for (const shared of [objectRef, ownerRef, finding, plan, auditRecord, blindSpell, snapshot, loggedEvent])
+    named(shared, exported.get(shared) ?? '');
+  const failure = asJson(named(z.object({ error: z.string().describe('The cause and the fix') }), 'failure'));
+
+  const paths: Record<string, object> = {};
+  for (const [operationId, route] of Object.entries(ROUTES)) {
+    const { method, path, summary, input, reply, status = 200 } = route;
+    const content = (schema: z.ZodType, side: string): object => asJson(named(schema, exported.get(schema) ?? operationId + side));
+    const operation = {
+      operationId,
+      summary,
+      parameters: parametersOf(route),
+      requestBody: method === 'post' && input ? { required: true, content: content(input, 'Request') } : undefined,
+      responses: {
+        [status]: { description: summary, content: content(reply, 'Reply') },
+        ...Object.fromEntries(Object.keys(FAILURES).map((code) => [code, { $ref: `#/components/responses/${code}` }])),
+      },
+    };
+    paths[`/${path}`] = { ...paths[`/${path}`], [method]: operation };
+  }
+  return tidied({
+    openapi: '3.1.0',
+    info: { title: 'Gleaner', version: '1', description: 'Later versions add fields and values: ignore those that you do not know.' },
+    servers: [{ url: shapes.API_PREFIX }],
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      responses: Object.fromEntries(Object.entries(FAILURES).map(([code, description]) => [code, { description, content: failure }])),
+      // The input side, on which a reply may gain fields.
+      schemas: z.toJSONSchema(registry, { io: 'input', uri: refTo }).schemas,
+    },
+  });
+}
