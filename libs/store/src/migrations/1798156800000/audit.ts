@@ -11,6 +11,7 @@ create table audit (
 create index audit_by_time on audit (time);
 create index audit_by_name on audit (left(name, 253), id) where name is not null;
 create index audit_by_plan on audit (plan_id, id) where plan_id is not null;
+create index audit_of_no_object on audit (plan_id, id) where name is null;
 create index audit_prunes on audit (id) where record ->> 'action' = 'Prune';
 create index audit_approvals on audit (plan_id, id) where record ->> 'action' = 'Approve';
 create index audit_restores on audit ((record #>> '{object,uid}')) where record ->> 'action' = 'Restore';
