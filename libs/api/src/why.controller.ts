@@ -1,4 +1,15 @@
-import { Controller } from '@nestjs/common';
+import { Controller, Get, Query } from '@nestjs/common';
+import { API_PREFIX, type Why, valid, whyQuery } from '#contracts';
+import { explain } from '#ownership';
+import { Database, readDossier } from '#store';
 
-@Controller()
-export class WhyController {}
+@Controller(API_PREFIX)
+export class WhyController {
+  constructor(private readonly database: Database) {}
+
+  @Get('why')
+  async why(@Query() query: unknown): Promise<Why> {
+    const asked = valid(whyQuery, query);
+    return explain(await this.database.snapshot((sql) => readDossier(sql, asked)));
+  }
+}

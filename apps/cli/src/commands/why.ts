@@ -1,1 +1,18 @@
-export const why = (): void => undefined;
+import type { Why } from '#contracts';
+import { Client } from '../client.js';
+import { type ObjectFlags, queryFor } from '../object-query.js';
+import { printValue } from '../output/lists.js';
+import { print, remark } from '../output/text.js';
+import { whyText } from '../output/why.js';
+
+export function why(word: string, flags: ObjectFlags): Promise<void> {
+  const query = queryFor(word, flags);
+  const { server, dataDir, output } = flags;
+  const connection = server !== undefined ? ['--server', server] : dataDir !== undefined ? ['--data-dir', dataDir] : [];
+  return Client.use(flags, async (client) => {
+    const reply = await client.get<Why>('why', query);
+    if (!client.live && query.at === undefined) remark('Gleaner is not running. This is what it last knew.');
+    if (output !== 'table' && output !== 'wide') return printValue(reply, output);
+    return print(whyText(reply, { wide: output === 'wide', connection }));
+  });
+}

@@ -1,1 +1,2 @@
-export {};
+export * from './diff.js';
+export * from './events.js';

@@ -1,1 +1,1 @@
-export {};
+export { readHistory } from './read-history.js';

@@ -1,1 +1,1 @@
-export {};
+export { readDossier } from './dossier.js';

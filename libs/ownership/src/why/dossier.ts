@@ -1,0 +1,37 @@
+import type { AuditRecord, BlindSpell, ObjectQuery, ObjectRef, OwnerRef } from '#contracts';
+import type { Coverage } from './coverage.js';
+import type { Life } from './life.js';
+import type { PauseInForce, PlanFacts } from './plan-status.js';
+import type { SpelledPolicy } from './silences.js';
+import type { DatedFinding } from './verdicts.js';
+
+/** What stands behind the deciding finding: the object's own, or that of the container with which Gleaner deleted it. */
+export interface Evidence {
+  readonly deciding: DatedFinding;
+  readonly policy?: SpelledPolicy;
+  readonly owners: readonly { readonly owner: OwnerRef; readonly life?: Life; readonly successor?: ObjectRef }[];
+  readonly plan?: PlanFacts;
+  /** The plan's approvals and rejections, later ones too. */
+  readonly decisions: readonly AuditRecord[];
+  readonly pauses: readonly PauseInForce[];
+}
+
+/** All that is on record about one name. Unless a field says otherwise, it is as of `at`. */
+export interface Dossier {
+  readonly query: ObjectQuery;
+  readonly at?: number;
+  readonly now: number;
+  readonly prunedBefore?: string;
+  readonly coverage: Coverage;
+  readonly policies: readonly SpelledPolicy[];
+  readonly life?: Life;
+  /** With `life`, oldest first. */
+  readonly incarnations: readonly Life[];
+  readonly moreIncarnations: boolean;
+  /** The deciding one first. */
+  readonly findings: readonly DatedFinding[];
+  readonly evidence?: Evidence;
+  readonly trail: readonly AuditRecord[];
+  readonly moreTrail: boolean;
+  readonly spells: readonly BlindSpell[];
+}

@@ -1,0 +1,97 @@
+import { type ApprovalReason, type Lifecycle, type Obstacle, type PlanStatus, formatDuration } from '#contracts';
+import { ripeAt } from '../proposals.js';
+import type { Dossier, Evidence } from './dossier.js';
+import { factOf, isoOf } from './life.js';
+import type { PauseInForce } from './plan-status.js';
+import { toSecond } from './summary.js';
+
+const NEEDS: Record<ApprovalReason, string> = {
+  OwnerKindMissing: "its owner's kind is missing",
+  DataLoss: 'it would take stored data along',
+  KeepsReturning: 'something keeps making it again',
+  LossUnseen: "its owner's deletion was not seen",
+  Stray: 'its owner was never seen',
+  Budget: "it is over the policy's budget",
+  Mode: 'the policy is in Approve mode',
+};
+
+const saying = (reason?: string): string => (reason === undefined ? '' : `, saying "${reason}"`);
+
+function byVerdict({ life, at, now }: Dossier, { deciding, policy }: Evidence): Obstacle[] {
+  const { verdict, reason, message, plan } = deciding.finding;
+  if (verdict === 'Owned') return [{ type: 'Owned', message: `It is wanted: ${message}.` }];
+  if (verdict === 'Kept') {
+    const rejected = /^a person rejected plan (\S+?)(;|$)/.exec(message)?.[1];
+    if (rejected === undefined) return [{ type: 'Veto', message: `It is kept (${reason}): ${message}.` }];
+    const words = `A person rejected plan ${rejected}. Approving it takes that back.`;
+    return [{ type: 'Rejected', message: words, command: ['gleaner', 'approve', rejected] }];
+  }
+  if (reason === 'Blind') {
+    const words = `Nothing is deleted on what Gleaner cannot see: ${message.split('; it was last ')[0]}.`;
+    return [{ type: 'Blind', message: words, command: ['gleaner', 'status'] }];
+  }
+  if (verdict === 'Unknown' && plan === undefined)
+    return [{ type: 'Doubt', message: `Gleaner cannot tell (${reason}): ${message}. Mend that, or the policy.` }];
+
+  const ripe = policy && life?.version && verdict === 'Stray' && ripeAt(policy.policy, factOf(life, life.version));
+  if (plan !== undefined || !ripe || ripe <= (at ?? now)) return [];
+  const until = isoOf(ripe < Infinity ? ripe : undefined);
+  const age = formatDuration(policy.policy.strayMinAgeMs);
+  const when = until ? `which it is at ${toSecond(until)}` : 'and its age is unknown';
+  return [{ type: 'TooYoung', message: `A stray is left alone until it is ${age} old, ${when}.`, until }];
+}
+
+function byPause({ cluster, policy, actor, reason, time }: PauseInForce): Obstacle {
+  const scope = [policy && `policy ${policy}`, cluster && `cluster ${cluster}`].filter(Boolean).join(' in ');
+  const flags = [...(cluster ? ['--cluster', cluster] : []), ...(policy ? ['--policy-name', policy] : [])];
+  return {
+    type: 'Pause',
+    message: `${actor} paused ${scope || 'everything'} at ${toSecond(time)}${saying(reason)}.`,
+    command: ['gleaner', 'resume', ...flags],
+  };
+}
+
+function byPlan({ at, now, trail }: Dossier, { pauses }: Evidence, plan: PlanStatus): Obstacle[] {
+  const found: Obstacle[] = [];
+  if (plan.state === 'NeedsApproval')
+    found.push({
+      type: 'Approval',
+      message: `Plan ${plan.id} needs approval: ${plan.reasons.map((need) => `${NEEDS[need]} (${need})`).join('; ')}.`,
+      command: ['gleaner', 'approve', plan.id],
+    });
+  const left = Date.parse(plan.dueAt) - (at ?? now);
+  if (left > 0 && (plan.state === 'Waiting' || plan.state === 'NeedsApproval'))
+    found.push({
+      type: 'Grace',
+      message: `Its grace period ends in ${formatDuration(left)}, at ${toSecond(plan.dueAt)}.`,
+      until: plan.dueAt,
+    });
+  if (plan.paused) found.push(...pauses.map(byPause));
+  const last = trail.findLast(
+    (each) => each.action === 'Delete' && each.plan === plan.id && each.outcome !== 'Intended',
+  );
+  if (last?.outcome === 'Failed' && plan.finishedAt === undefined)
+    found.push({
+      type: 'Failure',
+      message: `The last attempt failed, and is tried again: ${last.message} (since ${toSecond(last.time)}).`,
+    });
+  return found;
+}
+
+/** What keeps an object from being deleted, and what a person can do about it. */
+export function obstaclesTo(dossier: Dossier, { fate, finalizers }: Lifecycle, plan?: PlanStatus): Obstacle[] {
+  if (fate === 'BeingDeleted' && finalizers?.length) {
+    const message = `It waits for ${finalizers.join(', ')}. Look at the controller that should remove it: Gleaner removes no finalizer.`;
+    return [{ type: 'Finalizers', message }];
+  }
+  const { evidence } = dossier;
+  if (fate !== 'Present' || !evidence) return [];
+  const { verdict, policy } = evidence.deciding.finding;
+  const found = byVerdict(dossier, evidence);
+  if (evidence.policy?.policy.mode === 'Audit' && (plan || verdict === 'Orphan' || verdict === 'Stray'))
+    found.push({
+      type: 'AuditMode',
+      message: `Policy ${policy} is in Audit mode, and only reports. Set its mode to Approve or Enforce.`,
+    });
+  return plan ? [...found, ...byPlan(dossier, evidence, plan)] : found;
+}

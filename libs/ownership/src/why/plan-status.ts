@@ -1,0 +1,80 @@
+import {
+  APPROVAL_REASONS,
+  type Approval,
+  type ApprovalReason,
+  type AuditRecord,
+  type PlanState,
+  type PlanStatus,
+} from '#contracts';
+import { isoOf } from './life.js';
+
+/** A plan's row, which says only how it is now. */
+export interface PlanFacts {
+  readonly id: string;
+  readonly state: PlanState;
+  readonly needs: readonly ApprovalReason[];
+  readonly reasons: readonly ApprovalReason[];
+  readonly waived: readonly ApprovalReason[];
+  readonly message?: string;
+  readonly createdAt: number;
+  readonly dueAt: number;
+  readonly startedAt?: number;
+  readonly finishedAt?: number;
+}
+
+export interface PauseInForce {
+  readonly cluster?: string;
+  readonly policy?: string;
+  readonly actor: string;
+  readonly reason?: string;
+  readonly time: string;
+}
+
+/** The record of an approval names in its message what it waived. */
+const waivedBy = ({ message = '' }: AuditRecord): ApprovalReason[] =>
+  APPROVAL_REASONS.filter((reason) => message.split(/\W+/).includes(reason));
+
+const upTo = (records: readonly AuditRecord[], at: number): AuditRecord[] =>
+  records.filter(({ time }) => Date.parse(time) <= at);
+
+export const approvalsIn = (decisions: readonly AuditRecord[], at = Infinity): Approval[] =>
+  upTo(decisions, at)
+    .filter(({ action }) => action === 'Approve')
+    .map((record) => ({ actor: record.actor, time: record.time, reason: record.reason, waived: waivedBy(record) }));
+
+/** What an unstarted plan was waiting for is what the next approval waived, or else what it never got. */
+function reasonsAt(plan: PlanFacts, decisions: readonly AuditRecord[], at: number): readonly ApprovalReason[] {
+  const next = decisions.find(({ action, time }) => action === 'Approve' && Date.parse(time) > at);
+  if (next) return waivedBy(next);
+  return plan.state === 'Cancelled' ? plan.needs.filter((need) => !plan.waived.includes(need)) : plan.reasons;
+}
+
+function stateAt(plan: PlanFacts, decisions: readonly AuditRecord[], reports: boolean, at: number): PlanState {
+  if ((plan.finishedAt ?? Infinity) <= at) return plan.state;
+  if (upTo(decisions, at).at(-1)?.action === 'Reject') return 'Rejected';
+  if ((plan.startedAt ?? Infinity) <= at) return 'Running';
+  if (reports) return 'Reported';
+  return reasonsAt(plan, decisions, at).length > 0 ? 'NeedsApproval' : 'Waiting';
+}
+
+/** The plan as `plans` showed it at a time. `decisions` are all its approvals and rejections, oldest first. */
+export function planStatusAt(
+  plan: PlanFacts,
+  decisions: readonly AuditRecord[],
+  { reports, paused, at }: { reports: boolean; paused: boolean; at?: number },
+): PlanStatus {
+  const state = at === undefined ? plan.state : stateAt(plan, decisions, reports, at);
+  const by = (time?: number): string | undefined => isoOf((time ?? NaN) <= (at ?? Infinity) ? time : undefined);
+  const held = paused && (state === 'Waiting' || state === 'NeedsApproval' || state === 'Running');
+  return {
+    id: plan.id,
+    state: held && state === 'Running' ? 'Waiting' : state,
+    reasons: state === 'NeedsApproval' ? [...reasonsAt(plan, decisions, at ?? Infinity)] : [],
+    paused: held,
+    createdAt: new Date(plan.createdAt).toISOString(),
+    dueAt: new Date(plan.dueAt).toISOString(),
+    startedAt: by(plan.startedAt),
+    finishedAt: by(plan.finishedAt),
+    message: by(plan.finishedAt) && plan.message,
+  };
+}

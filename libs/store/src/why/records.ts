@@ -1,0 +1,87 @@
+import type { AuditRecord, Finding, ObjectRef } from '#contracts';
+import type { DatedFinding, PauseInForce, PlanFacts } from '#ownership';
+import type { Sql } from '../database.js';
+import { iso, present } from '../sql/values.js';
+import type { StoredLife } from './relatives.js';
+
+const MOST_DECISIONS_READ = 100;
+
+const ms = (column: string): string => `round(extract(epoch from ${column}) * 1000)::float8`;
+const RECORD = `record || jsonb_build_object('hash', hash) as record`;
+
+/** The last finding of each policy and of each plan up to a time, newest first. */
+export async function readDatedFindings(sql: Sql, life: StoredLife, at?: number): Promise<DatedFinding[]> {
+  if (life.id === undefined) return [];
+  const rows = await sql.rows<Omit<DatedFinding, 'finding'> & Omit<Finding, 'object'>>(
+    `select policy, verdict, reason, owners, message, plan_id as plan, policy_digest as "policyDigest", link, basis, final,
+       ${ms('written_at')} as "writtenAt", case when until <= $2::timestamptz then ${ms('until')} end as until
+     from (
+       select distinct on (policy, plan_id) * from (
+         select *, null::timestamptz as until, false as final from findings where object_id = $1
+         union all
+         select * from past_findings where object_id = $1
+       ) f where written_at <= $2::timestamptz order by policy, plan_id, written_at desc, until desc
+     ) f order by written_at desc, f.until desc`,
+    life.id,
+    iso(at) ?? 'infinity',
+  );
+  const createdAt = life.version?.object.metadata.creationTimestamp;
+  return rows.map(present).map(({ policy, verdict, reason, owners, message, plan, ...rest }) => ({
+    ...rest,
+    finding: { object: life.object, policy, verdict, reason, owners, message, createdAt, plan },
+  }));
+}
+
+/** An object's newest records up to a time, oldest first. */
+export async function readTrailOf(sql: Sql, object: ObjectRef, limit: number, at?: number): Promise<AuditRecord[]> {
+  const rows = await sql.rows<{ record: AuditRecord }>(
+    `select ${RECORD} from (select * from audit where left(name, 253) = left($1, 253) and name = $1 offset 0) a
+     where record #>> '{object,uid}' = $2 and cluster = $3 and time <= $4::timestamptz order by id desc limit $5`,
+    object.name,
+    object.uid,
+    object.cluster,
+    iso(at) ?? 'infinity',
+    limit,
+  );
+  return rows.reverse().map(({ record }) => record);
+}
+
+export async function readPlanFacts(sql: Sql, id: string): Promise<PlanFacts | undefined> {
+  const [row] = await sql.rows<PlanFacts>(
+    `select id, state, needs, reasons, waived, message, ${ms('created_at')} as "createdAt", ${ms('due_at')} as "dueAt",
+       ${ms('started_at')} as "startedAt", ${ms('finished_at')} as "finishedAt"
+     from plans where id = $1`,
+    id,
+  );
+  return row && present(row);
+}
+
+/** A plan's newest approvals and rejections, oldest first. */
+export async function readPlanDecisions(sql: Sql, plan: string): Promise<AuditRecord[]> {
+  const rows = await sql.rows<{ record: AuditRecord }>(
+    `select ${RECORD} from (select * from audit where name is null and plan_id = $1 offset 0) a
+     where record ->> 'action' in ('Approve', 'Reject') order by id desc limit ${MOST_DECISIONS_READ}`,
+    plan,
+  );
+  return rows.reverse().map(({ record }) => record);
+}
+
+/** The pauses that held a policy in a cluster at a time. Those that have ended since are in the trail. */
+export async function readPausesOver(sql: Sql, cluster: string, policy: string, at?: number): Promise<PauseInForce[]> {
+  const rows = await sql.rows<Omit<PauseInForce, 'time'> & { time: Date }>(
+    `select nullif(cluster, '') as cluster, nullif(policy, '') as policy, actor, reason, time from (
+       select distinct on (cluster, policy) * from (
+         select cluster, policy, actor, reason, time, true as held, null::bigint as id from pauses
+         union all
+         select coalesce(cluster, ''), coalesce(record ->> 'policy', ''), record ->> 'actor', record ->> 'reason', time,
+           record ->> 'action' = 'Pause', id
+         from (select * from audit where name is null and plan_id is null and $3::timestamptz < 'infinity' offset 0) a
+         where record ->> 'action' in ('Pause', 'Resume')
+       ) x where cluster in ('', $1) and policy in ('', $2) and time <= $3::timestamptz order by cluster, policy, id desc
+     ) x where held order by time`,
+    cluster,
+    policy,
+    iso(at) ?? 'infinity',
+  );
+  return rows.map((row) => ({ ...present(row), time: row.time.toISOString() }));
+}
