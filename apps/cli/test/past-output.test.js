@@ -1,0 +1,77 @@
+import { HistoryTable } from '../src/output/history.js';
+import { whyText } from '../src/output/why.js';
+
+const at = (second) => `2026-01-01T00:00:0${second}.000Z`;
+const object = (uid) => ({ cluster: 'main', kind: 'ConfigMap', namespace: 'a', name: 'x', uid });
+const event = (second, type, incarnation, more) => ({
+  time: at(second),
+  type,
+  via: 'watch',
+  incarnation,
+  object: object(`u${incarnation}`),
+  diff: [],
+  ...more,
+});
+
+test('a history puts blind stretches where they fall, across pages, and parts the incarnations', () => {
+  const spells = [
+    { since: at(1), until: at(3), reason: 'its watcher was away' },
+    { since: at(6), reason: 'the server answers 403' },
+  ];
+  const table = new HistoryTable(spells, false);
+  const diff = [
+    { field: 'label', key: 'team', change: 'changed', before: 'red', after: '\u001b[2J' },
+    { field: 'annotation', key: 'token', change: 'changed', digestOnly: true },
+  ];
+  const deletion = { by: 'Other', certain: true };
+  const text =
+    table.render([event(1, 'relabeled', 1, { diff })]) +
+    table.render([event(4, 'deleted', 1, { via: 'list', goneAfter: at(1), deletion }), event(5, 'created', 2)]) +
+    table.end();
+  expect(text.split('\n')).toEqual([
+    'ConfigMap a/x in cluster main, incarnation 1 (u1)',
+    'TIME                  EVENT      SEEN   WHAT',
+    '2026-01-01T00:00:01Z  relabeled  watch  ~ label team: red -> \\u001b[2J',
+    '                                        ~ annotation token changed (only a digest is kept)',
+    '2026-01-01T00:00:01Z  (blind)    -      until 2026-01-01T00:00:03Z: its watcher was away',
+    '2026-01-01T00:00:04Z  deleted    list   not by Gleaner',
+    '                                        went between 2026-01-01T00:00:01Z and 2026-01-01T00:00:04Z',
+    '',
+    'ConfigMap a/x in cluster main, incarnation 2 (u2)',
+    'TIME                  EVENT      SEEN   WHAT',
+    '2026-01-01T00:00:05Z  created    watch',
+    '2026-01-01T00:00:06Z  (blind)    -      not over: the server answers 403',
+    '',
+  ]);
+});
+
+const LISTS = 'otherFindings ownerLifecycles approvals obstacles silences trail otherIncarnations blindSpells notes';
+const answer = (more) => ({
+  summary: 'It went.',
+  ...Object.fromEntries(LISTS.split(' ').map((key) => [key, []])),
+  ...more,
+});
+const plain = { wide: false, connection: [] };
+
+test('an answer leads with its summary, folds words, and keeps a command whole and quoted', () => {
+  const name = `ClusterRole/it's ${'long'.repeat(30)}`;
+  const text = whyText(
+    answer({
+      restore: { message: 'It has a backup.', command: ['gleaner', 'restore', 'p-1', '--only', name] },
+      approvals: [{ actor: 'ada', waived: [], reason: `\u001b[2J${' word'.repeat(60)}` }],
+    }),
+    { wide: false, connection: ['--data-dir', 'my data'] },
+  );
+  const lines = text.split('\n');
+  expect(lines[0]).toBe('It went.');
+  expect(lines.filter((line) => line.length > 100).map((line) => line.trim())).toEqual([
+    `gleaner restore p-1 --only 'ClusterRole/it'\\''s ${'long'.repeat(30)}' --data-dir 'my data'`,
+  ]);
+  expect(text).toContain('by ada: "\\u001b[2J word');
+});
+
+test('policies about other kinds share a line, unless the output is wide', () => {
+  const silences = ['a', 'b', 'c'].map((policy) => ({ policy, reason: 'Kind', message: 'not among its kinds' }));
+  expect(whyText(answer({ silences }), plain)).toBe('It went.\n\nNo say      not about this kind here: a, b, c\n');
+  expect(whyText(answer({ silences }), { ...plain, wide: true }).match(/not among/g)).toHaveLength(3);
+});
