@@ -249,6 +249,8 @@ describe('why', () => {
     expect(answer.notes.join()).toMatch(/taken from the trail/);
     expect(await restoredBy(rig, answer.restore.command)).toEqual([x.uid]);
     expect(await history(rig, x)).toMatchObject({ items: [], absence: { reason: 'Pruned' } });
+    const alive = { kind: 'crd', name: 'teams.example.com' };
+    expect([(await history(rig, alive)).absence.reason, (await why(rig, alive)).fate]).toEqual(['Pruned', 'Present']);
     await expect(why(rig, x, { at: owned })).rejects.toThrow(/were pruned/);
 
     await rig.pass(2 * HOUR_MS);

@@ -97,12 +97,14 @@ async function readAbsence(
   at?: number,
 ): Promise<History['absence']> {
   const coverage = await readCoverage(sql, await readPoliciesAt(sql, at), at);
-  const known = lives.findLast(({ goneAt }) => +(goneAt ?? Infinity) <= (at ?? Number.MAX_VALUE));
-  if (!known) return absenceOf(query, coverage, prunedBefore);
-  const more = '`gleaner why` tells what the trail and the backups know.';
-  return prunedBefore !== undefined && +(known.goneAt ?? 0) <= Date.parse(prunedBefore)
-    ? { reason: 'Pruned', message: `The events before ${prunedBefore} were pruned; ${more}` }
-    : { reason: 'NotWatched', message: `${known.kind} was not watched while this object lived; ${more}` };
+  const more = '`gleaner why` tells what else is on record.';
+  // A live object's one remaining event may be a `reread`, which is not shown.
+  if (lives.some(({ bornAt }) => +bornAt < Date.parse(prunedBefore ?? '')))
+    return { reason: 'Pruned', message: `The events before ${prunedBefore} were pruned; ${more}` };
+  const unlogged = lives.find(({ id, bornAt }) => id === undefined && +bornAt <= (at ?? Infinity));
+  return unlogged
+    ? { reason: 'NotWatched', message: `${unlogged.kind} was not watched while this object lived; ${more}` }
+    : absenceOf(query, coverage, prunedBefore);
 }
 
 /** One page of the events of everything that has had a name. Call it in a snapshot. */
