@@ -31,6 +31,7 @@ export function addPast(root: Command): void {
     new Option('--direction <way>', 'owners, dependents or both').choices(['up', 'down', 'both']),
     new Option('--depth <count>', 'how many steps away').argParser(wholeNumber),
     new Option('--fan-out <count>', 'how many dependents of one owner').argParser(wholeNumber),
+    new Option('--max-nodes <count>', 'how many objects in all').argParser(wholeNumber),
     new Option('--if-deleted', 'what deleting it now would take, and what would stay'),
   );
   add(
