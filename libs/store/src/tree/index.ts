@@ -1,1 +1,1 @@
-export {};
+export { readTree } from './read-tree.js';

@@ -1,0 +1,35 @@
+import { type DeadFact, type Fact, refOf } from '../facts.js';
+import { type AnswerSheet, fill } from '../inquiry.js';
+import { bury } from '../lifecycle.js';
+import { type Answer, type FactSource, type Query, idOf, matches } from '../queries.js';
+import { treeNodeId } from './graph.js';
+
+export const nodeIdOf = (fact: Fact): string => treeNodeId(refOf(fact));
+
+/** Another source's facts, as they would be had some objects been deleted under watch. */
+export class Overlay implements FactSource {
+  /** The other source's own answers, each asked for once. */
+  readonly beneath: AnswerSheet = new Map();
+  private readonly buried = new Map<string, DeadFact>();
+
+  constructor(private readonly source: FactSource) {}
+
+  bury(fact: Fact, at: number): void {
+    this.buried.set(nodeIdOf(fact), bury(fact, at, fact.object));
+  }
+
+  async answer(queries: readonly Query[]): Promise<Answer[]> {
+    const fresh = queries.filter((query) => !this.beneath.has(idOf(query)));
+    if (fresh.length > 0) await fill(this.beneath, this.source, fresh);
+    return queries.map((query) => {
+      const answer = this.beneath.get(idOf(query))?.answer ?? { blind: `a ${query.type} query went unanswered` };
+      if (!('facts' in answer)) return answer;
+      const facts = answer.facts.flatMap((fact) => {
+        const dead = this.buried.get(nodeIdOf(fact));
+        if (!dead) return [fact];
+        return query.type === 'objects' && matches(query, dead) ? [dead] : [];
+      });
+      return { facts };
+    });
+  }
+}
