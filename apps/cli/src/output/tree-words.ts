@@ -1,0 +1,84 @@
+// The words that every drawing of a graph shares. None of them is escaped yet.
+import { type Tree, type TreeEdge, type TreeFate, type TreeNode, type TreeOmission, formatDuration } from '#contracts';
+import { bareKind, describe } from '#ownership';
+
+export const flagFor = (parameter: string): string =>
+  `--${parameter.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+export const toSecond = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
+export const number = (count: number): string => count.toLocaleString('en');
+export const period = (seconds: number): string => formatDuration(seconds * 1000);
+
+export function rootOf({ nodes, root }: Tree): TreeNode {
+  const node = nodes.find(({ id }) => id === root);
+  if (!node) throw new Error("the server's graph lacks its root");
+  return node;
+}
+
+/** Names nodes as seen from the root's cluster. A kind has its group only beside a namesake, or in full. */
+export function namer(tree: Tree, full = false): (node: TreeNode) => string {
+  const kinds = [...new Set(tree.nodes.map(({ object }) => object.kind))];
+  const shared = new Set(kinds.map(bareKind).filter((kind, i, bare) => bare.indexOf(kind) !== i));
+  const { cluster } = rootOf(tree).object;
+  return ({ object }) =>
+    describe(full || shared.has(bareKind(object.kind)) ? object : { ...object, kind: bareKind(object.kind) }, cluster);
+}
+
+export function edgeWords({ type, policy, verdict, reason, controller }: TreeEdge): string {
+  if (type === 'OwnerReference') return controller ? 'ownerReference (controller)' : 'ownerReference';
+  if (type === 'Container') return 'inside it';
+  const said = `${policy}: ${verdict}${reason === 'OwnerAlive' ? '' : `/${reason}`}`;
+  return type === 'Effect' ? `in turn, ${said}` : said;
+}
+
+function goneWords({ time, lastSeen, by, plan, container }: NonNullable<TreeNode['gone']>, today: string): string {
+  const short = (each: string): string => toSecond(each).replace(`${today}T`, '');
+  const when = lastSeen === undefined ? short(time) : `between ${short(lastSeen)} and ${short(time)}`;
+  if (by === 'Other') return `deleted ${when}, not by Gleaner`;
+  const along = container ? ` with ${bareKind(container.kind)} ${container.name}` : '';
+  return `deleted ${when}${along}${by === 'Gleaner' ? '' : ', perhaps'} by Gleaner${plan ? ` (${plan})` : ''}`;
+}
+
+function fateWords(fate: TreeFate): string {
+  const { outcome, by, graceSeconds = 0, afterSeconds = 0, needs = [], paused, held, finalizers } = fate;
+  if (outcome === 'Reported') return 'stays: only reported, as the mode is Audit';
+  if (outcome === 'Stays') return `stays: ${fate.message}`;
+  const how = {
+    Request: 'if deleted',
+    Gleaner: 'goes by Gleaner',
+    Collector: "goes by Kubernetes' collector",
+    Container: 'goes with it',
+  }[by ?? 'Request'];
+  return [
+    how + (graceSeconds > 0 ? ` after ${period(graceSeconds)}` : ''),
+    afterSeconds > graceSeconds && `${period(afterSeconds)} from now`,
+    needs.length > 0 && `once approved (${needs.join(', ')})`,
+    paused && 'once resumed',
+    held && needs.length === 0 && !paused && 'once a person lets the above go',
+    finalizers && `waits for ${finalizers.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+const STATES: Record<TreeNode['state'], string> = {
+  Live: 'live',
+  Terminating: 'being deleted',
+  Gone: 'gone',
+  Forgotten: 'forgotten: its cluster was replaced or retired',
+  NotYetSeen: 'not on record for that time',
+  NeverSeen: 'never seen',
+  Unwatched: 'unknown: its kind is not watched',
+};
+
+/** A time on the graph's own day goes without its date. */
+export function nodeWords({ state, gone, fate }: TreeNode, { time, view, prunedBefore }: Tree): string {
+  if (fate) return fateWords(fate);
+  if (state === 'NeverSeen' && prunedBefore !== undefined) return 'never seen, or pruned';
+  if (!gone) return STATES[state];
+  const words = goneWords(gone, time.slice(0, 10));
+  return state === 'Gone' ? words : `${STATES[state]}${view === 'Past' ? ' then' : ''}; ${words}`;
+}
+
+export const omissionWords = ({ count, direction, limit }: TreeOmission): string =>
+  `${number(count)} more ${direction === 'up' ? 'owner' : 'dependent'}${count === 1 ? '' : 's'} (${flagFor(limit)})`;
