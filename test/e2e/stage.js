@@ -114,7 +114,11 @@ export async function openStage({
   /** A GET, or with a `body` a POST. `token: null` sends none. */
   async function request(path, { service, token = env.GLEANER_TOKEN, body } = {}) {
     const headers = token ? { authorization: `Bearer ${token}` } : {};
-    const post = body && { method: 'POST', body: JSON.stringify(body), headers: { ...headers, 'content-type': 'application/json' } };
+    const post = body && {
+      method: 'POST',
+      body: JSON.stringify(body),
+      headers: { ...headers, 'content-type': 'application/json' },
+    };
     const reply = await fetch(urlOf(service) + path, { headers, ...post, signal: AbortSignal.timeout(30_000) });
     const isJson = reply.headers.get('content-type')?.includes('json');
     return { status: reply.status, body: await (isJson ? reply.json() : reply.text()) };

@@ -45,7 +45,13 @@ function parametersOf({ method, path, input }: Route): object[] | undefined {
   const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'output' });
   return Object.entries(properties).map(([name, property]) => {
     const { description = MEANINGS[name], ...schema } = property as Schema;
-    return { name, in: 'query', description, required: (required.includes(name) && !('default' in schema)) || undefined, schema };
+    return {
+      name,
+      in: 'query',
+      description,
+      required: (required.includes(name) && !('default' in schema)) || undefined,
+      schema,
+    };
   });
 }
 
@@ -65,7 +71,8 @@ export function openApi(): object {
   const paths: Record<string, object> = {};
   for (const [operationId, route] of Object.entries(ROUTES)) {
     const { method, path, summary, input, reply, status = 200 } = route;
-    const content = (schema: z.ZodType, side: string): object => asJson(named(schema, exported.get(schema) ?? operationId + side));
+    const content = (schema: z.ZodType, side: string): object =>
+      asJson(named(schema, exported.get(schema) ?? operationId + side));
     const operation = {
       operationId,
       summary,
@@ -80,13 +87,19 @@ export function openApi(): object {
   }
   return tidied({
     openapi: '3.1.0',
-    info: { title: 'Gleaner', version: '1', description: 'Later versions add fields and values: ignore those that you do not know.' },
+    info: {
+      title: 'Gleaner',
+      version: '1',
+      description: 'Later versions add fields and values: ignore those that you do not know.',
+    },
     servers: [{ url: shapes.API_PREFIX }],
     security: [{ token: [] }],
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
-      responses: Object.fromEntries(Object.entries(FAILURES).map(([code, description]) => [code, { description, content: failure }])),
+      responses: Object.fromEntries(
+        Object.entries(FAILURES).map(([code, description]) => [code, { description, content: failure }]),
+      ),
       // The input side, on which a reply may gain fields.
       schemas: z.toJSONSchema(registry, { io: 'input', uri: refTo }).schemas,
     },

@@ -15,8 +15,20 @@ export interface Route {
 const pageOf = (item: z.ZodType): z.ZodType =>
   z.object({ items: z.array(item), next: z.string().optional().describe('The cursor of the following page') });
 
-const get = (path: string, summary: string, reply: z.ZodType, input?: z.ZodObject): Route => ({ method: 'get', path, summary, reply, input });
-const post = (path: string, summary: string, input: z.ZodObject, reply: z.ZodType = shapes.decided): Route => ({ method: 'post', path, summary, reply, input });
+const get = (path: string, summary: string, reply: z.ZodType, input?: z.ZodObject): Route => ({
+  method: 'get',
+  path,
+  summary,
+  reply,
+  input,
+});
+const post = (path: string, summary: string, input: z.ZodObject, reply: z.ZodType = shapes.decided): Route => ({
+  method: 'post',
+  path,
+  summary,
+  reply,
+  input,
+});
 
 /** By operation id. A test holds this against the routes that the controllers serve. */
 export const ROUTES: Readonly<Record<string, Route>> = {
@@ -32,7 +44,12 @@ export const ROUTES: Readonly<Record<string, Route>> = {
   getTree: get('tree', 'The ownership graph around an object', shapes.tree, shapes.treeQuery),
   listEvents: get('events', 'A range of the log, with the snapshot at its start', shapes.logPage, shapes.logQuery),
   verifyLog: get('replay/verify', 'Where the stored state departs from the log', shapes.verifyPage, shapes.verifyQuery),
-  replay: post('replay', 'What the log would have had deleted; it changes nothing', shapes.replayRequest, shapes.replayed),
+  replay: post(
+    'replay',
+    'What the log would have had deleted; it changes nothing',
+    shapes.replayRequest,
+    shapes.replayed,
+  ),
   rebuild: post('rebuild', 'Make the stored state again from the log', shapes.rebuildRequest),
   approvePlans: post('plans/approve', 'Let plans go ahead, or take a rejection back', shapes.planDecision),
   rejectPlans: post('plans/reject', "Keep plans' objects, under every policy", shapes.planDecision),
@@ -40,7 +57,10 @@ export const ROUTES: Readonly<Record<string, Route>> = {
   resume: post('resume', 'End a pause', shapes.pauseDecision),
   acceptCluster: post('clusters/accept', 'Trust the cluster that now answers under a name', shapes.clusterDecision),
   retireCluster: post('clusters/retire', 'Forget a cluster that is gone for good', shapes.clusterDecision),
-  requestRestore: { ...post('restores', 'Start to re-create what was deleted', shapes.restoreRequest, shapes.restore), status: 202 },
+  requestRestore: {
+    ...post('restores', 'Start to re-create what was deleted', shapes.restoreRequest, shapes.restore),
+    status: 202,
+  },
   getRestore: get('restores/{id}', 'How far a restore has come', shapes.restore),
   getOpenApi: get('openapi.json', 'This document', z.looseObject({ openapi: z.string() })),
 };

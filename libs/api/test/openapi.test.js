@@ -8,10 +8,16 @@ test('docs/openapi.json is up to date; `npm run generate` writes it', () =>
   expect(JSON.parse(readFileSync(new URL('../../../docs/openapi.json', import.meta.url), 'utf8'))).toEqual(openApi()));
 
 test('it describes every route that is served, and no other', async () => {
-  const parts = [[Database, {}], [Access, new Access('token')]];
+  const parts = [
+    [Database, {}],
+    [Access, new Access('token')],
+  ];
   const app = await createApplication({ log: createLog('silent'), modules: [ApiModule], parts });
   const served = [];
-  app.getHttpAdapter().getInstance().addHook('onRoute', ({ method, url }) => void served.push(`${method} ${url}`));
+  app
+    .getHttpAdapter()
+    .getInstance()
+    .addHook('onRoute', ({ method, url }) => void served.push(`${method} ${url}`));
   await app.init();
   await app.close();
   const described = Object.entries(openApi().paths).flatMap(([path, methods]) =>

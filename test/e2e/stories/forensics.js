@@ -40,8 +40,13 @@ export function story(stage) {
 
     test('why, history and tree say what happened, now and as it was', async () => {
       const why = checkReply('get', 'why', await stage.json('why', ...SHARED));
-      expect(why).toMatchObject({ verdict: 'Orphan', plan, owners: [{ uid: team.uid }], proof: { resourceVersion: expect.any(String) } });
-      expect(await stage.ok('why', ...SHARED)).toMatch(new RegExp(`ticket 4711[^]*gleaner restore ${plan}`));
+      expect(why).toMatchObject({
+        verdict: 'Orphan',
+        plan,
+        owners: [{ uid: team.uid }],
+        proof: { resourceVersion: expect.any(String) },
+      });
+      expect(await stage.ok('why', ...SHARED)).toMatch(new RegExp(`gleaner restore ${plan}[^]*ticket 4711`));
       expect((await stage.json('why', ...SHARED, '--at', before)).verdict).toBe('Owned');
       const { items } = checkReply('get', 'history', await stage.json('history', ...SHARED));
       expect(items.map(({ type }) => type)).toEqual(['created', 'relabeled', 'deleted']);
@@ -62,7 +67,10 @@ export function story(stage) {
       const laptop = { env: { GLEANER_SERVER: undefined, GLEANER_TOKEN: undefined, KUBECONFIG: undefined } };
       expect((await stage.json('replay', '--from', file, '--policy', mended, laptop)).items).toEqual(replayed.items);
       expect(await stage.ok('replay', '--from', file, '--policy', mended, laptop)).toMatch(/^\+ .*incident\/missed/m);
-      expect(fatesIn(await stage.json('replay', '--from', file, laptop))).toMatchObject({ own: 'Deleted', shared: 'Deleted' });
+      expect(fatesIn(await stage.json('replay', '--from', file, laptop))).toMatchObject({
+        own: 'Deleted',
+        shared: 'Deleted',
+      });
       expect((await stage.json('replay', '--policy', mended, '--until', before)).items).toEqual([]);
       await stage.caughtUp([main]);
       expect(await exists(missed)).toBe(true);
@@ -75,7 +83,10 @@ export function story(stage) {
         try {
           const committed = await committedOffsets(stage.kafka, 'gleaner-planner', 'gleaner.events');
           const commands = await endOffsets(stage.kafka, 'gleaner.commands');
-          expect(fatesIn(await stage.json(...kafka, '--policy', mended, '--since', since))).toEqual({ own: 'Gone', missed: 'Kept' });
+          expect(fatesIn(await stage.json(...kafka, '--policy', mended, '--since', since))).toEqual({
+            own: 'Gone',
+            missed: 'Kept',
+          });
           expect(fatesIn(await stage.json(...kafka, '--offset', '0'))).toMatchObject({ canary1: 'Gone' });
           const late = await stage.cli(...kafka, '--policy', mended, '--offset', '3');
           expect(late).toMatchObject({ status: 0, stdout: expect.stringContaining('Nothing would have been deleted') });
@@ -89,14 +100,23 @@ export function story(stage) {
     test("an auditor's questions take a command each, and the object comes back", async () => {
       const deleted = ['audit', '--policy-name', 'incident', '--outcome', 'Deleted'];
       expect(await stage.items(...deleted, '--count-by', 'approved-by')).toEqual([{ approvedBy: 'admin', count: 2 }]);
-      expect(await stage.items('audit', '--plan', plan, '--action', 'Approve')).toMatchObject([{ reason: 'ticket 4711' }]);
+      expect(await stage.items('audit', '--plan', plan, '--action', 'Approve')).toMatchObject([
+        { reason: 'ticket 4711' },
+      ]);
       await stage.ok('restore', plan, '--only', 'configmap/shared');
       expect((await main.read(shared)).data).toEqual({ a: 'b' });
-      await until('the second life', async () => (await stage.get('history', { kind: 'cm', name: 'shared', namespace: 'incident' })).items.length === 4);
+      await until(
+        'the second life',
+        async () =>
+          (await stage.get('history', { kind: 'cm', name: 'shared', namespace: 'incident' })).items.length === 4,
+      );
     });
 
     test('all that the stories stored follows from the log, before and after a rebuild', async () => {
-      const verdicts = async () => (await stage.list('findings', { all: true })).map(({ object, policy, reason }) => `${object.uid} ${policy} ${reason}`).sort();
+      const verdicts = async () =>
+        (await stage.list('findings', { all: true }))
+          .map(({ object, policy, reason }) => `${object.uid} ${policy} ${reason}`)
+          .sort();
       await stage.caughtUp();
       const stored = await verdicts();
       expect(await stage.json('replay', '--verify')).toMatchObject({ items: [], differences: 0 });
@@ -115,7 +135,11 @@ export function story(stage) {
       [['replay', '--from-kafka'], /add --brokers/],
       [['why', 'shared'], /KIND\/NAME/],
     ])('%j is wrong usage', async (words, message) =>
-      expect(await stage.cli(...words)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringMatching(message) }),
+      expect(await stage.cli(...words)).toMatchObject({
+        status: 2,
+        stdout: '',
+        stderr: expect.stringMatching(message),
+      }),
     );
 
     test.each(['events?cursor=x', 'replay/verify?cursor=%25', 'history?kind=cm&name=own&cursor=x', 'events?since=x'])(
