@@ -210,9 +210,12 @@ test('an owner of thousands in another cluster is counted, not loaded, and costs
   expect(tree.nodes[1].object.cluster).toBe('edge');
   expect([cost.statements < 30, cost.loaded < 300]).toEqual([true, true]);
 
-  for (const more of [{}, { at: await moment() }, { ifDeleted: 'true' }]) {
-    expect(Object.keys(states(await ask(rig, blue, more)))).toEqual(['blue', 'lone']);
-    expect(cost.read).toBeLessThan(500);
+  for (const statistics of ['select', 'analyze']) {
+    await rig.sql(statistics);
+    for (const more of [{}, { at: await moment() }, { ifDeleted: 'true' }]) {
+      expect(Object.keys(states(await ask(rig, blue, more)))).toEqual(['blue', 'lone']);
+      expect(cost.read).toBeLessThan(500);
+    }
   }
   expect(edges(await ask(rig, { kind: 'configmap', name: 'lone' }))).toEqual(['blue > lone OwnerAlive']);
   expect(cost.read).toBeLessThan(500);
@@ -306,4 +309,9 @@ test('what a forecast says is what then happens', async () => {
   for (const [name, object] of Object.entries(made)) if (!(await exists(object))) gone.push(name);
   expect(gone.sort()).toEqual(going.map(short).sort());
   expect((await ask(rig, made.inside)).nodes[0].gone).toMatchObject({ by: 'Gleaner', container: { uid: space.uid } });
+  await rig.sql('delete from backups');
+  expect((await ask(rig, made.inside)).nodes[0].gone).toMatchObject({
+    by: 'PerhapsGleaner',
+    container: { uid: space.uid },
+  });
 });

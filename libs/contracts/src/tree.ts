@@ -81,7 +81,9 @@ export const treeNode = z.object({
       lastSeen: z.string().optional().describe('Set when it went unseen, between this and `time`'),
       by: z
         .enum(['Gleaner', 'PerhapsGleaner', 'Other'])
-        .describe('PerhapsGleaner: a plan set out to delete it and found it gone. Other: no record names Gleaner'),
+        .describe(
+          'PerhapsGleaner: a plan found it gone, or deleted its Namespace and has no backup of it. Other: no record names Gleaner',
+        ),
       plan: z.string().optional(),
       policy: z.string().optional(),
       container: objectRef.optional().describe('The Namespace or CRD that Gleaner deleted, and it with that'),

@@ -42,7 +42,8 @@ function goneWords({ time, lastSeen, by, plan, container }: NonNullable<TreeNode
 function fateWords(fate: TreeFate): string {
   const { outcome, by, graceSeconds = 0, afterSeconds = 0, needs = [], paused, held, finalizers } = fate;
   if (outcome === 'Reported') return 'stays: only reported, as the mode is Audit';
-  if (outcome === 'Stays') return `stays: ${fate.message}`;
+  // A veto follows the words on the lost owner, which the tree shows already.
+  if (outcome === 'Stays') return `stays: ${fate.message?.replace(/^.*? was deleted, but /s, '')}`;
   const how = {
     Request: 'if deleted',
     Gleaner: 'goes by Gleaner',

@@ -45,7 +45,8 @@ async function forecast(
 /** The graph around an object. Give it a snapshot, so that its levels agree. */
 export async function readTree(sql: Sql, query: TreeQuery): Promise<Tree> {
   // Without statistics these queries look costly, and compiling them takes far longer than running them.
-  await sql.rows('set local jit = off');
+  // With them, one owner of most objects makes a scan of the table look best for every other owner too.
+  await sql.rows(`select set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)`);
   const at = query.at === undefined ? undefined : await unprunedTime(sql, query.at);
   const [now, limits, catalogues] = [await sql.now(), limitsOf(query), await readCatalogues(sql)];
   if (at !== undefined && at > now + MOST_SKEW_MS)

@@ -1,5 +1,5 @@
 import type { ObjectRef, OwnerRef, OwnerReference, TreeNode } from '#contracts';
-import { type Vertex, treeNodeId } from '#ownership';
+import { NAMESPACE, type Vertex, treeNodeId } from '#ownership';
 import type { Sql } from '../database.js';
 import { json, present } from '../sql/values.js';
 
@@ -20,6 +20,12 @@ export const metadataAt = (time: string): string => `case when o.since <= ${time
   select e.data #> '{object,metadata}' from ${OWN_EVENTS}
     and e.type like 'object.%' and e.type <> 'object.deleted' and (e.data ->> 'since')::timestamptz <= ${time}
   order by e.id desc limit 1) end`;
+
+/** The Namespace that was being deleted when `o` went. Once backups have expired, only this ties the two. */
+const ENDING_NAMESPACE = `select uid from objects n
+  where n.cluster = o.cluster and n.kind = '${NAMESPACE}' and n.namespace = '' and left(n.name, 253) = o.namespace
+    and (n.snapshot #>> '{metadata,deletionTimestamp}')::timestamptz <= o.gone_at
+    and o.since <= coalesce(n.gone_at, 'infinity') offset 0`;
 
 interface Row extends Partial<ObjectRef> {
   row?: string;
@@ -93,14 +99,17 @@ export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: num
      left join lateral (
        select jsonb_build_object('state', state, 'time', time, 'plan', plan_id, 'policy', entry -> 'policy', 'object', entry -> 'object') as intent
        from (
-         select *, 0 as rank from intents where uid = q.uid and cluster || '' = q.cluster
+         select state, time, plan_id, entry, version, 0 as rank from intents where uid = q.uid and cluster || '' = q.cluster
          union all
-         select i.*, 1 from (
+         select i.state, i.time, i.plan_id, i.entry, i.version, 1 from (
            select * from backups where left(name, 253) = left(q.name, 253) and uid <> target_uid
              and not exists (select from intents where uid = q.uid and cluster || '' = q.cluster and state = 'Deleted' offset 0)
            offset 0
          ) b, lateral (select * from intents where uid = b.target_uid and cluster || '' = b.cluster and plan_id || '' = b.plan_id offset 0) i
          where b.uid = q.uid and b.cluster = q.cluster
+         union all
+         select 'AlreadyGone', i.time, i.plan_id, i.entry, i.version, 2 from (${ENDING_NAMESPACE}) n,
+           lateral (select * from intents where uid = n.uid and cluster || '' = o.cluster offset 0) i
        ) own
        where (o.id is null or o.gone_at is not null) and state <> 'Refused' and (version is not null or state = 'Deleted')
        order by state = 'Deleted' desc, rank limit 1
