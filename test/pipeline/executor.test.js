@@ -212,6 +212,27 @@ test("an executor's older reading does not replace the backup of the version tha
   expect([await exists(x), rig.vault.open(backup).data]).toEqual([false, { word: 'second' }]);
 });
 
+test('under AnyOwnerGone, an owner that cannot be read does not hide a release that is on record', async () => {
+  const rig = await newRig();
+  const other = await rig.k.make('ServiceAccount', `${rig.name}/other`);
+  const owner = await rig.owner();
+  const x = await rig.dependent('x', { labels: { ...rig.marks(), account: 'other' } });
+  const owners = [...rig.policy().spec.owners, { kind: 'ServiceAccount', name: { label: 'account' } }];
+  await rig.start(rig.policy({ deleteWhen: 'AnyOwnerGone', owners }));
+  await rig.remove(owner);
+  await rig.plan();
+  await rig.k.remove(other, { propagationPolicy: 'Orphan' });
+  await rig.k.patch(other, { metadata: { finalizers: null } });
+  await rig.seen(other, 'deleted');
+  await rig.take(rig.undelivered.splice(0));
+  rig.before.get = ({ kind }) => (kind === 'ServiceAccount' ? Promise.reject(new Error('no answer')) : undefined);
+  await rig.execute();
+  expect([await exists(x), (await rig.audit()).at(-1)]).toMatchObject([
+    true,
+    { outcome: 'Refused', reason: 'Released' },
+  ]);
+});
+
 test('two policies that both delete an object leave one final record', async () => {
   const rig = await newRig();
   const [owner, x] = [await rig.owner(), await rig.dependent('x')];

@@ -6,6 +6,7 @@ import {
   type Blind,
   type Fact,
   type FactSource,
+  type Judgement,
   NO_READS,
   type Need,
   type ObjectsQuery,
@@ -17,6 +18,7 @@ import {
   isBlind,
   isDead,
   isLive,
+  judgeAll,
   kindNamed,
   matches,
   mergeCatalogue,
@@ -26,7 +28,15 @@ import {
   takeSnapshot,
   unknownCluster,
 } from '#ownership';
-import { type Database, readCatalogue, readChildren, readClusters, readFacts, readVersions } from '#store';
+import {
+  type Database,
+  RecordedSource,
+  readCatalogue,
+  readChildren,
+  readClusters,
+  readFacts,
+  readVersions,
+} from '#store';
 
 /** What a live read shows and the record lacks happened after everything on record, whatever the clocks say. */
 const AFTER_THE_RECORD = Number.MAX_SAFE_INTEGER;
@@ -100,6 +110,11 @@ export class LiveSource implements FactSource {
       history: async (asked) =>
         (await this.database.read((sql) => readVersions(sql, asked))).map((versions) => ({ versions })),
     });
+  }
+
+  async judgeOnRecord(facts: readonly Fact[], now: number): Promise<Judgement[]> {
+    if (facts.length === 0) return [];
+    return this.database.read((sql) => judgeAll(facts, this.policies, new RecordedSource(sql), now));
   }
 
   /** Checks the fingerprint, once for this source. */

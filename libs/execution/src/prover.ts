@@ -1,4 +1,14 @@
-import { type AnswerSheet, type Policy, type Proof, fill, isBlind, judgeAll, prove } from '#ownership';
+import {
+  type AnswerSheet,
+  type Policy,
+  type Proof,
+  fill,
+  isBlind,
+  isDoubted,
+  judgeAll,
+  prove,
+  withRecordedReleases,
+} from '#ownership';
 import { type LiveSource, liveFact } from './live-source.js';
 import type { ReadTarget } from './targets.js';
 
@@ -46,6 +56,10 @@ export class Prover {
 
     const facts = targets.map(({ info, raw, item }) => liveFact(reached, info, raw, () => item.fact));
     const judgements = await judgeAll(facts, this.policies, source, now, this.sheet);
-    return judgements.map((judgement, i) => prove(judgement, (targets[i] as ReadTarget).plan));
+    const doubted = judgements.filter(isDoubted).map(({ fact }) => fact);
+    const recorded = new Map((await source.judgeOnRecord(doubted, now)).map((each) => [each.fact, each]));
+    return judgements.map((live, i) =>
+      prove(withRecordedReleases(live, recorded.get(live.fact) ?? live), (targets[i] as ReadTarget).plan),
+    );
   }
 }

@@ -29,3 +29,14 @@ export function prove({ rulings }: Judgement, warrant: Warrant): Proof {
     return { outcome: 'Refuted', message: `it now needs approval for ${unwaived.join(', ')}`, finding };
   return { outcome: 'Proven', finding, contents: proposal.contents };
 }
+
+export const isDoubted = ({ rulings }: Judgement): boolean => rulings.some(({ proposal }) => proposal?.doubted);
+
+/** A link that cannot be read live must not hide a release that is on record, which outranks any loss. */
+export function withRecordedReleases(live: Judgement, recorded: Judgement): Judgement {
+  const releases = recorded.rulings.filter(({ finding }) => finding.reason === 'Released');
+  const rulings = live.rulings.map(
+    (ruling) => releases.find(({ finding }) => finding.policy === ruling.finding.policy) ?? ruling,
+  );
+  return { ...live, rulings };
+}

@@ -3,7 +3,7 @@ import { type Cascade, isContainer } from './contents.js';
 import { type Fact, createdAt, ownerKey, wasRestored } from './facts.js';
 import { CLAIM, VOLUME, groupOf } from './kinds.js';
 import type { Policy } from './policy.js';
-import type { Standing } from './standing.js';
+import { type Standing, doubtsIn } from './standing.js';
 
 /** A deletion that a policy asks for. */
 export interface Proposal {
@@ -13,6 +13,8 @@ export interface Proposal {
   readonly cause: Reason;
   /** Why it needs a person, as far as the object itself can tell. */
   readonly needs: readonly ApprovalReason[];
+  /** Another link is blind, which one lost link outranks under `AnyOwnerGone`. */
+  readonly doubted: boolean;
   /** Lower ranks are deleted first. */
   readonly rank: number;
   /** The UIDs of what a Namespace or CRD holds. */
@@ -57,6 +59,7 @@ export function propose(policy: Policy, fact: Fact, standing: Standing, cascade:
     owner,
     cause: standing.reason,
     needs: inOrder(needs),
+    doubted: doubtsIn(standing).some(({ reason }) => reason === 'Blind'),
     rank: rankOf(fact.kind),
     contents: cascade.contents.map(({ object }) => object.metadata.uid),
   };

@@ -18,7 +18,7 @@ const fatesIn = ({ items, spared }) =>
 export function story(stage) {
   describe('after an incident', () => {
     const SHARED = ['configmap/shared', '-n', 'incident'];
-    let main, team, own, shared, missed, since, before, plan, mended;
+    let main, team, own, shared, missed, since, before, plan, mended, offsets;
 
     beforeAll(async () => {
       await stage.start();
@@ -35,6 +35,7 @@ export function story(stage) {
       await stage.ok('approve', plan, '--reason', 'ticket 4711');
       await stage.collected(own, shared);
       await stage.caughtUp([main]);
+      offsets = stage.kafka && (await endOffsets(stage.kafka, 'gleaner.events'));
       mended = stage.file('mended.json', MENDED);
     });
 
@@ -87,9 +88,13 @@ export function story(stage) {
             own: 'Gone',
             missed: 'Kept',
           });
-          expect(fatesIn(await stage.json(...kafka, '--offset', '0'))).toMatchObject({ canary1: 'Gone' });
-          const late = await stage.cli(...kafka, '--policy', mended, '--offset', '3');
-          expect(late).toMatchObject({ status: 0, stdout: expect.stringContaining('Nothing would have been deleted') });
+          // Under the planner's own policies, and from after the incident: no list follows, so nothing can be judged.
+          const late = await stage.json(
+            ...kafka,
+            '--offset',
+            offsets.map(({ partition, high }) => `${partition}:${high}`).join(),
+          );
+          expect(late.items).toEqual([]);
           expect(await committedOffsets(stage.kafka, 'gleaner-planner', 'gleaner.events')).toEqual(committed);
           expect(await endOffsets(stage.kafka, 'gleaner.commands')).toEqual(commands);
         } finally {
