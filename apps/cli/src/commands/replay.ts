@@ -85,7 +85,8 @@ async function record(flags: ReplayFlags, range: Record<string, string>, progres
 
 async function whatWouldGo(flags: ReplayFlags): Promise<void> {
   const asked = filterOf(logQuery, flags);
-  const chosen = flags.policy || flags.pack ? await loadChosen(flags) : undefined;
+  const { policy, pack, packMode, packClusters, packOwnerCluster } = flags;
+  const chosen = (policy ?? pack ?? packMode ?? packClusters ?? packOwnerCluster) ? await loadChosen(flags) : undefined;
   for (const warning of chosen?.warnings ?? []) remark(warning);
   const entries = chosen?.entries ?? (flags.fromKafka ? await (await kafka()).policiesInKafka(flags) : undefined);
   const progress = new Progress();
