@@ -62,7 +62,8 @@ export async function readExport(path: string, onCount: (count: number) => void 
     const { sum, ...line } = fields ?? {};
     if (!range && line.type !== HEADER)
       throw fault('this is not the start of an export; make one with `gleaner export`');
-    if (!range && line.format !== EXPORT_FORMAT) throw fault('it was written by a newer Gleaner; upgrade this one');
+    if (!range && typeof line.format === 'number' && line.format > EXPORT_FORMAT)
+      throw fault('it was written by a newer Gleaner; upgrade this one');
     if (ended) throw fault('more follows the end of the export; replay one export at a time');
     if (!fields) throw fault(`the line is not a JSON object, or is cut short; ${AGAIN}`);
     if (sum !== (previous = sumOf(previous, line)))
