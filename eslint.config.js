@@ -4,7 +4,7 @@ import ts from 'typescript-eslint';
 
 const CORE = ['contracts', 'ownership', 'policy', 'runtime'];
 const EDGES = ['kube', 'store', 'bus'];
-const JOBS = ['watching', 'planning', 'execution', 'api', 'service'];
+const JOBS = ['watching', 'planning', 'execution', 'api', 'notifying', 'monitoring', 'service'];
 
 /** The libraries that each library may import. Imports point downward, and no job imports another. */
 const LAYERS = {

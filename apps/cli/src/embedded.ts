@@ -1,21 +1,29 @@
 import { randomBytes } from 'node:crypto';
-import { Access, ApiModule } from '#api';
+import { Access, type AccessSettings, ApiModule, openAccess } from '#api';
 import { InProcessBus } from '#bus';
 import { BackupLife, type BackupSettings, ExecutionModule, Journal, Vault, keysOf, lifeOf } from '#execution';
-import { type ClusterFlags, Clusters, loadClusters } from '#kube';
+import { type ClusterFlags, Clusters, followClusters } from '#kube';
+import { MonitoringModule } from '#monitoring';
+import { EventsModule, Notifications, type NotifyingSettings, WebhookModule } from '#notifying';
 import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { type Host, type Part, type Service, checkAddress, parseAddress, serve } from '#service';
-import { Database, keepUp, openEmbedded, openServer } from '#store';
+import { Database, type DatabaseSettings, keepUp, openEmbedded, openServer } from '#store';
 import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
 import { vaultFor } from './folder-vault.js';
 
-export interface RunSettings extends ClusterFlags, PolicyChoice, BackupSettings, RetentionSettings {
+export interface RunSettings
+  extends
+    ClusterFlags,
+    PolicyChoice,
+    BackupSettings,
+    RetentionSettings,
+    AccessSettings,
+    NotifyingSettings,
+    Partial<DatabaseSettings> {
   readonly dataDir?: string;
-  readonly databaseUrl?: string;
   readonly listen: string;
-  readonly token?: string;
 }
 
 /** One cluster that is away is merely blind. With none in reach there is nothing to run for. */
@@ -29,7 +37,7 @@ async function openStore(settings: RunSettings, folder: DataFolder, host: Host):
   const database =
     settings.databaseUrl === undefined
       ? await openEmbedded(folder.at('database'))
-      : await openServer(settings.databaseUrl);
+      : await openServer(settings.databaseUrl, settings);
   host.defer(() => database.close());
   if (settings.databaseUrl !== undefined) return [[Database, database]];
   void keepUp(database, host.log, host.signal);
@@ -48,10 +56,11 @@ export async function startEmbedded(
   const { log } = host;
   const address = parseAddress(settings.listen);
   const token = settings.token ?? randomBytes(24).toString('hex');
-  const access = new Access(token, own.actor);
+  const access = await openAccess({ ...settings, token }, log, host.signal, own.actor);
+  const notifications = await Notifications.open(settings);
   const [keys, life, retention] = [keysOf(settings), lifeOf(settings), new Retention(settings)];
   const feed = own.feed ?? (await FileFeed.open(settings, log));
-  const clusters = await loadClusters(settings);
+  const clusters = await followClusters(settings, log, host.signal);
   host.defer(() => clusters.close());
   await reachAny(clusters);
 
@@ -62,12 +71,21 @@ export async function startEmbedded(
     [Clusters, clusters],
     [PolicyFeed, feed],
     [Access, access],
+    [Notifications, notifications],
     [Vault, await vaultFor(folder, keys)],
     [BackupLife, life],
     [Retention, retention],
     ...(await openStore(settings, folder, host)),
   ];
-  const modules = [WatchingModule, PlanningModule, ExecutionModule, ApiModule];
+  const modules = [
+    WatchingModule,
+    PlanningModule,
+    ExecutionModule,
+    ApiModule,
+    WebhookModule,
+    EventsModule,
+    MonitoringModule,
+  ];
   const service = await serve({ log, modules, parts }, new InProcessBus(log), address);
   host.defer(() => folder.announce(undefined));
   await folder.announce({ url: service.url, token, pid: process.pid });

@@ -56,9 +56,6 @@ export const serviceOptions = (port: number): Option[] => [
     .default('info'),
 ];
 
-export const brokers = (): Option =>
-  repeatable(setting('--brokers <host:port,…>', 'Kafka'), true).makeOptionMandatory();
-export const databaseUrl = (): Option => setting('--database-url <url>', 'Postgres, as postgres://USER@HOST/DATABASE');
 export const dataDir = (): Option =>
   setting('--data-dir <folder>', 'the data folder (default: ~/.local/state/gleaner)');
 export const from = (): Option =>

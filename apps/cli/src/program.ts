@@ -20,6 +20,7 @@ import { addDecisions } from './program/decisions.js';
 import { addPast } from './program/past.js';
 import { addPolicies } from './program/policies.js';
 import { addQueries } from './program/queries.js';
+import { addRbac } from './program/rbac.js';
 import { addReplay } from './program/replay.js';
 import { addServices } from './program/services.js';
 
@@ -75,5 +76,6 @@ export function program(): Command {
   addReplay(root);
   addDecisions(root);
   addPolicies(root);
+  addRbac(root);
   return root;
 }

@@ -1,41 +1,42 @@
-import { KafkaBus } from '#bus';
+import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { UsageError, digestOf } from '#contracts';
 import { BackupLife, type BackupSettings, ExecutionModule, Vault, keysOf, lifeOf } from '#execution';
-import { type ClusterFlags, Clusters, loadClusters } from '#kube';
+import { type ClusterFlags, Clusters, followClusters } from '#kube';
+import { EventsModule, Notifications, type NotifyingSettings } from '#notifying';
 import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
-import { Database } from '#store';
+import { Database, type DatabaseSettings } from '#store';
 
-export interface ExecutorSettings extends ClusterFlags, BackupSettings {
-  readonly brokers: readonly string[];
-  readonly databaseUrl: string;
+export interface ExecutorSettings
+  extends ClusterFlags, BackupSettings, KafkaSettings, DatabaseSettings, NotifyingSettings {
   readonly listen: string;
 }
 
+/** Replicas for the same clusters share the commands. An executor for other clusters must see them all too. */
+const groupFor = ({ all }: Clusters): string =>
+  `gleaner-executor-${digestOf(all.map(({ name }) => name).sort()).slice(0, 12)}`;
+
 export async function startExecutor(settings: ExecutorSettings, host: Host): Promise<Service> {
-  const { log } = host;
+  const { log, signal } = host;
   const address = parseAddress(settings.listen);
-  const clusters = await loadClusters(settings);
+  const clusters = await followClusters(settings, log, signal);
   host.defer(() => clusters.close());
   const [{ present, earlier }, life] = [keysOf(settings), lifeOf(settings)];
   if (!present)
     throw new UsageError(
       'the executor needs a key for its backups; set GLEANER_BACKUP_KEY to the output of: openssl rand -base64 32',
     );
-  const vault = new Vault(present, earlier);
-  // Replicas for the same clusters share the commands. An executor for other clusters must see them all too.
-  const group = {
-    id: `gleaner-executor-${digestOf(clusters.all.map(({ name }) => name).sort()).slice(0, 12)}`,
-    commit: true,
-  };
-  const bus = new KafkaBus({ brokers: [...settings.brokers], clientId: 'gleaner-executor', log, group });
-  await checkAddress(address);
-  const database = await awaitDatabase(settings.databaseUrl, log, host.signal);
-  host.defer(() => database.close());
   const parts: Part[] = [
     [Clusters, clusters],
-    [Database, database],
-    [Vault, vault],
+    [Vault, new Vault(present, earlier)],
     [BackupLife, life],
+    [Notifications, await Notifications.open(settings)],
   ];
-  return serve({ log, modules: [ExecutionModule], parts }, bus, address);
+  await checkAddress(address);
+  const group = { id: groupFor(clusters), commit: true };
+  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-executor', log)), group });
+  clusters.follow(() => bus.regroup(groupFor(clusters)), signal);
+  const database = await awaitDatabase(settings, log, signal);
+  host.defer(() => database.close());
+  const modules = [ExecutionModule, EventsModule];
+  return serve({ log, modules, parts: [...parts, [Database, database]] }, bus, address);
 }

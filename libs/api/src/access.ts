@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { UsageError } from '#contracts';
+import type { Log } from '#runtime';
 
 const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
@@ -24,4 +25,17 @@ export class Access {
     const [, token] = /^Bearer +(\S+)$/i.exec(authorization ?? '') ?? [];
     return token !== undefined && timingSafeEqual(digest(token), this.#admin) ? this.admin : undefined;
   }
+}
+
+export interface AccessSettings {
+  readonly token?: string;
+}
+
+/** `admin` is the name that the trail gives the holder of `token`. */
+export function openAccess(settings: AccessSettings, _log: Log, _signal: AbortSignal, admin?: string): Promise<Access> {
+  if (settings.token === undefined)
+    throw new UsageError(
+      "the planner needs the administrator's token; set GLEANER_TOKEN to the output of: openssl rand -hex 24",
+    );
+  return Promise.resolve(new Access(settings.token, admin));
 }

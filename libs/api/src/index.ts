@@ -1,3 +1,3 @@
-export { Access } from './access.js';
+export { Access, type AccessSettings, openAccess } from './access.js';
 export { ApiModule } from './api.module.js';
 export { openApi } from './openapi.js';

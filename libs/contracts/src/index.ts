@@ -14,3 +14,5 @@ export * from './past.js';
 export * from './log.js';
 export * from './replay.js';
 export * from './group-by.js';
+export * from './notifications.js';
+export * from './access.js';

@@ -23,9 +23,9 @@ const UPKEEP_EVERY_MS = 3_600_000;
 export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
   private readonly means: Means;
-  private readonly lanes: Map<string, { lane: Lane; bell: Bell }>;
+  private readonly lanes = new Map<string, { lane: Lane; bell: Bell; leaving: AbortController }>();
   private readonly outcomes;
-  private loops: Promise<unknown> = Promise.resolve();
+  private readonly loops = new Set<Promise<void>>();
 
   constructor(
     clusters: Clusters,
@@ -43,9 +43,6 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
       ledger: new Ledger(database, journal),
       elapsedMs: () => performance.now(),
     };
-    this.lanes = new Map(
-      clusters.all.map(({ name }) => [name, { lane: new Lane(this.means, name), bell: new Bell() }]),
-    );
     this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', ['action', 'outcome']);
   }
 
@@ -58,24 +55,14 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     const { signal } = this.stopping;
     const { database, vault } = this.means;
     const upkeep = (): Promise<void> => keepBackups(database, vault, this.life, this.log, this.journal);
-    this.loops = Promise.all([
-      repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)),
-      ...[...this.lanes].map(([cluster, { lane, bell }]) => {
-        const step = async (): Promise<boolean> => {
-          this.report(await lane.step());
-          return lane.hasWork;
-        };
-        return repeat(`execute plans in ${cluster}`, this.log, signal, step, () =>
-          bell.wait(LOOK_FOR_ABANDONED_MS, signal),
-        );
-      }),
-    ]);
+    this.track(repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)));
+    this.means.clusters.follow(() => this.meetClusters(), signal);
   }
 
   /** The batch in hand is finished, so that its outcomes are recorded. */
   async onModuleDestroy(): Promise<void> {
     this.stopping.abort();
-    await this.loops;
+    await Promise.all(this.loops);
   }
 
   /** Returns at once. Commands for other clusters are for other executors. */
@@ -85,6 +72,28 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
       lane?.accept(command);
       bell?.ring();
     }
+  }
+
+  private meetClusters(): void {
+    const { clusters } = this.means;
+    for (const [name, { leaving }] of this.lanes) if (!clusters.get(name) && this.lanes.delete(name)) leaving.abort();
+    for (const { name } of clusters.all.filter((each) => !this.lanes.has(each.name))) {
+      const [lane, bell, leaving] = [new Lane(this.means, name), new Bell(), new AbortController()];
+      this.lanes.set(name, { lane, bell, leaving });
+      const signal = AbortSignal.any([this.stopping.signal, leaving.signal]);
+      const step = async (): Promise<boolean> => {
+        this.report(await lane.step());
+        return lane.hasWork;
+      };
+      this.track(
+        repeat(`execute plans in ${name}`, this.log, signal, step, () => bell.wait(LOOK_FOR_ABANDONED_MS, signal)),
+      );
+    }
+  }
+
+  private track(loop: Promise<void>): void {
+    this.loops.add(loop);
+    void loop.then(() => this.loops.delete(loop));
   }
 
   /** One line for each plan and outcome. */

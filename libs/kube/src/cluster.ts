@@ -92,13 +92,34 @@ export interface Cluster {
 
 /** The clusters of one process. It is also their Nest token. */
 export class Clusters {
-  constructor(readonly all: readonly Cluster[]) {}
+  private readonly listeners = new Set<() => void>();
+
+  constructor(private present: readonly Cluster[]) {}
+
+  get all(): readonly Cluster[] {
+    return this.present;
+  }
 
   get(name: string): Cluster | undefined {
-    return this.all.find((cluster) => cluster.name === name);
+    return this.present.find((cluster) => cluster.name === name);
+  }
+
+  /** Calls back now, and whenever a cluster has joined, left or been given another connection, until the signal aborts. */
+  follow(listener: () => void, signal: AbortSignal): void {
+    this.listeners.add(listener);
+    signal.addEventListener('abort', () => this.listeners.delete(listener));
+    listener();
+  }
+
+  /** Those that are left out are closed, once the listeners have let go of them. */
+  replace(clusters: readonly Cluster[]): void {
+    const left = this.present.filter((cluster) => !clusters.includes(cluster));
+    this.present = clusters;
+    for (const listener of this.listeners) listener();
+    for (const cluster of left) cluster.close();
   }
 
   close(): void {
-    for (const cluster of this.all) cluster.close();
+    for (const cluster of this.present) cluster.close();
   }
 }

@@ -26,3 +26,6 @@ export * from './why/index.js';
 export * from './history/index.js';
 export * from './tree/index.js';
 export * from './replay/index.js';
+export * from './notices/index.js';
+export * from './rights/index.js';
+export * from './policy-status/index.js';

@@ -43,3 +43,6 @@ export * from './sql/log-start.js';
 export * from './sql/spells.js';
 export * from './trail/index.js';
 export * from './log/index.js';
+export * from './notifications/index.js';
+export * from './policy-objects/index.js';
+export * from './metrics/index.js';

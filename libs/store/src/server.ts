@@ -5,6 +5,11 @@ import { lockMigrations } from './sql/locks.js';
 /** SQLSTATE classes that waiting does not mend: a wrong login, database or schema, or missing rights. */
 const PERMANENT = /^(28|3D|3F|42)/;
 
+/** The flags and secrets that say how to reach Postgres. */
+export interface DatabaseSettings {
+  readonly databaseUrl: string;
+}
+
 /** Postgres did not answer. A service waits for it; a command gives up. */
 export class DatabaseAway extends UserError {}
 
@@ -24,7 +29,7 @@ const migrateInTurn = (database: Database): Promise<void> =>
   });
 
 /** Connects to a Postgres server and migrates it, in turn with any other service that starts. */
-export async function openServer(url: string): Promise<Database> {
+export async function openServer(url: string, _settings: Partial<DatabaseSettings> = {}): Promise<Database> {
   const host = hostOf(url);
   const database = new Database({
     url,

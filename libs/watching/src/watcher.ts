@@ -22,14 +22,15 @@ export interface WatcherOptions {
 /** Turns clusters into events. None of its methods waits for a cluster or for the bus. */
 export class Watcher {
   readonly id = randomUUID();
-  private readonly clusters: Map<string, ClusterWatcher>;
-  private revision?: string;
+  private readonly clusters = new Map<string, ClusterWatcher>();
+  private readonly context: Context;
+  private readonly stopping = new AbortController();
+  private adopted?: { readonly revision: string; readonly policies: readonly Policy[] };
   private refused?: { revision: string; error: string };
-  private stopped = false;
 
   constructor(private readonly options: WatcherOptions) {
     const tuning = { ...TUNING, ...options.tuning };
-    const context: Context = {
+    this.context = {
       watcher: this.id,
       publish: (messages) => options.bus.publish(TOPICS.events, messages),
       now: options.now ?? Date.now,
@@ -38,21 +39,20 @@ export class Watcher {
       tuning,
       processSlots: new Slots(tuning.listsPerProcess, tuning.processPatienceMs),
     };
-    this.clusters = new Map(options.clusters.all.map((each) => [each.name, new ClusterWatcher(context, each)]));
   }
 
   start(): void {
-    for (const cluster of this.clusters.values()) cluster.start();
+    this.options.clusters.follow(() => this.meetClusters(), this.stopping.signal);
   }
 
   /** Nothing is published afterwards. */
   stop(): void {
-    this.stopped = true;
+    this.stopping.abort();
     for (const cluster of this.clusters.values()) cluster.close();
   }
 
   control(messages: readonly ControlMessage[]): void {
-    if (this.stopped) return;
+    if (this.stopping.signal.aborted) return;
     // The newest set that compiles wins, and no stream is started for the ones before it.
     for (const each of messages.toReversed())
       if (each.type === 'dev.gleaner.control.policies' && this.adopt(each.data)) break;
@@ -63,13 +63,26 @@ export class Watcher {
 
   /** What keeps it from being ready. */
   waitingFor(): string | undefined {
-    if (this.revision === undefined)
+    if (!this.adopted)
       return this.refused ? `policies that compile (${this.refused.error})` : 'the policies from the planner';
     return [...this.clusters.values()].flatMap((cluster) => cluster.waitingFor() ?? []).join('; ') || undefined;
   }
 
+  /** A cluster that leaves falls silent, and so is blind until a person retires it. */
+  private meetClusters(): void {
+    const { clusters } = this.options;
+    for (const [name, watcher] of this.clusters)
+      if (clusters.get(name) !== watcher.cluster && this.clusters.delete(name)) watcher.close();
+    for (const cluster of clusters.all.filter(({ name }) => !this.clusters.has(name))) {
+      const watcher = new ClusterWatcher(this.context, cluster);
+      this.clusters.set(cluster.name, watcher);
+      if (this.adopted) watcher.follow(this.adopted);
+      watcher.start();
+    }
+  }
+
   private adopt({ revision, policies: entries }: Typed<'dev.gleaner.control.policies'>['data']): boolean {
-    if (revision === this.revision) return true;
+    if (revision === this.adopted?.revision) return true;
     if (revision === this.refused?.revision) return false;
     let policies: Policy[];
     try {
@@ -79,8 +92,8 @@ export class Watcher {
       this.options.log.error(this.refused, 'a policy does not compile; keeping the previous policies');
       return false;
     }
-    this.revision = revision;
-    for (const cluster of this.clusters.values()) cluster.follow({ revision, policies });
+    this.adopted = { revision, policies };
+    for (const cluster of this.clusters.values()) cluster.follow(this.adopted);
     return true;
   }
 }

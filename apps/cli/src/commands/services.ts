@@ -12,7 +12,9 @@ export const run = (flags: Flags<RunSettings>): Promise<void> =>
   host(flags.logLevel, async (it) => (await import('../embedded.js')).startEmbedded({ ...flags, ...secrets() }, it));
 
 export const watcher = (flags: Flags<WatcherSettings>): Promise<void> =>
-  host(flags.logLevel, async (it) => (await import('../../../watcher/src/main.js')).startWatcher(flags, it));
+  host(flags.logLevel, async (it) =>
+    (await import('../../../watcher/src/main.js')).startWatcher({ ...flags, ...secrets() }, it),
+  );
 
 export const planner = (flags: Flags<PlannerSettings>): Promise<void> =>
   host(flags.logLevel, async (it) =>

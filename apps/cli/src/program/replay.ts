@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { brokers, connectionOptions, output, policyOptions, reason, repeatable } from '../options.js';
+import { connectionOptions, output, policyOptions, reason, repeatable } from '../options.js';
+import { kafkaOptions } from '../settings/connections.js';
 import { add } from './add.js';
 
 const range = (): Option[] => [
@@ -22,7 +23,7 @@ export function addReplay(root: Command): void {
     ...range(),
     new Option('--from <file>', 'replay an export instead; - is standard input').conflicts('fromKafka'),
     new Option('--from-kafka', 'replay the topic gleaner.events instead'),
-    brokers().makeOptionMandatory(false),
+    ...kafkaOptions(false),
     repeatable(new Option('--offset <[partition:]offset>', 'with --from-kafka: start here; repeatable'), true),
     new Option('--verify', 'compare the stored state with the log').conflicts([...wholeLog, 'rebuild']),
     new Option('--rebuild', 'make the stored state again from the log').conflicts(wholeLog),

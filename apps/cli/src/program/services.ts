@@ -1,15 +1,26 @@
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 import {
-  brokers,
   clusterOptions,
   dataDir,
-  databaseUrl,
   keepBackups,
   policyOptions,
   retentionOptions,
   serviceOptions,
+  setting,
 } from '../options.js';
+import { accessOptions } from '../settings/access.js';
+import { databaseOptions, kafkaOptions } from '../settings/connections.js';
+import { eventOptions, webhookOptions } from '../settings/notifications.js';
 import { add } from './add.js';
+
+const planning = (): Option[] => [
+  ...policyOptions(),
+  setting('--policy-cluster <name>', 'also take the OwnershipPolicy objects of this cluster'),
+  ...retentionOptions(),
+  ...accessOptions(),
+  ...webhookOptions(),
+];
+const executing = (): Option[] => [...clusterOptions(), keepBackups(), ...eventOptions()];
 
 export function addServices(root: Command): void {
   const services = () => import('../commands/services.js');
@@ -18,42 +29,28 @@ export function addServices(root: Command): void {
     root,
     'run',
     'watcher, planner and executor in one process',
-    [
-      ...clusterOptions(),
-      ...policyOptions(),
-      dataDir(),
-      databaseUrl(),
-      keepBackups(),
-      ...retentionOptions(),
-      ...serviceOptions(7420),
-    ],
+    [...executing(), ...planning(), dataDir(), ...databaseOptions(false), ...serviceOptions(7420)],
     async () => (await services()).run,
   );
   add(
     root,
     'watcher',
     'publish what happens in clusters to Kafka',
-    [brokers(), ...clusterOptions(), ...serviceOptions(7421)],
+    [...kafkaOptions(true), ...clusterOptions(), ...serviceOptions(7421)],
     async () => (await services()).watcher,
   );
   add(
     root,
     'planner',
     'record owners, make plans and serve the API',
-    [
-      brokers(),
-      databaseUrl().makeOptionMandatory(),
-      ...policyOptions(),
-      ...retentionOptions(),
-      ...serviceOptions(7420),
-    ],
+    [...kafkaOptions(true), ...databaseOptions(true), ...planning(), ...serviceOptions(7420)],
     async () => (await services()).planner,
   );
   add(
     root,
     'executor',
     'back up, prove and delete',
-    [brokers(), databaseUrl().makeOptionMandatory(), ...clusterOptions(), keepBackups(), ...serviceOptions(7422)],
+    [...kafkaOptions(true), ...databaseOptions(true), ...executing(), ...serviceOptions(7422)],
     async () => (await services()).executor,
   );
 }

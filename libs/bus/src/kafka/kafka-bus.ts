@@ -21,6 +21,11 @@ export class KafkaBus extends Bus {
     return this.publisher.publish(topic, messages);
   }
 
+  /** Leaves its consumer group for another. */
+  regroup(id: string): void {
+    this.strategy.regroup(id);
+  }
+
   waitingFor(): string | undefined {
     return this.strategy.waitingFor() ?? this.publisher.waitingFor();
   }

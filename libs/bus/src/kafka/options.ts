@@ -8,6 +8,14 @@ export interface KafkaAccess {
   readonly log: Log;
 }
 
+/** The flags and secrets that say how to reach Kafka. */
+export interface KafkaSettings {
+  readonly brokers: readonly string[];
+}
+
+export const kafkaAccess = ({ brokers }: KafkaSettings, clientId: string, log: Log): Promise<KafkaAccess> =>
+  Promise.resolve({ brokers, clientId, log });
+
 export interface KafkaBusOptions extends KafkaAccess {
   /** Without `commit`, the group starts from the beginning each time that it joins, also after an outage. */
   readonly group: { readonly id: string; readonly commit: boolean };

@@ -44,6 +44,12 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     return Promise.resolve();
   }
 
+  regroup(id: string): void {
+    if (id === this.groupId) return;
+    this.groupId = id;
+    this.current?.session.end(new Error('it joins another group'));
+  }
+
   waitingFor(): string | undefined {
     if (this.current?.isWorking()) return undefined;
     return this.outage.waitingFor() ?? `Kafka at ${this.bus.brokers.join(', ')}: not in the group ${this.groupId}`;

@@ -1,5 +1,7 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { AUDIT } from './1798156800000/audit.js';
+import { NOTIFICATIONS } from './1798156800000/notifications.js';
+import { POLICY_OBJECTS } from './1798156800000/policy-objects.js';
 import { VIEWS } from './1798156800000/views.js';
 
 const LOG = `
@@ -297,7 +299,8 @@ create table journal_position (only_row boolean primary key default true check (
 /** docs/formats.md describes each table, and docs/sql.md each view. */
 export class Initial1798156800000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    for (const part of [LOG, FLEET, JUDGING, PLANS, DELETIONS, AUDIT, VIEWS]) await runner.query(part);
+    for (const part of [LOG, FLEET, JUDGING, PLANS, DELETIONS, AUDIT, NOTIFICATIONS, POLICY_OBJECTS, VIEWS])
+      await runner.query(part);
   }
 
   down(): Promise<void> {

@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export const addRbac = (_root: Command): void => undefined;
