@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { UserError } from '#contracts';
 import { quoted } from './errors.js';
 import type { ClusterEntry, Kubeconfig, UserEntry } from './kubeconfig.js';
+import { proxyFor } from './proxy.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -22,6 +23,16 @@ export interface Endpoint {
 const urlOf = (text: string, schemes: RegExp): URL | undefined =>
   URL.canParse(text) && schemes.test(new URL(text).protocol) ? new URL(text) : undefined;
 
+const PROXY_SCHEMES = /^(https?|socks5h?):$/;
+
+/** A `proxy-url` outranks the environment. */
+function proxied(cluster: ClusterEntry, server: URL, env: NodeJS.ProcessEnv): ClusterEntry {
+  const proxy = cluster['proxy-url'] ? undefined : proxyFor(server, env);
+  if (proxy === undefined) return cluster;
+  if (urlOf(proxy, PROXY_SCHEMES)) return { ...cluster, 'proxy-url': proxy };
+  throw new UserError('HTTPS_PROXY or HTTP_PROXY is not an http, https or socks5 URL; mend or unset it');
+}
+
 export function contextEndpoint(config: Kubeconfig, context: string, name: string, env: NodeJS.ProcessEnv): Endpoint {
   const broken = (fault: string): UserError =>
     new UserError(`the context ${quoted(context)} ${fault}; mend the kubeconfig, or choose another with --context`);
@@ -34,10 +45,10 @@ export function contextEndpoint(config: Kubeconfig, context: string, name: strin
   const address = cluster.server ?? '';
   const url = urlOf(address.includes('://') ? address : `https://${address}`, /^https?:$/);
   if (!url) throw broken('has no valid server address');
-  if (cluster['proxy-url'] && !urlOf(cluster['proxy-url'], /^(https?|socks5h?):$/))
+  if (cluster['proxy-url'] && !urlOf(cluster['proxy-url'], PROXY_SCHEMES))
     throw broken('has a proxy-url that is not an http, https or socks5 URL');
   const server = url.origin + url.pathname.replace(/\/$/, '');
-  return { name, server, namespace: entry?.namespace || undefined, cluster, user, env };
+  return { name, server, namespace: entry?.namespace || undefined, cluster: proxied(cluster, url, env), user, env };
 }
 
 /** The Pod's own cluster, or undefined outside a Pod. */
@@ -56,6 +67,6 @@ export async function podEndpoint(
   );
   if (!mounted || !URL.canParse(server)) return undefined;
   const namespace = (await readFile(join(folder, 'namespace'), 'utf8').catch(() => '')).trim() || undefined;
-  const cluster = { server, 'certificate-authority': join(folder, 'ca.crt') };
+  const cluster = proxied({ server, 'certificate-authority': join(folder, 'ca.crt') }, new URL(server), env);
   return { name, server, namespace, cluster, user: { tokenFile }, env };
 }

@@ -1,6 +1,86 @@
-import type { Log } from '#runtime';
-import type { Clusters } from './cluster.js';
-import { type ClusterFlags, loadClusters } from './load.js';
+import { hash } from 'node:crypto';
+import { UsageError, UserError, digestOf, messageOf } from '#contracts';
+import { type Log, sleep } from '#runtime';
+import { type Cluster, Clusters } from './cluster.js';
+import { HttpCluster } from './http-cluster.js';
+import { type KubeconfigFiles, readKubeconfigFiles } from './kubeconfig-files.js';
+import { type Choice, type ClusterFlags, endpointsIn, findEndpoints, kubeconfigPaths } from './load.js';
 
-export const followClusters = (flags: ClusterFlags, _log: Log, _signal: AbortSignal): Promise<Clusters> =>
-  loadClusters(flags);
+const POLL_MS = 2000;
+
+const idOf = ({ found }: KubeconfigFiles): string =>
+  digestOf(
+    found.map(({ path, content }) => [path, content instanceof UserError ? content.message : hash('sha256', content)]),
+  );
+
+/** Keeps `clusters` as the last good reading has them. */
+class Membership {
+  readonly clusters = new Clusters([]);
+  private members = new Map<string, { cluster: Cluster; digest: string; file?: string }>();
+
+  constructor(private readonly log: Log) {}
+
+  /** A cluster whose entry is broken keeps the connection that it has. */
+  take({ endpoints, problems }: Choice): void {
+    const before = this.members;
+    const broken = [...before].filter(([name, { file }]) =>
+      problems.some((each) => each.name === name || (file && each.file === file)),
+    );
+    this.members = new Map(broken);
+    for (const { file, ...endpoint } of endpoints) {
+      const [known, digest] = [before.get(endpoint.name), digestOf({ ...endpoint, env: undefined })];
+      this.members.set(endpoint.name, {
+        cluster: known?.digest === digest ? known.cluster : new HttpCluster(endpoint),
+        digest,
+        file,
+      });
+    }
+    for (const { error } of problems)
+      this.log.error({ error: error.message }, 'a kubeconfig cannot be used; the other clusters go on');
+
+    const joined = [...this.members.keys()].filter((name) => !before.has(name));
+    const left = [...before.keys()].filter((name) => !this.members.has(name));
+    if (joined.length + left.length > 0) this.log.info({ joined, left }, 'the clusters changed');
+    this.clusters.replace([...this.members.values()].map(({ cluster }) => cluster));
+  }
+}
+
+/** Finds the clusters, and follows their kubeconfig files until the signal aborts. One bad file or context stops no other. */
+export async function followClusters(
+  flags: ClusterFlags,
+  log: Log,
+  signal: AbortSignal,
+  { env = process.env, pollMs = POLL_MS } = {},
+): Promise<Clusters> {
+  const paths = kubeconfigPaths(flags, env);
+  const files = await readKubeconfigFiles(paths);
+  const first = await findEndpoints(files, flags, env);
+  const mistake = files.inFolder ? undefined : first.problems.find(({ error }) => error instanceof UsageError);
+  if (mistake) throw mistake.error;
+  const membership = new Membership(log);
+  membership.take(first);
+  // `kubectl config use-context` must not turn a running Gleaner on another cluster.
+  const pinned = first.current === undefined ? flags : { ...flags, context: [first.current] };
+
+  async function follow(): Promise<void> {
+    let [previous, settled] = [idOf(files), idOf(files)];
+    for (await sleep(pollMs, signal); !signal.aborted; await sleep(pollMs, signal)) {
+      const look = await readKubeconfigFiles(paths).catch(messageOf);
+      // Two looks in a row must agree, so that half a file is not taken for a smaller fleet.
+      const [id, before] = [typeof look === 'string' ? look : idOf(look), previous];
+      previous = id;
+      if (id !== before || id === settled || signal.aborted) continue;
+      settled = id;
+      try {
+        if (typeof look === 'string') throw new UserError(look);
+        if (look.found.length === 0 && !look.inFolder)
+          throw new UserError(`${paths.join(' or ')} is gone; put it back`);
+        membership.take(endpointsIn(look, pinned, env));
+      } catch (error) {
+        log.error({ error: messageOf(error) }, 'the kubeconfig cannot be used; the clusters stay as they were');
+      }
+    }
+  }
+  if (files.found.length > 0) void follow();
+  return membership.clusters;
+}

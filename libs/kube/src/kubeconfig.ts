@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { YAMLParseError, parse } from 'yaml';
 import { z } from 'zod';
-import { UserError, codeOf } from '#contracts';
+import { UserError } from '#contracts';
 import { decode } from '#policy';
 import { quoted } from './errors.js';
 
@@ -106,18 +105,9 @@ function merge(into: Kubeconfig, file: string, content: Buffer): void {
   }
 }
 
-/** The first file to set a name or the current context wins. Undefined when none of the files exists. */
-export async function readKubeconfig(files: readonly string[]): Promise<Kubeconfig | undefined> {
-  let merged: Kubeconfig | undefined;
-  for (const file of files) {
-    const content = await readFile(file).catch((error: unknown) => {
-      if (codeOf(error) === 'ENOENT') return undefined;
-      throw new UserError(
-        `cannot read the kubeconfig ${quoted(file)} (${codeOf(error)}); name a readable file with --kubeconfig`,
-      );
-    });
-    if (content === undefined) continue;
-    merge((merged ??= { clusters: new Map(), users: new Map(), contexts: new Map() }), file, content);
-  }
+/** The first file to set a name or the current context wins. */
+export function mergeKubeconfigs(files: readonly { path: string; content: Buffer }[]): Kubeconfig {
+  const merged: Kubeconfig = { clusters: new Map(), users: new Map(), contexts: new Map() };
+  for (const { path, content } of files) merge(merged, path, content);
   return merged;
 }
