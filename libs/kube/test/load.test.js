@@ -67,7 +67,7 @@ test('a cluster shows no credentials', async () => {
 test.each([
   ['no kubeconfig', {}, 1, /there is no kubeconfig/],
   ['a missing file', { kubeconfig: join(dir, 'missing') }, 1, /there is no kubeconfig at ".*missing"/],
-  ['a folder', { kubeconfig: dir }, 1, /cannot read the kubeconfig .*EISDIR/],
+  ['a path through a file', { kubeconfig: join(fleet, 'x') }, 1, /cannot read the kubeconfig .*ENOTDIR/],
   ['broken YAML', { kubeconfig: write('broken', 'a: 1\ntoken: hunter2: x\n') }, 1, /not valid YAML \(line 2\)/],
   ['other text', { kubeconfig: write('text', 'hunter2') }, 1, /is not a kubeconfig/],
   ['a wrong type', { kubeconfig: write('type', 'users: [{user: {token: [hunter2]}}]') }, 1, /users.0.user.token/],
