@@ -1,1 +1,41 @@
-export {};
+import type { Plan, PlannedObject } from './api.js';
+
+export const PLAN_OCCASIONS = ['plan.waiting', 'plan.needs-approval', 'plan.failing', 'plan.finished'] as const;
+export type PlanOccasion = (typeof PLAN_OCCASIONS)[number];
+export type ClusterOccasion = 'cluster.blind' | 'cluster.seeing';
+export type Occasion = PlanOccasion | ClusterOccasion;
+
+/** A plan as it stood on an occasion. Its size does not grow with the plan's. */
+export interface NoticedPlan extends Omit<Plan, 'objects' | 'reason' | 'paused'> {
+  /** The scopes of the pauses that hold it. */
+  readonly pauses: readonly { readonly cluster?: string; readonly policy?: string }[];
+  /** `stuck` are among the deleted, and `failing` among the pending. */
+  readonly counts: Readonly<Record<'pending' | 'failing' | 'deleted' | 'alreadyGone' | 'refused' | 'stuck', number>>;
+  /** A few, with those that need a look first. */
+  readonly objects: readonly PlannedObject[];
+}
+
+export interface NoticedCluster {
+  readonly name: string;
+  readonly blindSince: string;
+  readonly reason: string;
+}
+
+/** Stands in for more occasions than may be told one by one. */
+export interface NoticeSummary {
+  readonly occasions: readonly {
+    readonly occasion: Occasion;
+    readonly count: number;
+    /** The first few plans' ids or clusters' names. */
+    readonly subjects: readonly string[];
+  }[];
+  readonly policies: readonly string[];
+}
+
+export type Notice =
+  | { readonly occasion: PlanOccasion; readonly plan: NoticedPlan }
+  | { readonly occasion: ClusterOccasion; readonly cluster: NoticedCluster }
+  | { readonly occasion: 'summary'; readonly summary: NoticeSummary };
+
+/** Raised when a field of the webhook's JSON form is removed or changes its meaning. */
+export const NOTICE_VERSION = 1;

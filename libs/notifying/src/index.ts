@@ -1,14 +1,6 @@
-import { Module } from '@nestjs/common';
-
-export interface NotifyingSettings {
-  readonly webhookUrl?: string;
-}
-export class Notifications {
-  static open(_settings: NotifyingSettings): Promise<Notifications> {
-    return Promise.resolve(new Notifications());
-  }
-}
-@Module({})
-export class WebhookModule {}
-@Module({})
-export class EventsModule {}
+export * from './channel.js';
+export * from './courier.js';
+export * from './events.js';
+export * from './notifying.module.js';
+export * from './settings.js';
+export * from './webhook.js';

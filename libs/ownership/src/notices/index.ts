@@ -1,1 +1,2 @@
-export {};
+export * from './rationing.js';
+export * from './wording.js';

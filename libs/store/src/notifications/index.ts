@@ -1,1 +1,4 @@
-export {};
+export * from './blind-clusters.js';
+export * from './noticed-plans.js';
+export * from './outbox.js';
+export * from './plan-occasions.js';

@@ -1,0 +1,64 @@
+// The record holds why a cluster is blind, and not since when. A row here keeps that across restarts and replicas.
+import type { ClusterOccasion, NoticedCluster } from '#contracts';
+import type { Untold } from '#ownership';
+import type { Sql } from '../database.js';
+import { SILENT_AFTER_SECONDS, blindStreams } from '../sql/blindness.js';
+import { json } from '../sql/values.js';
+
+/** Longer than a rollout of the watcher, or a restart of an API server. */
+export const BLIND_PATIENCE_MS = 300_000;
+
+export interface SightChange extends NoticedCluster {
+  /** `began` and `passed` are only noted: the second ends a spell that nobody was told of, or a retired cluster's. */
+  readonly change: 'began' | 'passed' | ClusterOccasion;
+}
+
+/** A cluster is blind when `gleaner status` says so of it, or of every kind that is watched in it. */
+export async function readSightChanges(sql: Sql): Promise<SightChange[]> {
+  const rows = await sql.rows<Omit<SightChange, 'blindSince'> & { since: Date }>(
+    `with dark as (
+       select s.cluster, min(b.reason) as reason from streams s left join ${blindStreams('$1')} b using (cluster, kind)
+       where s.phase <> 'stopped' group by 1 having count(b.reason) = count(*)
+     ), sight as (
+       select c.name, coalesce(
+         case when c.offered_fingerprint is not null then 'another cluster now answers under this name' end,
+         case when w.heard_at is null or w.heard_at < $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds'
+           then 'its watcher is silent' end,
+         w.blind, dark.reason) as reason
+       from clusters c
+       left join lateral (select * from watchers where cluster = c.name order by heard_at desc limit 1) w on true
+       left join dark on dark.cluster = c.name
+       where not c.retired
+     )
+     select * from (
+       select name, coalesce(b.since, $1::timestamptz) as since, coalesce(s.reason, b.reason) as reason, case
+         when b.name is null then case when s.reason is not null then 'began' end
+         when s.reason is null then case when b.told and s.name is not null then 'cluster.seeing' else 'passed' end
+         when not b.told and b.since <= $2::timestamptz then 'cluster.blind' end as change
+       from sight s full join blind_clusters b using (name)
+     ) every_cluster where change is not null order by name`,
+    await sql.timestamp(),
+    await sql.timestamp(-BLIND_PATIENCE_MS),
+  );
+  return rows.map(({ since, ...row }) => ({ ...row, blindSince: since.toISOString() }));
+}
+
+export function untoldOfSight({ change: occasion, name, blindSince }: SightChange): Untold[] {
+  if (occasion === 'began' || occasion === 'passed') return [];
+  return [{ key: `${name}/${occasion}/${blindSince}`, occasion, subject: name, cluster: name }];
+}
+
+export async function writeSightChanges(sql: Sql, changes: readonly SightChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  await sql.rows(
+    `with given as (
+       select * from jsonb_to_recordset($1::text::jsonb) as g(name text, "blindSince" timestamptz, reason text, change text)
+     ), ended as (
+       delete from blind_clusters where name in (select name from given where change in ('passed', 'cluster.seeing'))
+     )
+     insert into blind_clusters
+     select name, "blindSince", reason, change = 'cluster.blind' from given where change in ('began', 'cluster.blind')
+     on conflict (name) do update set reason = excluded.reason, told = excluded.told`,
+    json(changes),
+  );
+}

@@ -1,0 +1,142 @@
+// A row for each channel and occasion. It is first the message to send, and then the proof that it need not be.
+import type { Notice } from '#contracts';
+import type { RecentNotices } from '#ownership';
+import type { Sql } from '../database.js';
+import { hashed, json } from '../sql/values.js';
+import { isCurrent } from '../sql/watchers.js';
+import { FINISHED_IS_NEWS_MS } from './plan-occasions.js';
+
+export const KEEP_NOTIFICATIONS_MS = 86_400_000;
+
+export interface NewNotification {
+  readonly key: string;
+  /** A cluster's name for an Event, and empty for the webhook. */
+  readonly receiver: string;
+  readonly subject: string;
+  /** `Old` happened before the channel was switched on. Only a pending one has a notice. */
+  readonly state: 'Pending' | 'Summarised' | 'Old';
+  readonly notice?: Notice;
+}
+
+export interface ClaimedNotification {
+  readonly key: string;
+  readonly notice: Notice;
+  /** With this one. */
+  readonly attempts: number;
+  readonly createdAt: Date;
+  readonly ageMs: number;
+}
+
+/** Keeps replicas from noting the same occasion. Nothing else takes this lock, so it holds no deletion up. */
+export async function lockChannel(sql: Sql, channel: string): Promise<void> {
+  await sql.rows('select pg_advisory_xact_lock($1::bigint)', hashed(`gleaner/notifications/${channel}`));
+}
+
+export const isChannelOpen = async (sql: Sql, channel: string): Promise<boolean> =>
+  (await sql.rows('select true from notification_channels where channel = $1', channel)).length > 0;
+
+export async function openChannel(sql: Sql, channel: string, since: string): Promise<void> {
+  await sql.rows('insert into notification_channels (channel, since) values ($1, $2)', channel, since);
+}
+
+export async function holdChannel(sql: Sql, channel: string, ms: number): Promise<void> {
+  await sql.rows(
+    'update notification_channels set held_until = greatest(held_until, $2) where channel = $1',
+    channel,
+    await sql.timestamp(ms),
+  );
+}
+
+export async function readRecentNotices(sql: Sql, channel: string, receiver: string): Promise<RecentNotices> {
+  const [row] = await sql.rows<RecentNotices>(
+    `select count(*) filter (where subject <> '')::integer as singles, count(*) filter (where subject = '')::integer as summaries
+     from notifications where channel = $1 and receiver = $2 and notice is not null
+       and created_at > $3::timestamptz - interval '1 minute' and created_at <= $3::timestamptz + interval '1 minute'`,
+    channel,
+    receiver,
+    await sql.timestamp(),
+  );
+  return row ?? { singles: 0, summaries: 0 };
+}
+
+export async function addNotifications(sql: Sql, channel: string, rows: readonly NewNotification[]): Promise<void> {
+  if (rows.length === 0) return;
+  await sql.rows(
+    `insert into notifications (key, receiver, subject, state, notice, channel, created_at, due_at)
+     select *, $2, $3::timestamptz, $3::timestamptz
+     from jsonb_to_recordset($1::text::jsonb) as n(key text, receiver text, subject text, state text, notice jsonb)
+     on conflict do nothing`,
+    json(rows),
+    channel,
+    await sql.timestamp(),
+  );
+}
+
+/** The messages about one plan or cluster keep their order. One that keeps failing delays no other subject's. */
+const SENDABLE = `n.channel = $1 and n.state = 'Pending' and n.due_at <= $2::timestamptz
+  and not exists (select from notification_channels where channel = $1 and held_until > $2::timestamptz)
+  and not exists (select from notifications e where e.channel = $1 and e.state = 'Pending'
+    and e.receiver = n.receiver and e.subject = n.subject and e.number < n.number)`;
+
+export async function readDueReceivers(sql: Sql, channel: string): Promise<string[]> {
+  const rows = await sql.rows<{ receiver: string }>(
+    `select distinct receiver from notifications n where ${SENDABLE}`,
+    channel,
+    await sql.timestamp(),
+  );
+  return rows.map(({ receiver }) => receiver);
+}
+
+/** Takes the oldest message that is due. It is due again after the lease, in case its sender dies. */
+export async function claimNotification(
+  sql: Sql,
+  channel: string,
+  receiver: string,
+  leaseMs: number,
+): Promise<ClaimedNotification | undefined> {
+  const [row] = await sql.rows<Omit<ClaimedNotification, 'ageMs'>>(
+    `update notifications set due_at = $4, attempts = attempts + 1 where channel = $1 and key = (
+       select key from notifications n where ${SENDABLE} and receiver = $3 order by number limit 1 for update skip locked)
+     returning key, notice, attempts, created_at as "createdAt"`,
+    channel,
+    await sql.timestamp(),
+    receiver,
+    await sql.timestamp(leaseMs),
+  );
+  return row && { ...row, ageMs: (await sql.now()) - row.createdAt.getTime() };
+}
+
+export async function settleNotification(
+  sql: Sql,
+  channel: string,
+  key: string,
+  state: 'Pending' | 'Sent' | 'Dropped' | 'Withheld',
+  dueInMs = 0,
+): Promise<void> {
+  await sql.rows(
+    `update notifications set state = $3, due_at = $4 where channel = $1 and key = $2 and state = 'Pending'`,
+    channel,
+    key,
+    state,
+    await sql.timestamp(dueInMs),
+  );
+}
+
+/** A row stays for as long as its plan could give the same occasion again. */
+export async function pruneNotifications(sql: Sql): Promise<number> {
+  return sql.count(
+    `delete from notifications n where created_at < $1::timestamptz and not exists (
+       select from plans p where p.id = n.subject and (p.finished_at is null or p.finished_at > $2::timestamptz) offset 0)`,
+    await sql.timestamp(-KEEP_NOTIFICATIONS_MS),
+    await sql.timestamp(-FINISHED_IS_NEWS_MS),
+  );
+}
+
+/** The fingerprint that the cluster must show before it is written to. Undefined while it must not be. */
+export async function readTrustedFingerprint(sql: Sql, cluster: string): Promise<string | undefined> {
+  const [row] = await sql.rows<{ fingerprint: string | null }>(
+    `select fingerprint from clusters where name = $1 and not retired and ${isCurrent('$1')}`,
+    cluster,
+  );
+  return row?.fingerprint ?? undefined;
+}

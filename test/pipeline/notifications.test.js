@@ -1,0 +1,326 @@
+import { Clusters, KubeError, loadClusters } from '#kube';
+import { Courier, EventsModule, GIVE_UP_AFTER_MS, KubernetesEvents, Notifications, WebhookModule } from '#notifying';
+import { changePolicies } from '#planning';
+import { Metrics, createLog } from '#runtime';
+import { createApplication } from '#service';
+import {
+  BLIND_PATIENCE_MS,
+  Database,
+  FAILING_AFTER_MS,
+  KEEP_NOTIFICATIONS_MS,
+  PLAN_SETTLES_MS,
+  approvePlans,
+  openEmbedded,
+  pause,
+  pruneNotifications,
+  retireCluster,
+} from '#store';
+import { HIDDEN, SECRET, startReceiver } from '../../libs/notifying/test/receiver.js';
+import { tempDir, until, writeKubeconfig } from '../lab/index.js';
+import { useRigs } from './rig.js';
+
+const newRig = useRigs();
+const containing = expect.stringContaining;
+
+let receiver, lines, metrics, settings;
+const log = createLog('info', (line) => lines.push(line));
+beforeEach(async () => {
+  [receiver, lines, metrics] = [await startReceiver(), [], new Metrics()];
+  settings = { webhookUrl: receiver.url, webhookSecret: SECRET, webhookFormat: 'json', kubernetesEvents: 'on' };
+});
+afterEach(() => receiver.close());
+
+const told = () => receiver.requests.map(({ json }) => json.type.replace('dev.gleaner.notice.', ''));
+const last = () => receiver.requests.at(-1).json.data;
+const counted = async (channel) =>
+  Object.fromEntries(
+    (await metrics.registry.getSingleMetric('gleaner_notifications_total').get()).values
+      .filter(({ labels }) => labels.channel === channel)
+      .map(({ labels, value }) => [labels.outcome, value]),
+  );
+
+/** Two new replicas of each channel at once, so that every look is also a race and a restart. */
+async function look(rig, ms = PLAN_SETTLES_MS) {
+  if (ms > 0) await rig.pass(ms);
+  const channels = [
+    (await Notifications.open(settings)).webhook,
+    new KubernetesEvents(rig.means.clusters, rig.database),
+  ];
+  const couriers = [...channels, ...channels].map((channel) => new Courier(channel, rig.database, log, metrics));
+  await Promise.all(couriers.map((courier) => courier.look().then(() => courier.delivered())));
+}
+
+/** A rig whose owner has just gone. */
+async function orphaned(spec, dependents = [['map']], { switchedOn = true } = {}) {
+  const rig = await newRig();
+  const owner = await rig.owner();
+  const objects = [];
+  for (const [name, fields] of dependents) objects.push(await rig.dependent(name, fields));
+  await rig.start(rig.policy(spec));
+  if (switchedOn) await look(rig, 0);
+  await rig.remove(owner);
+  await rig.plan();
+  return { rig, objects, id: (await rig.plans())[0].id };
+}
+
+const eventsAbout = async (rig, id) =>
+  (await rig.k.call('GET', '/api/v1/events')).body.items.filter(({ metadata }) => metadata.name.includes(id));
+const reasonsFor = async (rig, id) => (await eventsAbout(rig, id)).map(({ reason }) => reason).sort();
+
+async function approve(rig, id) {
+  await rig.decide(approvePlans, { plans: [{ id }] });
+  await rig.plan();
+}
+
+test('a plan is told once on each occasion, with what was deleted, refused and left stuck', async () => {
+  const dependents = [['a'], ['held', { finalizers: ['example.com/hold'] }], ['saved']];
+  const { rig, objects, id } = await orphaned({ mode: 'Approve', grace: '1h' }, dependents);
+  await look(rig);
+  await look(rig);
+  expect(told()).toEqual(['plan.needs-approval']);
+  expect(last().commands).toContain(`gleaner approve ${id}`);
+  expect(rig.k.kubectl(['describe', 'configmap', '-n', rig.name, last().plan.objects[0].name]).toString()).toContain(
+    `gleaner approve ${id}`,
+  );
+
+  await approve(rig, id);
+  await look(rig);
+  await rig.pass(3_600_000);
+  await rig.plan();
+  await rig.k.patch(objects[2], { metadata: { labels: { [rig.name]: null } } });
+  await rig.execute();
+  await rig.seen(objects[0], 'deleted');
+  await rig.seen(objects[1], 'changed');
+  await rig.plan();
+  await look(rig);
+  await look(rig);
+  expect(told()).toEqual(['plan.needs-approval', 'plan.waiting', 'plan.finished']);
+  expect(last()).toMatchObject({
+    title: containing('is done: 2 deleted, 1 refused, 1 stuck'),
+    commands: expect.arrayContaining([`gleaner restore ${id}`]),
+    plan: {
+      approvedBy: 'ada',
+      objects: [{ name: 'held', stuckOn: ['example.com/hold'] }, { name: 'saved', state: 'Refused' }, { name: 'a' }],
+    },
+  });
+  expect(await reasonsFor(rig, id)).toEqual(['PlanFinished', 'PlanNeedsApproval', 'PlanWaiting']);
+
+  // As after a crash between sending and recording it.
+  await rig.sql(`update notifications set state = 'Pending'`);
+  await look(rig);
+  const ids = receiver.requests.map(({ headers }) => headers['webhook-id']);
+  expect([ids.slice(3), new Set(ids).size]).toEqual([ids.slice(0, 3), 3]);
+  expect(await eventsAbout(rig, id)).toHaveLength(3);
+  expect(await counted('event')).toEqual({ sent: 6, failed: 0, dropped: 0 });
+});
+
+test('Audit tells nothing, and a look without news neither writes nor calls the cluster', async () => {
+  const { rig, id } = await orphaned({ mode: 'Audit', grace: '1h' });
+  const calls = [];
+  for (const call of ['fingerprint', 'create', 'get', 'discover']) rig.before[call] = () => void calls.push(call);
+  await rig.pass(PLAN_SETTLES_MS);
+  const { transaction } = rig.database;
+  rig.database.transaction = () => calls.push('transaction');
+  await look(rig, 0);
+  rig.database.transaction = transaction;
+  expect([told(), calls, await reasonsFor(rig, id), await rig.sql('table notifications')]).toEqual([[], [], [], []]);
+});
+
+test('a plan without grace waits only if it is paused, and fails only after a while', async () => {
+  const { rig, id } = await orphaned();
+  rig.before.delete = () => Promise.reject(new KubeError('main', 'a hook denies it', 403));
+  await rig.execute();
+  await look(rig);
+  expect(told()).toEqual([]);
+  await look(rig, FAILING_AFTER_MS);
+  await look(rig, FAILING_AFTER_MS);
+  expect([told(), last().details.at(-1)]).toEqual([['plan.failing'], containing('a hook denies it')]);
+  await rig.decide(pause, { policy: 'teams' });
+  await look(rig);
+  expect(told()).toEqual(['plan.failing', 'plan.waiting']);
+  expect(last().commands).toContain('gleaner resume --policy-name teams');
+  expect(await reasonsFor(rig, id)).toEqual(['PlanFailing', 'PlanWaiting']);
+});
+
+test('what was there before the first start is no news, and rows go once their plan is over', async () => {
+  const { rig, id } = await orphaned({ mode: 'Approve' }, undefined, { switchedOn: false });
+  const prune = async () => {
+    await rig.pass(KEEP_NOTIFICATIONS_MS + 1000);
+    return rig.database.read(pruneNotifications);
+  };
+  await look(rig, 120_000);
+  expect(await prune()).toBe(0);
+  await look(rig);
+  expect([told(), await reasonsFor(rig, id)]).toEqual([[], []]);
+  await approve(rig, id);
+  await rig.execute();
+  await look(rig);
+  expect(await prune()).toBe(4);
+  await look(rig);
+  expect([told(), await reasonsFor(rig, id)]).toEqual([['plan.finished'], ['PlanFinished']]);
+});
+
+test('400 plans at once are one message, and a trickle after them is bounded too', async () => {
+  const { rig, id } = await orphaned({ mode: 'Approve' });
+  let made = 0;
+  const more = (count) =>
+    rig.sql(
+      `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, reasons, created_at, due_at)
+       select 'p-' || n, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, reasons, created_at, due_at
+       from plans, generate_series($2::integer, $3::integer) n where id = $1`,
+      id,
+      made + 1,
+      (made += count),
+    );
+  // Both bursts fall in one minute of the database's clock, however slow the machine.
+  const start = Date.now();
+  rig.database.clock = () => start + rig.skewMs;
+  await more(399);
+  await look(rig);
+  expect([told(), last().title]).toEqual([['summary'], 'Gleaner has 400 plans in need of approval']);
+  expect(await reasonsFor(rig, 'summary')).toEqual(['ManyPlans']);
+  for (let round = 0; round < 5; round++) await more(5).then(() => look(rig));
+  expect(told()).toHaveLength(11);
+  await look(rig, 60_000);
+  expect([told().length, last().title]).toEqual([12, containing('15 plans')]);
+});
+
+test('a failure is tried again after a back-off and Retry-After, under one id, until it is given up', async () => {
+  const { rig, id } = await orphaned({ mode: 'Approve' });
+  const start = Date.now();
+  rig.database.clock = () => start + rig.skewMs;
+  receiver.answers.push([500], [429, { 'retry-after': '600' }], [204], [500]);
+  const attemptsAfter = (ms) => look(rig, ms).then(() => receiver.requests.length);
+  expect([await attemptsAfter(), await attemptsAfter(1000), await attemptsAfter(5000)]).toEqual([1, 1, 2]);
+  await approve(rig, id);
+  await rig.execute();
+  expect(await rig.states()).toEqual(['Done/OwnerDeleted']);
+  expect([await attemptsAfter(590_000), await attemptsAfter(11_000)]).toEqual([2, 4]);
+  expect(told()).toEqual([...Array(3).fill('plan.needs-approval'), 'plan.finished']);
+  expect(new Set(receiver.requests.slice(0, 3).map(({ body }) => body)).size).toBe(1);
+  expect(await attemptsAfter(GIVE_UP_AFTER_MS)).toBe(4);
+  expect(await counted('webhook')).toEqual({ sent: 1, failed: 3, dropped: 1 });
+  expect(lines.join()).toContain('answered 500');
+  expect(lines.join()).not.toContain(HIDDEN);
+});
+
+test('a cluster is told blind after the patience, and then seen again, but not a short spell or a retired one', async () => {
+  const rig = await newRig();
+  await rig.start();
+  const silence = (ms) => ((rig.skewMs += ms), look(rig, 0));
+  await silence(60_000);
+  await silence(60_000);
+  await look(rig);
+  await silence(BLIND_PATIENCE_MS);
+  expect(told()).toEqual([]);
+  await silence(BLIND_PATIENCE_MS);
+  await silence(BLIND_PATIENCE_MS);
+  expect([told(), last().cluster]).toMatchObject([
+    ['cluster.blind'],
+    { name: 'main', reason: 'its watcher is silent' },
+  ]);
+  await look(rig);
+  await look(rig);
+  await silence(60_000);
+  await silence(BLIND_PATIENCE_MS);
+  await rig.decide(retireCluster, { cluster: 'main' });
+  await silence(BLIND_PATIENCE_MS);
+  expect(told()).toEqual(['cluster.blind', 'cluster.seeing', 'cluster.blind']);
+  expect(await rig.sql('table blind_clusters')).toEqual([]);
+});
+
+test('the Event of a cluster-scoped object is in default, where kubectl finds it', async () => {
+  const kind = 'ClusterRole.rbac.authorization.k8s.io';
+  const { rig, objects, id } = await orphaned({ grace: '1h', dependents: { kinds: [kind] } }, [['role', { kind }]]);
+  await look(rig);
+  expect(await eventsAbout(rig, id)).toMatchObject([
+    {
+      metadata: { namespace: 'default' },
+      type: 'Normal',
+      involvedObject: { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', uid: objects[0].uid },
+    },
+  ]);
+  const about = ['get', 'events', '--field-selector', `involvedObject.name=${objects[0].name}`];
+  expect(rig.k.kubectl(about).toString()).toContain('PlanWaiting');
+});
+
+test('a terminating Namespace takes no Event, so it gets one about itself', async () => {
+  const { rig, id } = await orphaned();
+  await rig.execute();
+  await rig.k.call('DELETE', `/api/v1/namespaces/${rig.name}`);
+  const probe = { metadata: { generateName: 'probe-' } };
+  const create = () => rig.k.call('POST', `/api/v1/namespaces/${rig.name}/configmaps?dryRun=All`, probe);
+  await until('the namespace to close', async () => (await create()).status === 403);
+  await look(rig);
+  expect(await eventsAbout(rig, id)).toMatchObject([
+    { metadata: { namespace: 'default' }, involvedObject: { kind: 'Namespace', name: rig.name } },
+  ]);
+});
+
+test('no Event goes into another cluster under the name, nor once the policy is back in Audit', async () => {
+  const { rig, id } = await orphaned({ mode: 'Approve' });
+  rig.before.fingerprint = () => 'another';
+  await look(rig);
+  expect(await counted('event')).toEqual({ sent: 0, failed: 1, dropped: 0 });
+  delete rig.before.fingerprint;
+  const entries = [{ document: rig.policy({ mode: 'Audit' }), implied: false }];
+  await rig.database.transaction((sql) => changePolicies(sql, entries));
+  await look(rig, 10_000);
+  expect(await eventsAbout(rig, id)).toEqual([]);
+  expect(await rig.sql(`select state from notifications where channel = 'event'`)).toEqual([{ state: 'Withheld' }]);
+});
+
+test('a missing right is logged once, and a cluster that joins later is served', async () => {
+  const { rig, id } = await orphaned({ mode: 'Approve' });
+  const limited = await loadClusters({ kubeconfig: writeKubeconfig([rig.k], 'limited') }, {});
+  const rbac = 'rbac.authorization.k8s.io';
+  const rules = [{ apiGroups: [''], resources: ['namespaces'], verbs: ['get'] }];
+  await rig.k.make(`ClusterRole.${rbac}`, 'no-events', { rules });
+  await rig.k.make(`ClusterRoleBinding.${rbac}`, 'no-events', {
+    roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: 'no-events' },
+    subjects: [{ apiGroup: rbac, kind: 'User', name: 'limited' }],
+  });
+  await until('the right to read', () => limited.all[0].fingerprint());
+  const members = new Clusters([]);
+  const courier = new Courier(new KubernetesEvents(members, rig.database), rig.database, log, metrics);
+  const step = async () => {
+    await rig.pass(PLAN_SETTLES_MS);
+    await courier.look();
+    await courier.delivered();
+  };
+  await step();
+  expect(await rig.sql('table notifications')).toEqual([]);
+  members.replace(limited.all);
+  await step();
+  await approve(rig, id);
+  await rig.execute();
+  await step();
+  limited.close();
+  expect(await rig.states()).toEqual(['Done/OwnerDeleted']);
+  expect(await counted('event')).toEqual({ sent: 0, failed: 0, dropped: 2 });
+  expect(lines).toEqual([containing('grant `create` on events')]);
+});
+
+test('both modules run in one application, on the embedded database', async () => {
+  const database = await openEmbedded(`${tempDir()}/database`);
+  await database.read(async (sql) => {
+    await sql.rows(`insert into clusters (name) values ('far')`);
+    await sql.rows(`insert into blind_clusters values ('far', now() - interval '1 hour', '')`);
+  });
+  const parts = [
+    [Database, database],
+    [Clusters, new Clusters([])],
+    [Notifications, await Notifications.open(settings)],
+  ];
+  const app = await createApplication({ log, modules: [WebhookModule, EventsModule], parts });
+  try {
+    await app.init();
+    await until('the message', () => receiver.requests.length > 0);
+  } finally {
+    await app.close();
+  }
+  const rows = await database.read((sql) => sql.rows('select state from notifications'));
+  await database.close();
+  expect([told(), rows]).toEqual([['cluster.blind'], [{ state: 'Sent' }]]);
+  expect(lines.filter((line) => /"warn"|"error"/.test(line) || line.includes(HIDDEN))).toEqual([]);
+});
