@@ -181,7 +181,9 @@ describe('scan', () => {
     const scan = ['scan', '--policy', stage.policyFile, '--all'];
     const kinds = 'namespaces,configmaps,secrets,roles,teams';
     const dump = stage.file('dump.yaml', main.kubectl(['get', kinds, '--all-namespaces', '-o', 'yaml']));
-    const writes = main.writes();
+    // The running Gleaner may yet write the Event of an earlier plan.
+    const written = () => main.writes().filter(({ resource }) => resource !== 'events');
+    const writes = written();
     const [live, dumped, failing] = await Promise.all([
       stage.items(...scan),
       stage.items(...scan, '--from', `main=${dump}`),
@@ -193,7 +195,7 @@ describe('scan', () => {
       { object: { name: 'kept' }, verdict: 'Kept' },
     ]);
     expect(dumped).toEqual(live);
-    expect([failing.status, failing.stderr, main.writes()]).toEqual([3, '', writes]);
+    expect([failing.status, failing.stderr, written()]).toEqual([3, '', writes]);
   });
 
   test('shows progress on a terminal, and clears it before the result', async () => {

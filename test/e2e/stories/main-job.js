@@ -49,7 +49,7 @@ export function story(stage, { openDatabase, stored }) {
       const writes = stage.clusters.map((cluster) =>
         cluster
           .writes()
-          .filter(({ namespace }) => namespace !== 'canary')
+          .filter(({ namespace, resource }) => namespace !== 'canary' && resource !== 'events')
           .map(({ verb, name }) => `${verb} ${name}`)
           .sort(),
       );

@@ -1,4 +1,4 @@
-import { exists } from '../../lab/index.js';
+import { exists, until } from '../../lab/index.js';
 import { makeTeam, policy, TEAM } from '../fixtures.js';
 
 const SHORT_GRACE_MS = 3000;
@@ -36,6 +36,7 @@ export function story(stage) {
       return [team, ...objects];
     }
     const writesIn = (wanted) => main.writes().filter(({ namespace }) => namespace === wanted);
+    const changesIn = (wanted) => writesIn(wanted).filter(({ resource }) => resource !== 'events');
 
     test.concurrent("'*' takes in a kind that is installed later, and leaves out claims", async () => {
       const claim = ['PersistentVolumeClaim', 'everything/claim'];
@@ -70,14 +71,16 @@ export function story(stage) {
     });
 
     test.concurrent.each([
-      ['Audit', 'audits', 'Reported'],
-      ['Approve', 'asks', 'NeedsApproval/Mode'],
-    ])('%s mode reports an orphan and writes nothing', async (_, name, state) => {
+      ['Audit', 'nothing', 'audits', 'Reported', []],
+      ['Approve', 'only an Event', 'asks', 'NeedsApproval/Mode', ['create events']],
+    ])('%s mode reports an orphan and writes %s', async (_mode, _what, name, state, expected) => {
       const [team, map] = await ownedBy(name, name, 'map');
       await main.remove(team);
       await stage.plan(map, state);
       await stage.spared([map, 'Orphan/OwnerDeleted']);
-      expect([writesIn(name), await stage.trail(map)]).toEqual([[], []]);
+      await until('the Event', () => writesIn(name).length >= expected.length);
+      const written = writesIn(name).map(({ verb, resource }) => `${verb} ${resource}`);
+      expect([written, await stage.trail(map)]).toEqual([expected, []]);
     });
 
     test.concurrent('an owner that returns within the grace period cancels the plan', async () => {
@@ -88,7 +91,7 @@ export function story(stage) {
       await main.make(TEAM, 'away');
       await stage.plan(map, 'Cancelled');
       await stage.spared([map, 'Owned/OwnerAlive']);
-      expect(writesIn('long-grace')).toEqual([]);
+      expect(changesIn('long-grace')).toEqual([]);
     });
 
     test.concurrent('an orphan goes once its grace has passed, and not before', async () => {
@@ -124,7 +127,7 @@ export function story(stage) {
       await stage.spared(...marked.map((object) => [object, 'Kept/Protected']));
       await main.patch(marked[0], { metadata: { labels: { 'gleaner.dev/keep': null } } });
       await stage.collected(marked[0]);
-      expect(writesIn('keeps').map(({ name }) => name)).toEqual(['false', 'label']);
+      expect(changesIn('keeps').map(({ name }) => name)).toEqual(['false', 'label']);
     });
 
     test.concurrent('a plan that would pass the budget waits whole', async () => {
