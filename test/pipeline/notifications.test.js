@@ -10,13 +10,12 @@ import {
   KEEP_NOTIFICATIONS_MS,
   PLAN_SETTLES_MS,
   approvePlans,
-  openEmbedded,
   pause,
   pruneNotifications,
   retireCluster,
 } from '#store';
 import { HIDDEN, SECRET, startReceiver } from '../../libs/notifying/test/receiver.js';
-import { tempDir, until, writeKubeconfig } from '../lab/index.js';
+import { until, writeKubeconfig } from '../lab/index.js';
 import { useRigs } from './rig.js';
 
 const newRig = useRigs();
@@ -240,7 +239,7 @@ test('the Event of a cluster-scoped object is in default, where kubectl finds it
       involvedObject: { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', uid: objects[0].uid },
     },
   ]);
-  const about = ['get', 'events', '--field-selector', `involvedObject.name=${objects[0].name}`];
+  const about = ['get', 'events', '--field-selector', `source=gleaner,involvedObject.name=${objects[0].name}`];
   expect(rig.k.kubectl(about).toString()).toContain('PlanWaiting');
 });
 
@@ -301,8 +300,8 @@ test('a missing right is logged once, and a cluster that joins later is served',
   expect(lines).toEqual([containing('grant `create` on events')]);
 });
 
-test('both modules run in one application, on the embedded database', async () => {
-  const database = await openEmbedded(`${tempDir()}/database`);
+test('both modules run in one application', async () => {
+  const { database } = await newRig();
   await database.read(async (sql) => {
     await sql.rows(`insert into clusters (name) values ('far')`);
     await sql.rows(`insert into blind_clusters values ('far', now() - interval '1 hour', '')`);
@@ -320,7 +319,6 @@ test('both modules run in one application, on the embedded database', async () =
     await app.close();
   }
   const rows = await database.read((sql) => sql.rows('select state from notifications'));
-  await database.close();
   expect([told(), rows]).toEqual([['cluster.blind'], [{ state: 'Sent' }]]);
   expect(lines.filter((line) => /"warn"|"error"/.test(line) || line.includes(HIDDEN))).toEqual([]);
 });
