@@ -1,6 +1,6 @@
 // Finds the servers: where a LAB_* variable says, then what is installed, then the cache, fetching what is missing.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { cached, cacheFolder, publicCacheFolder } from './cache.js';
 import { download } from './download.js';
@@ -49,15 +49,35 @@ const condaInstall = (spec, prefix) =>
     env: process.env,
   });
 
-async function find(name, { version, fits: [args, versions], conda, release }) {
+/** Takes one program out of the first of the packages that apt has. It installs nothing, and so needs no root. */
+async function debianUnpack(name, packages, folder) {
+  const work = join(folder, 'apt');
+  mkdirSync(join(work, 'lists', 'partial'), { recursive: true });
+  const options = { cwd: work, env: process.env };
+  const own = ['-qq', '-o', `Dir::State::Lists=${work}/lists`, '-o', `Dir::Cache=${work}`];
+  const apt = (...args) => runProcess(onPath('apt-get'), [...own, ...args], options);
+  await apt('update');
+  const fetch = ([first, ...rest]) =>
+    apt('download', first).catch((error) => (rest.length > 0 ? fetch(rest) : Promise.reject(error)));
+  await fetch(packages);
+  await runProcess('dpkg-deb', ['-x', readdirSync(work).find((file) => file.endsWith('.deb')), 'files'], options);
+  renameSync(join(work, 'files', 'usr', 'bin', name), join(folder, name));
+  rmSync(work, { recursive: true });
+}
+
+async function find(name, { version, fits: [args, versions], conda, debian, release }) {
   const installed = onPath(name);
   if (installed && versions.test(printed(installed, args))) return installed;
 
   const install = `install ${name} ${version} and put it on PATH or in ${variableOf(name)}`;
-  const fromConda = join(cacheFolder(), conda.replace('=', '-').concat('-conda'));
+  const otherwise = `${install}, or set LAB_FETCH=releases`;
   const fromRelease = join(cacheFolder(), `${name}-${version}`);
-  if (existsSync(fromConda) || (!existsSync(fromRelease) && packageManager('micromamba'))) {
-    const otherwise = `${install}, or set LAB_FETCH=releases`;
+  const comesFrom = (path, manager) => existsSync(path) || (!existsSync(fromRelease) && packageManager(manager));
+  const fromDebian = join(cacheFolder(), `${name}-debian`);
+  if (debian && comesFrom(fromDebian, 'apt-get'))
+    return join(await fetchOnce(fromDebian, name, otherwise, (folder) => debianUnpack(name, debian, folder)), name);
+  const fromConda = conda && join(cacheFolder(), conda.replace('=', '-').concat('-conda'));
+  if (conda && comesFrom(fromConda, 'micromamba')) {
     await fetchOnce(fromConda, conda.replace('=', ' '), otherwise, (folder) =>
       condaInstall(conda, join(folder, 'env')),
     );
@@ -73,7 +93,7 @@ async function find(name, { version, fits: [args, versions], conda, release }) {
 const variableOf = (name) => `LAB_${name.toUpperCase().replaceAll('-', '_')}`;
 const found = new Map();
 
-/** The path of kube-apiserver, kube-controller-manager, kubectl, etcd or helm. */
+/** The path of kube-apiserver, kube-controller-manager, kubectl, etcd, helm or promtool. */
 export async function program(name) {
   if (!found.has(name)) found.set(name, chosen(variableOf(name)) ?? (await find(name, PROGRAMS[name])));
   return found.get(name);

@@ -4,6 +4,7 @@ const KUBERNETES_MINOR = '1.34';
 const KUBERNETES = `v${KUBERNETES_MINOR}.3`;
 const ETCD = 'v3.6.4';
 const HELM = 'v4.2.0';
+const PROMETHEUS = '2.42.0';
 
 const ARCH = { x64: 'amd64', arm64: 'arm64' }[process.arch];
 const builtFor = (systems, release) => (ARCH && systems.includes(process.platform) ? release : undefined);
@@ -21,6 +22,7 @@ const controlPlane = (name) => ({
 
 const etcd = `https://github.com/etcd-io/etcd/releases/download/${ETCD}`;
 const helm = `https://get.helm.sh/helm-${HELM}-${process.platform}-${ARCH}.tar.gz`;
+const prometheus = `https://github.com/prometheus/prometheus/releases/download/v${PROMETHEUS}`;
 const kafka = `https://archive.apache.org/dist/kafka/${KAFKA_VERSION}/kafka_2.13-${KAFKA_VERSION}.tgz`;
 
 /** `fits` holds the arguments that make an installed copy print its version, and the versions that will do. */
@@ -38,6 +40,16 @@ export const PROGRAMS = {
     fits: [['--version'], /etcd Version: 3\.[4-9]\./],
     conda: 'etcd',
     release: builtFor(['linux'], { url: `${etcd}/etcd-${ETCD}-linux-${ARCH}.tar.gz`, checksums: `${etcd}/SHA256SUMS` }),
+  },
+  promtool: {
+    version: PROMETHEUS,
+    fits: [['--version'], /promtool, version (2\.[4-9]\d|3\.\d+)\./],
+    // conda-forge's prometheus lacks it. Debian gave it a package of its own after version 12.
+    debian: ['promtool', 'prometheus'],
+    release: builtFor(['linux', 'darwin'], {
+      url: `${prometheus}/prometheus-${PROMETHEUS}.${process.platform}-${ARCH}.tar.gz`,
+      checksums: `${prometheus}/sha256sums.txt`,
+    }),
   },
   helm: {
     version: '4',
