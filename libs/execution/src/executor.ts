@@ -18,6 +18,13 @@ import { Vault } from './vault.js';
 
 const UPKEEP_EVERY_MS = 3_600_000;
 
+/** Their counters start at zero, or Prometheus would miss the first of each. */
+const OUTCOMES = {
+  Delete: ['Deleted', 'AlreadyGone', 'Refused', 'Failed'],
+  Mark: ['Done', 'Failed'],
+  Restore: ['Done', 'Refused', 'Failed'],
+};
+
 /** One loop for each cluster, so that a dead one delays no other. */
 @Injectable()
 export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
@@ -43,7 +50,12 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
       ledger: new Ledger(database, journal),
       elapsedMs: () => performance.now(),
     };
-    this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', ['action', 'outcome']);
+    this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', [
+      'cluster',
+      'action',
+      'outcome',
+    ]);
+    metrics.followClusters(clusters);
   }
 
   async onModuleInit(): Promise<void> {
@@ -80,6 +92,8 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     for (const { name } of clusters.all.filter((each) => !this.lanes.has(each.name))) {
       const [lane, bell, leaving] = [new Lane(this.means, name), new Bell(), new AbortController()];
       this.lanes.set(name, { lane, bell, leaving });
+      for (const [action, outcomes] of Object.entries(OUTCOMES))
+        for (const outcome of outcomes) this.outcomes.inc({ cluster: name, action, outcome }, 0);
       const signal = AbortSignal.any([this.stopping.signal, leaving.signal]);
       const step = async (): Promise<boolean> => {
         this.report(await lane.step());
@@ -105,7 +119,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     }
     for (const { first, count } of groups.values()) {
       const { action, outcome, cluster, plan, policy, message } = first;
-      this.outcomes.inc({ action, outcome }, count);
+      this.outcomes.inc({ cluster: cluster ?? '', action, outcome }, count);
       this.log[outcome === 'Failed' ? 'warn' : 'info'](
         { cluster, plan, policy, count, why: message },
         `${action}: ${outcome}`,

@@ -1,4 +1,2 @@
-import { Module } from '@nestjs/common';
-
-@Module({})
-export class MonitoringModule {}
+export * from './monitor.js';
+export * from './monitoring.module.js';

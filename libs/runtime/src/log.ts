@@ -13,12 +13,17 @@ export abstract class Log {
   abstract error(fields: Fields, message: string): void;
 }
 
-/** JSON lines, on standard error unless `write` is given. */
+const SERVICES = ['watcher', 'planner', 'executor', 'run'];
+
+/** What this process is, by the command that started it. */
+export const serviceName = (): string => SERVICES.find((name) => name === process.argv[2]) ?? 'cli';
+
+/** JSON lines, on standard error unless `write` is given. There they name their service, as a collector mixes them. */
 export const createLog = (level: LogLevel, write?: (line: string) => void): Log =>
   pino(
     {
       level,
-      base: undefined,
+      base: write ? undefined : { service: serviceName() },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },

@@ -1,10 +1,50 @@
-import { Counter, Registry } from 'prom-client';
+import { Counter, Gauge, Registry } from 'prom-client';
 
-/** One process's `/metrics`. Label values must come from a bounded set. */
+interface KnownClusters {
+  get(name: string): unknown;
+}
+
+/** One process's `/metrics`. It needs no token, so labels hold only clusters, policies and values of closed sets. */
 export class Metrics {
   readonly registry = new Registry();
+  private readonly counters = new Map<string, Counter>();
+  private readonly updates: (() => void | Promise<void>)[] = [];
+  private clusters?: KnownClusters;
 
+  /** Jobs that share a process share a counter of the same name. */
   counter<Label extends string>(name: string, help: string, labelNames: readonly Label[] = []): Counter<Label> {
-    return new Counter({ name: `gleaner_${name}`, help, labelNames, registers: [this.registry] });
+    const counter =
+      this.counters.get(name) ??
+      new Counter<string>({ name: `gleaner_${name}`, help, labelNames, registers: [this.registry] });
+    this.counters.set(name, counter);
+    return counter;
+  }
+
+  gauge<Label extends string>(name: string, help: string, labelNames: readonly Label[] = []): Gauge<Label> {
+    return new Gauge({ name: `gleaner_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  /** `update` must be quick, and must not fail. */
+  beforeScrape(update: () => void | Promise<void>): void {
+    this.updates.push(update);
+  }
+
+  /** Has the counters of a cluster end when it leaves these. */
+  followClusters(clusters: KnownClusters): void {
+    this.clusters = clusters;
+  }
+
+  async scrape(): Promise<string> {
+    await this.dropDepartedClusters();
+    await Promise.all(this.updates.map(async (update) => update()));
+    return this.registry.metrics();
+  }
+
+  private async dropDepartedClusters(): Promise<void> {
+    const { clusters } = this;
+    if (!clusters) return;
+    for (const counter of this.counters.values())
+      for (const { labels } of (await counter.get()).values)
+        if (labels.cluster && !clusters.get(String(labels.cluster))) counter.remove(labels);
   }
 }

@@ -1,13 +1,22 @@
-import { Controller, Get, Res } from '@nestjs/common';
+import { Controller, Get, type OnModuleDestroy, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Metrics, Readiness } from '#runtime';
+import { ProcessMetrics } from './process-metrics.js';
 
 @Controller()
-export class HealthController {
+export class HealthController implements OnModuleDestroy {
+  private readonly process: ProcessMetrics;
+
   constructor(
     private readonly readiness: Readiness,
     private readonly metrics: Metrics,
-  ) {}
+  ) {
+    this.process = new ProcessMetrics(metrics, readiness);
+  }
+
+  onModuleDestroy(): void {
+    this.process.stop();
+  }
 
   @Get('healthz')
   health(): string {
@@ -24,6 +33,6 @@ export class HealthController {
   @Get('metrics')
   scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
     void reply.type(this.metrics.registry.contentType);
-    return this.metrics.registry.metrics();
+    return this.metrics.scrape();
   }
 }
