@@ -42,6 +42,7 @@ export class Watcher {
   }
 
   start(): void {
+    this.options.metrics.followClusters(this.options.clusters);
     this.options.clusters.follow(() => this.meetClusters(), this.stopping.signal);
   }
 
