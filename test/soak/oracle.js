@@ -1,4 +1,5 @@
 // Judges a run. It is pure, shares no code with Gleaner, and never asks Gleaner's record what was wanted.
+import { SERVICES } from './kills.js';
 import { nameOf } from '../e2e/fixtures.js';
 import { RULES, STRAY_MIN_AGE_MS } from './rules.js';
 
@@ -10,6 +11,7 @@ export const WITNESS_MS = 10_000;
 /** A creationTimestamp is cut to whole seconds. */
 const ROUNDING_MS = 1000;
 
+const MANY_KILLS = 10;
 const FINAL = ['Deleted', 'AlreadyGone'];
 
 function grouped(items, keyOf) {
@@ -71,15 +73,19 @@ function* faultsOfTrail(outcomes, fate) {
  */
 export function judge({ dependents, lives, outages, exits, vanished, alive, records, strays, backups, chain, pauses }) {
   const failures = [];
-  const counts = { collected: 0, returned: 0, strays: 0, wanted: 0 };
+  const counts = { collected: 0, amidKills: 0, returned: 0, strays: 0, wanted: 0 };
   const livesOf = grouped(lives, ({ owner }) => owner);
   const trails = grouped(records, ({ object }) => object.uid);
   const fail = (kind, words, object) =>
     failures.push({ kind, words: object ? `${nameOf(object)}: ${words}` : words, uid: object?.uid });
 
+  const kills = outages.filter(({ target }) => SERVICES.includes(target)).map(({ from }) => from);
+  const [middleKill, lastKill] = [kills.toSorted((a, b) => a - b)[kills.length >> 1], Math.max(...kills)];
+
   function judgeVanished(object, owners) {
     counts.collected++;
     const time = vanished.get(object.uid);
+    if (time > middleKill && time < lastKill) counts.amidKills++;
     const wanted = time === undefined ? { why: 'the watch never saw it go' } : wantedAt(time, object, owners);
     if (wanted?.excused) counts.returned++;
     else if (wanted) fail('wrong deletion', wanted.why, object);
@@ -112,6 +118,9 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
   for (const words of exits) fail('stoppage', words);
   for (const { reason } of pauses) fail('stoppage', `Gleaner paused itself: ${reason}`);
   if (counts.collected === 0) fail('idle run', 'Gleaner deleted nothing');
+  // An overloaded machine starts the services more slowly than they are killed, and then the kills prove nothing.
+  if (kills.length >= MANY_KILLS && counts.amidKills === 0)
+    fail('idle run', 'Gleaner deleted nothing amid the later kills');
   if (outages.length === 0) fail('idle run', 'nothing was killed');
   return { failures, counts };
 }

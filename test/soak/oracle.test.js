@@ -97,6 +97,7 @@ test.each([
   ['stoppage', 'by an exit', { goneAt, exits: ['the planner ended'] }],
   ['stoppage', 'by a pause', { goneAt, pauses: [{ reason: 'behind Kafka' }] }],
   ['idle run', 'without kills', { goneAt, outages: [] }],
+  ['idle run', 'amid many kills', { goneAt, outages: Array(10).fill(OUTAGE) }],
   ['idle run', 'without deletions', { dependents: [], records: [] }],
 ])('%s %s: caught and reported', (kind, _, run) => {
   const result = runWith(run);

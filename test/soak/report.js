@@ -35,6 +35,7 @@ export function reportOf({ minutes, seed, rate }, result) {
     row(result.moves, `moves, on ${result.lives.length} owners and ${result.dependents.length} dependents`),
     row(outages.length, `kills: ${tally(outages.map(({ target }) => target))}`),
     row(counts.collected, 'objects collected'),
+    row(counts.amidKills, 'of them between the middle and the last kill of a service'),
     row(counts.returned, 'of them just after their owner returned, within the documented window'),
     row(counts.wanted, 'wanted objects left'),
     row(counts.strays, 'unwitnessed objects not collected, each shown as a stray'),
