@@ -176,6 +176,8 @@ export class HttpCluster implements Cluster {
     const path = this.#paths.collection(kind, namespace ?? '') + (options?.dryRun ? '?dryRun=All' : '');
     const reply = await this.#transport.call({ method: 'POST', path, body: object, pace: 'write' });
     if (isConflict(reply) && statusIn(reply.body)?.reason === 'AlreadyExists') return 'Exists';
+    // A review is not stored, and neither it nor its answer may have a name.
+    if (name === '') return this.success(reply, `create ${kind.kind}`, true) as KubeObject;
     return this.written(reply, kind, describe('create', kind, namespace, name));
   }
 
