@@ -1,41 +1,63 @@
-import { hash, timingSafeEqual } from 'node:crypto';
 import { UsageError } from '#contracts';
 import type { Log } from '#runtime';
-
-const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
+import { ADMIN_ACTOR, type Authority, type Identity, digestOfToken, fitsHeader } from './identity.js';
+import { type KubernetesAuthSettings, openKubernetesAuthority } from './kubernetes-authority.js';
+import { NamedTokens } from './named-tokens.js';
 
 /** Who may use the API. */
 export class Access {
-  readonly #admin: Buffer;
+  readonly #admin?: string;
 
-  /** `admin` is the name that the trail gives the token's holder. */
+  /** `admin` is the name that the trail gives the token's holder. `others` are asked in order. */
   constructor(
-    adminToken: string,
-    private readonly admin = 'admin',
+    adminToken: string | undefined,
+    private readonly admin = ADMIN_ACTOR,
+    private readonly others: readonly Authority[] = [],
   ) {
-    if (!/^[!-~]+$/.test(adminToken))
+    if (adminToken === undefined) return;
+    if (!fitsHeader(adminToken))
       throw new UsageError(
         'GLEANER_TOKEN holds a space or a character that a header cannot carry; make one by: openssl rand -hex 24',
       );
-    this.#admin = digest(adminToken);
+    this.#admin = digestOfToken(adminToken);
   }
 
-  /** The actor behind an Authorization header. */
-  actorOf(authorization: string | undefined): string | undefined {
-    const [, token] = /^Bearer +(\S+)$/i.exec(authorization ?? '') ?? [];
-    return token !== undefined && timingSafeEqual(digest(token), this.#admin) ? this.admin : undefined;
+  /** Who is behind an Authorization header. It rejects when that cannot be told now. */
+  async identify(authorization: string | undefined): Promise<Identity | undefined> {
+    const [, token] = /^Bearer +([!-~]+)$/i.exec(authorization ?? '') ?? [];
+    if (token === undefined) return undefined;
+    if (digestOfToken(token) === this.#admin) return { actor: this.admin, role: 'admin' };
+    for (const authority of this.others) {
+      const identity = await authority.identify(token);
+      if (identity) return identity;
+    }
+    return undefined;
   }
 }
 
-export interface AccessSettings {
+export interface AccessSettings extends KubernetesAuthSettings {
   readonly token?: string;
+  /** The path of the tokens file. */
+  readonly tokens?: string;
 }
 
-/** `admin` is the name that the trail gives the holder of `token`. */
-export function openAccess(settings: AccessSettings, _log: Log, _signal: AbortSignal, admin?: string): Promise<Access> {
-  if (settings.token === undefined)
+/** `admin` is the name that the trail gives the holder of `token`. What it opens ends when the signal aborts. */
+export async function openAccess(
+  settings: AccessSettings,
+  log: Log,
+  signal: AbortSignal,
+  admin?: string,
+): Promise<Access> {
+  const { token, tokens, kubernetesAuth } = settings;
+  if (token === undefined && tokens === undefined && !kubernetesAuth)
     throw new UsageError(
-      "the planner needs the administrator's token; set GLEANER_TOKEN to the output of: openssl rand -hex 24",
+      'nobody could use the API; set GLEANER_TOKEN to the output of `openssl rand -hex 24`, or give --tokens or --kubernetes-auth',
     );
-  return Promise.resolve(new Access(settings.token, admin));
+  const named = tokens === undefined ? undefined : await NamedTokens.open(tokens, token, log, signal);
+  const kubernetes = await openKubernetesAuthority(settings, log, signal);
+  return new Access(
+    token,
+    admin,
+    [named, kubernetes].filter((each) => each !== undefined),
+  );
 }

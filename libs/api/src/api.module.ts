@@ -2,6 +2,8 @@ import { Module, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { Access } from './access.js';
+import { admit } from './gate.js';
+import { WhoamiController } from './whoami.controller.js';
 import { DecisionsController } from './decisions.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { QueriesController } from './queries.controller.js';
@@ -19,6 +21,7 @@ import { TreeController } from './tree.controller.js';
     HistoryController,
     TreeController,
     ReplayController,
+    WhoamiController,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
 })
@@ -30,13 +33,8 @@ export class ApiModule implements OnModuleInit {
 
   /** A hook rather than a guard, so that no body is read and no route is revealed without a token. */
   onModuleInit(): void {
-    this.http.httpAdapter.getInstance<FastifyInstance>().addHook('onRequest', (request, reply, done) => {
-      if (!(request.routeOptions.url ?? request.url).startsWith('/api')) return done();
-      void reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
-      if (this.access.actorOf(request.headers.authorization) !== undefined) return done();
-      void reply.status(401).header('www-authenticate', 'Bearer').send({
-        error: "the token is missing or wrong; set GLEANER_TOKEN to the server's, or send it as a Bearer token",
-      });
-    });
+    this.http.httpAdapter
+      .getInstance<FastifyInstance>()
+      .addHook('onRequest', (request, reply) => admit(this.access, request, reply));
   }
 }

@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Headers, HttpCode, Param, Post } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
 import type { z } from 'zod';
 import {
   API_PREFIX,
@@ -6,6 +6,7 @@ import {
   type KnownCluster,
   type Page,
   type Restore,
+  type Whoami,
   clusterDecision,
   pauseDecision,
   planDecision,
@@ -28,37 +29,34 @@ import {
   resume,
   retireCluster,
 } from '#store';
-import { Access } from './access.js';
+import { Caller } from './gate.js';
 
 /** What people decide. Each is one transaction, with its event and its record in the trail. */
 @Controller(API_PREFIX)
 export class DecisionsController {
-  constructor(
-    private readonly database: Database,
-    private readonly access: Access,
-  ) {}
+  constructor(private readonly database: Database) {}
 
   @Post('plans/approve')
   @HttpCode(200)
-  approve(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  approve(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(approvePlans, planDecision, body, by);
   }
 
   @Post('plans/reject')
   @HttpCode(200)
-  reject(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  reject(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(rejectPlans, planDecision, body, by);
   }
 
   @Post('pause')
   @HttpCode(200)
-  pause(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  pause(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(pause, pauseDecision, body, by);
   }
 
   @Post('resume')
   @HttpCode(200)
-  resume(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  resume(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(resume, pauseDecision, body, by);
   }
 
@@ -69,25 +67,25 @@ export class DecisionsController {
 
   @Post('clusters/accept')
   @HttpCode(200)
-  accept(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  accept(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(acceptCluster, clusterDecision, body, by);
   }
 
   @Post('clusters/retire')
   @HttpCode(200)
-  retire(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  retire(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(retireCluster, clusterDecision, body, by);
   }
 
   @Post('rebuild')
   @HttpCode(200)
-  rebuild(@Body() body: unknown, @Headers('authorization') by: string): Promise<Decided> {
+  rebuild(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
     return this.decide(rebuild, rebuildRequest, body, by);
   }
 
   @Post('restores')
   @HttpCode(202)
-  restore(@Body() body: unknown, @Headers('authorization') by: string): Promise<Restore> {
+  restore(@Body() body: unknown, @Caller() by: Whoami): Promise<Restore> {
     return this.decide(
       async (sql, request, actor) => readRestore(sql, await requestRestore(sql, request, actor)),
       restoreRequest,
@@ -105,10 +103,9 @@ export class DecisionsController {
     act: (sql: Sql, decision: z.infer<Shape>, actor: string) => Promise<Reply>,
     shape: Shape,
     body: unknown,
-    authorization: string,
+    { actor }: Whoami,
   ): Promise<Reply> {
-    const [decision, actor] = [valid(shape, body), this.access.actorOf(authorization)];
-    if (actor === undefined) throw new Error('a decision got past the check of its token');
+    const decision = valid(shape, body);
     return this.database.transaction((sql) => act(sql, decision, actor));
   }
 }

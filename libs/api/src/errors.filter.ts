@@ -1,5 +1,5 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { UsageError, UserError, messageOf } from '#contracts';
 import { Log } from '#runtime';
 
@@ -11,6 +11,12 @@ function statusOf(error: unknown): number | undefined {
   return typeof statusCode === 'number' && statusCode < 500 ? statusCode : undefined;
 }
 
+function explain(error: unknown, status: number | undefined, request: FastifyRequest): string {
+  if (status === undefined) return 'the server cannot answer now, and its log says why; try again';
+  if (status !== 413) return messageOf(error);
+  return `the request's body is over ${request.routeOptions.bodyLimit} bytes; send less at a time`;
+}
+
 /** Every failure is `{"error": "cause; fix"}`. */
 @Catch()
 export class ErrorsFilter implements ExceptionFilter {
@@ -19,8 +25,7 @@ export class ErrorsFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const status = statusOf(error);
     if (status === undefined) this.log.error({ error: messageOf(error) }, 'a request failed');
-    const message =
-      status === undefined ? 'the server cannot answer now, and its log says why; try again' : messageOf(error);
+    const message = explain(error, status, host.switchToHttp().getRequest<FastifyRequest>());
     void host
       .switchToHttp()
       .getResponse<FastifyReply>()

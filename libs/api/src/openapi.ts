@@ -25,8 +25,10 @@ const MEANINGS: Readonly<Record<string, string>> = {
 const FAILURES = {
   400: 'A parameter is wrong or ambiguous',
   401: 'The token is missing or wrong',
+  403: "The caller's role is less than the operation's `x-role`",
   409: 'It cannot be done or answered, as for a pruned time',
-  503: 'The database does not answer',
+  413: 'The body is too large',
+  503: 'The database does not answer, or the API server that reviews the token',
 };
 
 /** Noise that zod adds: its own ids, the bounds of every integer, and patterns that a format states already. */
@@ -70,12 +72,14 @@ export function openApi(): object {
 
   const paths: Record<string, object> = {};
   for (const [operationId, route] of Object.entries(ROUTES)) {
-    const { method, path, summary, input, reply, status = 200 } = route;
+    const { method, path, summary, role, input, reply, status = 200 } = route;
     const content = (schema: z.ZodType, side: string): object =>
       asJson(named(schema, exported.get(schema) ?? operationId + side));
     const operation = {
       operationId,
       summary,
+      description: `Needs the role ${role}.`,
+      'x-role': role,
       parameters: parametersOf(route),
       requestBody: method === 'post' && input ? { required: true, content: content(input, 'Request') } : undefined,
       responses: {

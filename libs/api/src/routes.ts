@@ -6,6 +6,8 @@ export interface Route {
   /** After the prefix. */
   readonly path: string;
   readonly summary: string;
+  /** The least role that may call it. */
+  readonly role: shapes.Role;
   /** The query of a GET, or the body of a POST. */
   readonly input?: z.ZodObject;
   readonly reply: z.ZodType;
@@ -17,13 +19,21 @@ const pageOf = (item: z.ZodType): z.ZodType =>
 
 const get = (path: string, summary: string, reply: z.ZodType, input?: z.ZodObject): Route => ({
   method: 'get',
+  role: 'viewer',
   path,
   summary,
   reply,
   input,
 });
-const post = (path: string, summary: string, input: z.ZodObject, reply: z.ZodType = shapes.decided): Route => ({
+const post = (
+  role: shapes.Role,
+  path: string,
+  summary: string,
+  input: z.ZodObject,
+  reply: z.ZodType = shapes.decided,
+): Route => ({
   method: 'post',
+  role,
   path,
   summary,
   reply,
@@ -45,22 +55,40 @@ export const ROUTES: Readonly<Record<string, Route>> = {
   listEvents: get('events', 'A range of the log, with the snapshot at its start', shapes.logPage, shapes.logQuery),
   verifyLog: get('replay/verify', 'Where the stored state departs from the log', shapes.verifyPage, shapes.verifyQuery),
   replay: post(
+    'viewer',
     'replay',
     'What the log would have had deleted; it changes nothing',
     shapes.replayRequest,
     shapes.replayed,
   ),
-  rebuild: post('rebuild', 'Make the stored state again from the log', shapes.rebuildRequest),
-  approvePlans: post('plans/approve', 'Let plans go ahead, or take a rejection back', shapes.planDecision),
-  rejectPlans: post('plans/reject', "Keep plans' objects, under every policy", shapes.planDecision),
-  pause: post('pause', 'Hold deletions and marks', shapes.pauseDecision),
-  resume: post('resume', 'End a pause', shapes.pauseDecision),
-  acceptCluster: post('clusters/accept', 'Trust the cluster that now answers under a name', shapes.clusterDecision),
-  retireCluster: post('clusters/retire', 'Forget a cluster that is gone for good', shapes.clusterDecision),
+  rebuild: post('admin', 'rebuild', 'Make the stored state again from the log', shapes.rebuildRequest),
+  approvePlans: post('approver', 'plans/approve', 'Let plans go ahead, or take a rejection back', shapes.planDecision),
+  rejectPlans: post('approver', 'plans/reject', "Keep plans' objects, under every policy", shapes.planDecision),
+  pause: post('approver', 'pause', 'Hold deletions and marks', shapes.pauseDecision),
+  resume: post('approver', 'resume', 'End a pause', shapes.pauseDecision),
+  acceptCluster: post(
+    'admin',
+    'clusters/accept',
+    'Trust the cluster that now answers under a name',
+    shapes.clusterDecision,
+  ),
+  retireCluster: post('admin', 'clusters/retire', 'Forget a cluster that is gone for good', shapes.clusterDecision),
   requestRestore: {
-    ...post('restores', 'Start to re-create what was deleted', shapes.restoreRequest, shapes.restore),
+    ...post('approver', 'restores', 'Start to re-create what was deleted', shapes.restoreRequest, shapes.restore),
     status: 202,
   },
   getRestore: get('restores/{id}', 'How far a restore has come', shapes.restore),
+  whoami: get('whoami', "The caller's name in the trail, and its role", shapes.whoami),
   getOpenApi: get('openapi.json', 'This document', z.looseObject({ openapi: z.string() })),
 };
+
+const ROLE_BY_ROUTE = new Map(
+  Object.values(ROUTES).map(({ method, path, role }) => [
+    `${method.toUpperCase()} ${shapes.API_PREFIX}/${path.replace(/\{(\w+)\}/g, ':$1')}`,
+    role,
+  ]),
+);
+
+/** The role for a route as the router spells it, or none if the table lacks the route. */
+export const roleFor = (method: string, pattern: string): shapes.Role | undefined =>
+  ROLE_BY_ROUTE.get(`${method === 'HEAD' ? 'GET' : method} ${pattern}`);

@@ -1,0 +1,53 @@
+import { unescape } from 'node:querystring';
+import { createParamDecorator } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { type Role, type Whoami, roleAllows } from '#contracts';
+import type { Access } from './access.js';
+import type { Identity } from './identity.js';
+import { roleFor } from './routes.js';
+
+const callers = new WeakMap<FastifyRequest, Whoami>();
+
+/** A handler's parameter: who made the request. */
+export const Caller = createParamDecorator((_: unknown, context): Whoami => {
+  const caller = callers.get(context.switchToHttp().getRequest<FastifyRequest>());
+  if (!caller) throw new Error('a request got past the check of its token');
+  return caller;
+});
+
+/** In any spelling, also as a proxy's absolute URL. */
+const isUnderApi = (url: string): boolean => /^(https?:\/\/[^/]*)?\/+api/i.test(unescape(url));
+
+function lacking({ actor, role }: Identity, needed: Role): string {
+  const held = role === undefined ? 'no role' : `the role ${role}`;
+  return `this needs the role ${needed}, and ${actor} has ${held}; ask an administrator for it`;
+}
+
+/** Answers a request under /api unless its credential has the route's role. Any other request passes. */
+export async function admit(access: Access, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+  const pattern = request.routeOptions.url;
+  const routed = pattern !== undefined && isUnderApi(pattern);
+  if (!routed && !isUnderApi(request.url)) return undefined;
+  void reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+  const refuse = (status: number, error: string): FastifyReply => reply.status(status).send({ error });
+
+  let identity: Identity | undefined;
+  try {
+    identity = await access.identify(request.headers.authorization);
+  } catch {
+    // Not a 401, on which a client would throw a good token away. The authority has logged the cause.
+    void reply.header('retry-after', '1');
+    return refuse(503, "Kubernetes cannot review the token now, and the server's log says why; try again");
+  }
+  if (!identity) {
+    void reply.header('www-authenticate', 'Bearer');
+    return refuse(401, 'the token is missing or wrong; set GLEANER_TOKEN to yours, or send it as a Bearer token');
+  }
+  // Even to learn that a route does not exist takes a role.
+  const needed = routed ? roleFor(request.method, pattern) : 'viewer';
+  if (needed === undefined) return refuse(403, 'no role may use this route; report it as a bug');
+  const { actor, role } = identity;
+  if (role === undefined || !roleAllows(role, needed)) return refuse(403, lacking(identity, needed));
+  callers.set(request, { actor, role });
+  return undefined;
+}

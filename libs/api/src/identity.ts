@@ -1,0 +1,21 @@
+import { hash } from 'node:crypto';
+import type { Role } from '#contracts';
+
+/** Who holds a token. A Kubernetes user may be known and have no role. */
+export interface Identity {
+  readonly actor: string;
+  readonly role?: Role;
+}
+
+/** One kind of credential. It throws when it cannot tell. */
+export interface Authority {
+  identify(token: string): Identity | undefined | Promise<Identity | undefined>;
+}
+
+/** The name of GLEANER_TOKEN's holder. */
+export const ADMIN_ACTOR = 'admin';
+
+export const fitsHeader = (token: string): boolean => /^[!-~]+$/.test(token);
+
+/** Tokens are kept and looked up by digest, so the time of a comparison says nothing about them. */
+export const digestOfToken = (token: string): string => hash('sha256', token);

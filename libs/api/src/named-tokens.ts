@@ -1,0 +1,64 @@
+import { readFile, stat } from 'node:fs/promises';
+import { UsageError, type Whoami, codeOf, messageOf } from '#contracts';
+import { type Log, sleep } from '#runtime';
+import { type Authority, digestOfToken } from './identity.js';
+import { parseTokens } from './tokens-file.js';
+
+const LARGEST_FILE_BYTES = 256 * 1024;
+const POLL_MS = 500;
+
+async function read(path: string): Promise<string> {
+  try {
+    const info = await stat(path);
+    if (info.isFile() && info.size <= LARGEST_FILE_BYTES) return await readFile(path, 'utf8');
+  } catch (error) {
+    // The path is not repeated: it may be a token that was given in its place.
+    throw new UsageError(`--tokens: cannot read the file (${codeOf(error)}); check its path and its permissions`);
+  }
+  throw new UsageError(
+    `--tokens: ${path} is not a file of at most ${LARGEST_FILE_BYTES >> 10} KiB; name the tokens file`,
+  );
+}
+
+/** The tokens of a file, as it last was valid. */
+export class NamedTokens implements Authority {
+  private constructor(private holders: ReadonlyMap<string, Whoami>) {}
+
+  /** Throws if the file is invalid now, and follows it until the signal aborts. */
+  static async open(path: string, adminToken: string | undefined, log: Log, signal: AbortSignal): Promise<NamedTokens> {
+    const parse = (text: string): Map<string, Whoami> => parseTokens(path, text, adminToken);
+    const first = await read(path);
+    const tokens = new NamedTokens(parse(first));
+    void tokens.follow(path, first, parse, log, signal);
+    return tokens;
+  }
+
+  identify(token: string): Whoami | undefined {
+    return this.holders.get(digestOfToken(token));
+  }
+
+  /** Compares content, as times can miss an edit, and waits for two looks that agree, as one can see half a write. */
+  private async follow(
+    path: string,
+    first: string,
+    parse: (text: string) => Map<string, Whoami>,
+    log: Log,
+    signal: AbortSignal,
+  ): Promise<void> {
+    let [previous, settled] = [first, first];
+    for (await sleep(POLL_MS, signal); !signal.aborted; await sleep(POLL_MS, signal)) {
+      const look = read(path);
+      const seen = await look.catch(messageOf);
+      const stable = seen === previous;
+      previous = seen;
+      if (!stable || seen === settled) continue;
+      settled = seen;
+      try {
+        this.holders = parse(await look);
+        log.info({ tokens: this.holders.size }, 'the tokens were reloaded');
+      } catch (error) {
+        log.error({ error: messageOf(error) }, 'the tokens file is invalid; the last good one stays in force');
+      }
+    }
+  }
+}
