@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import { type IncomingMessage, maxHeaderSize } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Abstract, DynamicModule, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -28,6 +29,17 @@ export interface Service {
 
 class GleanerModule {}
 
+/** Takes a path's broken escapes for plain text. */
+function decodable({ url = '/' }: IncomingMessage): string {
+  const [path = ''] = url.split('?', 1);
+  try {
+    decodeURIComponent(path);
+    return url;
+  } catch {
+    return path.replace(/%(?![2-7][\da-f])/gi, '%25') + url.slice(path.length);
+  }
+}
+
 /** One Nest application with the given jobs, not yet started. */
 export async function createApplication({ log, modules, parts }: Wiring): Promise<NestFastifyApplication> {
   const all: Part[] = [[Log, log], [Readiness, new Readiness()], [Metrics, new Metrics()], ...parts];
@@ -39,7 +51,13 @@ export async function createApplication({ log, modules, parts }: Wiring): Promis
     providers: all.map(([provide, useValue]) => ({ provide, useValue })),
     exports: all.map(([token]) => token),
   };
-  const adapter = new FastifyAdapter({ bodyLimit: LARGEST_REQUEST_BYTES, forceCloseConnections: true });
+  const adapter = new FastifyAdapter({
+    bodyLimit: LARGEST_REQUEST_BYTES,
+    forceCloseConnections: true,
+    // Or the router would answer odd paths itself, before the check of the token.
+    rewriteUrl: decodable,
+    routerOptions: { maxParamLength: maxHeaderSize },
+  });
   return NestFactory.create<NestFastifyApplication>(root, adapter, { logger: nestLogger(log), abortOnError: false });
 }
 
