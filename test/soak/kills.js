@@ -14,6 +14,8 @@ const STRETCHES = [
 const DOWN_MS = [200, 10_000];
 /** Longer than the 30 seconds after which a silent watcher is blind. */
 const LONG_DOWN_MS = [35_000, 45_000];
+/** A service is not ready while Kafka or Postgres is down, and their outages can follow one another. */
+const LONGEST_START_MS = 10 * 60_000;
 const LONG_ODDS = 0.15;
 const SHORTEST_RUN_WITH_LONG_MS = 3 * 60_000;
 
@@ -36,12 +38,16 @@ export async function runKills(stage, schedule, { outages, exits }, now) {
     const child = stage.processes[service];
     if (!child.running()) exits.push(child.failure(`(${service}) ended by itself (${await child.ended})`).message);
   }
+  const start = (service) =>
+    stage
+      .launch(service)
+      .ready(async () => (await stage.request('/readyz', { service })).status === 200, LONGEST_START_MS);
   const controlsOf = (target) =>
     SERVERS.includes(target)
       ? stage[target]
       : {
           stop: () => noteExit(target).then(() => stage.kill(target)),
-          resume: () => stage.start(target).catch((error) => exits.push(`${target}: ${error.message}`)),
+          resume: () => start(target).catch((error) => exits.push(`${target}: ${error.message}`)),
         };
 
   await Promise.all(
