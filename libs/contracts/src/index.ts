@@ -16,3 +16,4 @@ export * from './replay.js';
 export * from './group-by.js';
 export * from './notifications.js';
 export * from './access.js';
+export * from './policy-objects.js';

@@ -15,3 +15,4 @@ export { type PolicyChoice, loadChosen } from './packs/select.js';
 export { type CaseResult, runCases } from './cases/run.js';
 export { testJsonSchema } from './cases/schema.js';
 export { readLines } from './input/lines.js';
+export { POLICY_RESOURCE, policyCrd, policyCrdYaml } from './crd.js';
