@@ -171,10 +171,21 @@ export const status = z.object({
       name: z.string(),
       mode: z.string(),
       digest: z.string(),
+      /** `default` is a pack that nobody asked for by name. */
+      source: z.enum(['file', 'pack', 'default', 'cluster']),
       findings: z.record(z.string(), z.int()),
       warnings: z.array(z.string()),
     }),
   ),
+  /** With `--policy-cluster`. `problem` says why it cannot be read, or why an object is not in force as it stands. */
+  policyCluster: z
+    .object({
+      name: z.string(),
+      readAt: z.string().optional(),
+      problem: z.string().optional(),
+      objects: z.array(z.object({ name: z.string(), policies: z.array(z.string()), problem: z.string().optional() })),
+    })
+    .optional(),
   /** How many are in each state. */
   plans: z.record(z.string(), z.int()),
   pauses: z.array(

@@ -57,12 +57,33 @@ const clusterMessages = [
   }),
 ] as const;
 
+/** An OwnershipPolicy object. `body` is its JSON without metadata and status, and is left out if it is too large. */
+const policyObject = z.object({
+  name: identifier,
+  uid: identifier,
+  generation: z.int32(),
+  body: z.string().optional(),
+});
+export type PolicyObject = z.infer<typeof policyObject>;
+
+/** `reading` is the random id of one list of the OwnershipPolicy objects. */
+const inReading = { ...inCluster, fingerprint: identifier, reading: identifier };
+
+const policyMessages = [
+  /** It is durable before the list is requested, so the last one started shows no older state than any before it. */
+  cloudEvent('dev.gleaner.policies.started', inReading),
+  /** All of them, the oldest first. */
+  cloudEvent('dev.gleaner.policies.listed', { ...inReading, objects: z.array(policyObject) }),
+  cloudEvent('dev.gleaner.policies.deleted', { ...inCluster, uids: z.array(identifier) }),
+  cloudEvent('dev.gleaner.policies.unreadable', { ...inCluster, reason: z.string() }),
+] as const;
+
 /** A policy as it travels and is stored. `implied` marks a default pack that nobody asked for by name. */
 export const policyEntry = z.object({ document: z.record(z.string(), z.unknown()), implied: z.boolean() });
 export type PolicyEntry = z.infer<typeof policyEntry>;
 
 export const MESSAGES = {
-  [TOPICS.events]: z.discriminatedUnion('type', [...streamMessages, ...clusterMessages]),
+  [TOPICS.events]: z.discriminatedUnion('type', [...streamMessages, ...clusterMessages, ...policyMessages]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
     cloudEvent('dev.gleaner.command.restore', { cluster: identifier, restore: identifier }),
@@ -70,7 +91,12 @@ export const MESSAGES = {
     cloudEvent('dev.gleaner.command.mark', { cluster: identifier, uids: z.array(identifier) }),
   ]),
   [TOPICS.control]: z.discriminatedUnion('type', [
-    cloudEvent('dev.gleaner.control.policies', { revision: identifier, policies: z.array(policyEntry) }),
+    cloudEvent('dev.gleaner.control.policies', {
+      revision: identifier,
+      policies: z.array(policyEntry),
+      /** The cluster whose OwnershipPolicy objects are to be published. */
+      policyCluster: identifier.optional(),
+    }),
     /** For one watcher. With a kind: list it again, or say that it is stopped. Without: publish the catalogue again. */
     cloudEvent('dev.gleaner.control.relist', { ...inCluster, kind: identifier.optional() }),
   ]),
@@ -83,9 +109,13 @@ export type ControlMessage = MessageOf<typeof TOPICS.control>;
 export type Message = EventMessage | CommandMessage | ControlMessage;
 export type StreamMessage = z.infer<(typeof streamMessages)[number]>;
 export type ClusterMessage = z.infer<(typeof clusterMessages)[number]>;
+export type PolicyMessage = z.infer<(typeof policyMessages)[number]>;
 export type Typed<Type extends Message['type']> = Extract<Message, { type: Type }>;
 
 export const isStreamMessage = (event: EventMessage): event is StreamMessage => 'epoch' in event.data;
+
+export const isPolicyMessage = (event: EventMessage): event is PolicyMessage =>
+  event.type.startsWith('dev.gleaner.policies.');
 
 /** Wraps data as a CloudEvent. `time` is in milliseconds since 1970. */
 export function message<Type extends Message['type']>(

@@ -1,5 +1,12 @@
 import { z } from 'zod';
 
+export const POLICY_OBJECT_LIMITS = {
+  objects: 1000,
+  objectBytes: 64 * 1024,
+  /** With the names and UIDs, a whole list stays within one message. */
+  totalBytes: 512 * 1024,
+} as const;
+
 const count = (what: string) => z.int32().min(0).describe(what);
 
 const condition = z.object({

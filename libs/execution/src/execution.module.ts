@@ -4,6 +4,7 @@ import type { Batch } from '#bus';
 import { TOPICS } from '#contracts';
 import { Log } from '#runtime';
 import { Executor } from './executor.js';
+import { StatusWriter } from './status-writer.js';
 
 @Controller()
 class CommandsController {
@@ -21,5 +22,5 @@ class CommandsController {
 }
 
 /** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log` and `Metrics` to be provided globally, and with PGlite a `Journal`. */
-@Module({ controllers: [CommandsController], providers: [Executor] })
+@Module({ controllers: [CommandsController], providers: [Executor, StatusWriter] })
 export class ExecutionModule {}

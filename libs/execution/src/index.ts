@@ -9,5 +9,6 @@ export { takeTurn } from './turn.js';
 export { BackupLife, keepBackups } from './backup-upkeep.js';
 export { restoreObjects } from './restorer.js';
 export { type BackupSettings, keysOf, lifeOf } from './settings.js';
+export { StatusWriter } from './status-writer.js';
 export { Key, Vault } from './vault.js';
 export { WorkQueue } from './work-queue.js';

@@ -82,6 +82,7 @@ export interface Cluster {
     namespace: string | undefined,
     name: string,
     mergePatch: object,
+    subresource?: 'status',
   ): Promise<'Patched' | 'Gone' | 'Conflict'>;
 
   create(kind: KindInfo, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject | 'Exists'>;

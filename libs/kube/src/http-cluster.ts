@@ -161,13 +161,14 @@ export class HttpCluster implements Cluster {
     namespace: string | undefined,
     name: string,
     mergePatch: object,
+    subresource?: 'status',
   ): Promise<'Patched' | 'Gone' | 'Conflict'> {
-    const path = this.#paths.object(kind, namespace, name);
+    const path = this.#paths.object(kind, namespace, name) + (subresource ? `/${subresource}` : '');
     const headers = { ...accepting(true), 'content-type': 'application/merge-patch+json' };
     const reply = await this.#transport.call({ method: 'PATCH', path, headers, body: mergePatch, pace: 'write' });
     if (isConflict(reply)) return 'Conflict';
     if (isGone(reply, kind, name)) return 'Gone';
-    this.written(reply, kind, describe('patch', kind, namespace, name));
+    this.written(reply, kind, describe(subresource ? `patch the ${subresource} of` : 'patch', kind, namespace, name));
     return 'Patched';
   }
 

@@ -1,5 +1,12 @@
 import type { Batch, Position } from '#bus';
-import { type AuditEntry, type ClusterMessage, GLEANER_ACTOR, type TOPICS, isStreamMessage } from '#contracts';
+import {
+  type AuditEntry,
+  type ClusterMessage,
+  GLEANER_ACTOR,
+  type TOPICS,
+  isPolicyMessage,
+  isStreamMessage,
+} from '#contracts';
 import {
   type Sql,
   addPause,
@@ -12,6 +19,7 @@ import {
   writeOffset,
 } from '#store';
 import { meet, takeClusterMessages } from './cluster-intake.js';
+import { takePolicyMessages } from './policy-intake.js';
 import { StreamIntake } from './stream-intake.js';
 
 export type EventBatch = Batch<typeof TOPICS.events>;
@@ -44,10 +52,12 @@ export async function takeEvents(sql: Sql, { messages, unreadable, position }: E
   if (place === 'ahead') trail.push(...(await recoverFromRestore(sql)));
   if (position) await setAside(sql, position.topic, position.partition, unreadable);
   const clusters = await meet(sql, messages);
+  // Before any cluster's row is written, since a change of policies locks in that order too.
+  await takePolicyMessages(sql, messages.filter(isPolicyMessage), clusters);
   trail.push(
     ...(await takeClusterMessages(
       sql,
-      messages.filter((each): each is ClusterMessage => !isStreamMessage(each)),
+      messages.filter((each): each is ClusterMessage => !isStreamMessage(each) && !isPolicyMessage(each)),
     )),
   );
   await new StreamIntake(sql, clusters).take(messages.filter(isStreamMessage));

@@ -3,12 +3,12 @@ import { Bus } from '#bus';
 import type { PolicyEntry } from '#contracts';
 import { PolicyFeed } from '#policy';
 import { Bell, Log, Metrics, Readiness, persist, repeat } from '#runtime';
-import { Database, readPending } from '#store';
+import { Database, readPending, readPolicyCluster } from '#store';
 import { advanceSafely } from './advancing.js';
 import { ClockWatch } from './clock-watch.js';
 import { type EventBatch, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
-import { changePolicies } from './policy-change.js';
+import { type Settled, offerPolicies, settlePolicies } from './policy-sources.js';
 import { Sender } from './sender.js';
 
 /** How soon it notices what no message announces: the end of a grace period, or another process's write. */
@@ -116,9 +116,17 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async adoptPolicies(): Promise<void> {
     const entries = this.offered;
-    if (!entries || entries === this.adopted) return;
-    const changed = await this.database.transaction((sql) => changePolicies(sql, entries));
+    if (!entries) return;
+    const { cluster, packed = [] } = this.feed;
+    let settled: Settled;
+    if (entries !== this.adopted)
+      settled = await this.database.transaction((sql) => offerPolicies(sql, { entries, packed, cluster }));
+    else if (cluster !== undefined && (await this.database.read(readPolicyCluster))?.unsettled)
+      settled = await this.database.transaction(settlePolicies);
+    else return;
     this.adopted = entries;
+    const { changed, complaints } = settled;
+    for (const complaint of complaints) this.log.warn(complaint, 'an OwnershipPolicy needs attention');
     if (changed.length > 0) this.log.info({ changed }, 'the policies changed');
     this.hasPolicies = true;
     this.bells.control.ring();

@@ -8,6 +8,7 @@ import {
   forgetOldWatchers,
   readLiveWatchers,
   readPolicies,
+  readPolicyCluster,
   takeOutgoing,
   takeOutgoingMarks,
   takeOutgoingRestores,
@@ -47,7 +48,7 @@ async function unheardStreams(sql: Sql, watchers: readonly Relist[]): Promise<Re
 
 /** Everything that the planner says. It is all derived from the database, so whatever is lost is said again. */
 export class Sender {
-  private published?: string;
+  private published?: { readonly revision: string; readonly policyCluster?: string };
   private remindedAt = -Infinity;
 
   constructor(
@@ -74,11 +75,12 @@ export class Sender {
   async sendControl(): Promise<void> {
     const messages = await this.database.read((sql) => this.controlMessages(sql));
     if (messages.length > 0) await this.bus.publish(TOPICS.control, messages);
-    for (const { type, data } of messages) if (type === 'dev.gleaner.control.policies') this.published = data.revision;
+    for (const { type, data } of messages) if (type === 'dev.gleaner.control.policies') this.published = data;
   }
 
   private async controlMessages(sql: Sql): Promise<ControlMessage[]> {
     const [now, { revision, entries }] = [await sql.now(), await readPolicies(sql)];
+    const policyCluster = (await readPolicyCluster(sql))?.cluster;
     const relists = await takeRelists(sql);
     let behind = false;
     if (Math.abs(now - this.remindedAt) >= REMIND_AFTER_MS) {
@@ -92,8 +94,15 @@ export class Sender {
       await forgetOldWatchers(sql);
     }
     const messages: ControlMessage[] = relists.map((relist) => message('dev.gleaner.control.relist', now, relist));
-    if (revision !== '' && (behind || revision !== this.published))
-      messages.unshift(message('dev.gleaner.control.policies', now, { revision, policies: [...entries] }));
+    const news = revision !== this.published?.revision || policyCluster !== this.published.policyCluster;
+    if (revision !== '' && (behind || news))
+      messages.unshift(
+        message('dev.gleaner.control.policies', now, {
+          revision,
+          policies: [...entries],
+          ...(policyCluster && { policyCluster }),
+        }),
+      );
     return messages;
   }
 }

@@ -16,3 +16,4 @@ export { type CaseResult, runCases } from './cases/run.js';
 export { testJsonSchema } from './cases/schema.js';
 export { readLines } from './input/lines.js';
 export { POLICY_RESOURCE, policyCrd, policyCrdYaml } from './crd.js';
+export { parsePolicyObject } from './object.js';

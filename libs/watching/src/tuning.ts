@@ -21,6 +21,10 @@ export const TUNING = {
   unwatchedMs: 2000,
   /** A stream that has watched this long has recovered. */
   steadyMs: 5000,
+  /** OwnershipPolicy objects are listed this often even if no change is seen. It mends a list that was passed over. */
+  policyRelistMs: 30_000,
+  /** The least time between two such lists. */
+  policyGapMs: 1000,
   listsPerCluster: 4,
   listsPerProcess: 16,
   /** How long a list that waits for its server keeps its slot from other kinds, and from other clusters. */

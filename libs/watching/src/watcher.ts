@@ -6,6 +6,7 @@ import type { Policy } from '#ownership';
 import type { Log, Metrics } from '#runtime';
 import { ClusterWatcher } from './cluster-watcher.js';
 import { type Context, createCounters } from './context.js';
+import { PolicyReader } from './policy-reader.js';
 import { Slots } from './slots.js';
 import { TUNING, type Tuning } from './tuning.js';
 
@@ -27,6 +28,8 @@ export class Watcher {
   private readonly stopping = new AbortController();
   private adopted?: { readonly revision: string; readonly policies: readonly Policy[] };
   private refused?: { revision: string; error: string };
+  private policyCluster?: string;
+  private policyReader?: PolicyReader;
 
   constructor(private readonly options: WatcherOptions) {
     const tuning = { ...TUNING, ...options.tuning };
@@ -49,11 +52,15 @@ export class Watcher {
   /** Nothing is published afterwards. */
   stop(): void {
     this.stopping.abort();
+    this.policyReader?.close();
     for (const cluster of this.clusters.values()) cluster.close();
   }
 
   control(messages: readonly ControlMessage[]): void {
     if (this.stopping.signal.aborted) return;
+    for (const { type, data } of messages)
+      if (type === 'dev.gleaner.control.policies') this.policyCluster = data.policyCluster;
+    this.meetPolicyCluster();
     // The newest set that compiles wins, and no stream is started for the ones before it.
     for (const each of messages.toReversed())
       if (each.type === 'dev.gleaner.control.policies' && this.adopt(each.data)) break;
@@ -80,6 +87,15 @@ export class Watcher {
       if (this.adopted) watcher.follow(this.adopted);
       watcher.start();
     }
+    this.meetPolicyCluster();
+  }
+
+  private meetPolicyCluster(): void {
+    const cluster = this.policyCluster === undefined ? undefined : this.options.clusters.get(this.policyCluster);
+    if (cluster === this.policyReader?.cluster) return;
+    this.policyReader?.close();
+    this.policyReader = cluster && new PolicyReader(this.context, cluster);
+    this.policyReader?.start();
   }
 
   private adopt({ revision, policies: entries }: Typed<'dev.gleaner.control.policies'>['data']): boolean {

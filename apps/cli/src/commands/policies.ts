@@ -6,6 +6,7 @@ import {
   loadPolicyFiles,
   packDocuments,
   packSource,
+  policyCrdYaml,
   policyJsonSchema,
   runCases,
   testJsonSchema,
@@ -34,6 +35,8 @@ export async function test(files: string[], flags: PolicyChoice & { output: Form
 
 export const schema = ({ tests }: { tests?: boolean }): Promise<void> =>
   printValue(tests ? testJsonSchema() : policyJsonSchema(), 'json');
+
+export const crd = (): Promise<void> => print(policyCrdYaml());
 
 const PACK_LIST: View<Pack> = {
   none: 'No packs.',

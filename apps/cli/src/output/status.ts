@@ -17,6 +17,16 @@ function healthOf({ blind, streams }: Cluster): string {
   return blindStreams > 0 ? `${counted(blindStreams, 'stream')} blind` : 'watching';
 }
 
+function policyClusterNotes({ policyCluster }: Status): string[] {
+  if (!policyCluster) return [];
+  const { name, readAt, problem, objects } = policyCluster;
+  const read = readAt ? `${counted(objects.length, 'object')}, read ${age(readAt)} ago` : 'not read yet';
+  return [
+    `Policy cluster ${name}: ${read}${problem ? `; ${problem}` : ''}`,
+    ...objects.flatMap((object) => (object.problem ? `OwnershipPolicy ${object.name}: ${object.problem}` : [])),
+  ];
+}
+
 /** `wide` lists every stream; otherwise only those that are blind for a reason of their own. */
 export function statusText(status: Status, wide: boolean): string {
   const clusters = new Table<Cluster>(
@@ -47,6 +57,7 @@ export function statusText(status: Status, wide: boolean): string {
     [
       { title: 'POLICY', cell: ({ name }) => name },
       { title: 'MODE', cell: ({ mode }) => mode },
+      { title: 'SOURCE', cell: ({ source }) => source },
       { title: 'DIGEST', cell: ({ digest }) => digest, wide: true },
       { title: 'FINDINGS', cell: ({ findings }) => tally(findings) },
     ],
@@ -57,6 +68,7 @@ export function statusText(status: Status, wide: boolean): string {
     `Plans: ${tally(status.plans)}`,
     `Lag: ${counted(status.lag.messages, 'message')} to take in, ${counted(status.lag.objects, 'object')} to judge`,
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),
+    ...policyClusterNotes(status),
     ...status.pauses.map(({ cluster, policy, actor, reason, time }) => {
       const what =
         [cluster && `cluster ${cluster}`, policy && `policy ${policy}`].filter(Boolean).join(', ') || 'everything';

@@ -34,6 +34,7 @@ export function addPolicies(root: Command): void {
     [new Option('--tests', 'that of offline cases instead')],
     async () => (await policies()).schema,
   );
+  add(policy, 'crd', 'print the OwnershipPolicy CRD, for kubectl apply', [], async () => (await policies()).crd);
   const pack = root.command('pack').description('the shipped policies');
   add(pack, 'list', 'list the packs', [output()], async () => (await policies()).listPacks);
   add(pack, 'show <name>', "print a pack's policies", [output()], async () => (await policies()).showPack);

@@ -1,1 +1,2 @@
-export {};
+export * from './admit.js';
+export * from './status.js';

@@ -13,6 +13,7 @@ export interface PolicyChoice {
   readonly packMode?: PackUse['mode'];
   readonly packClusters?: readonly string[];
   readonly packOwnerCluster?: string;
+  readonly policyCluster?: string;
 }
 
 /** The default packs, which nobody asked for by name. */
@@ -37,7 +38,7 @@ export function entriesFor(choice: PolicyChoice, documents: readonly PolicyDocum
     throw new UsageError(
       '--pack-mode, --pack-clusters and --pack-owner-cluster apply only to packs that you name; add --pack NAME',
     );
-  if (policy.length + packs.length === 0) return defaultEntries();
+  if (policy.length + packs.length === 0 && choice.policyCluster === undefined) return defaultEntries();
 
   const names = new Set(documents.map(({ metadata }) => metadata.name));
   const packed = [...new Set(packs)].flatMap((pack) =>

@@ -1,1 +1,2 @@
-export {};
+export * from './sources.js';
+export * from './status.js';

@@ -1,6 +1,7 @@
 import type { Status } from '#contracts';
 import { unservedKinds } from '#ownership';
 import type { Sql } from '../database.js';
+import { readPolicyOrigins } from '../policy-objects/index.js';
 import { SILENT_AFTER_SECONDS, blindStreams } from './blindness.js';
 import { readCatalogues } from './clusters.js';
 import { readBlindness } from './list-findings.js';
@@ -59,17 +60,20 @@ export async function readStatus(sql: Sql): Promise<Status> {
        (select count(*)::integer from unreadable_messages) as unreadable`,
   );
   const catalogues = await readCatalogues(sql);
+  const { sourceOf, policyCluster } = await readPolicyOrigins(sql);
   return {
     clusters: await readClusterStatus(sql),
     policies: (await readPolicies(sql)).policies.map((policy) => ({
       name: policy.name,
       mode: policy.mode,
       digest: policy.digest,
+      source: sourceOf(policy),
       warnings: unservedKinds(policy, catalogues),
       findings: Object.fromEntries(
         findings.filter((row) => row.policy === policy.name).map((row) => [row.verdict, row.count]),
       ),
     })),
+    policyCluster,
     plans: Object.fromEntries(plans.map(({ state, count }) => [state, count])),
     pauses: (await readPauses(sql)).map(({ cluster, policy, actor, reason, time }) => ({
       cluster: cluster || undefined,

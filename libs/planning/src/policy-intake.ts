@@ -1,0 +1,38 @@
+import type { PolicyMessage } from '#contracts';
+import { type ClusterRow, type PolicyReading, type Sql, lockPolicyReading, writePolicyReading } from '#store';
+
+/** So many readings are remembered, so that a repeated start opens none of them again. */
+const RECENT_READINGS = 32;
+
+function take(state: PolicyReading, { type, data }: PolicyMessage, cluster: ClusterRow, now: number): void {
+  if (cluster.retired) state.problem = 'the cluster is retired; accept it again, or change --policy-cluster';
+  else if ('fingerprint' in data && data.fingerprint !== cluster.fingerprint)
+    state.problem =
+      'another cluster now answers under this name; bring the known one back, or run `gleaner cluster accept`';
+  else if (type === 'dev.gleaner.policies.unreadable') state.problem = data.reason;
+  else if (type === 'dev.gleaner.policies.deleted') {
+    state.objects = state.objects.filter(({ uid }) => !data.uids.includes(uid));
+    // A list that is under way may still show them. The watcher that saw the deletion starts another.
+    state.openReading = null;
+  } else if (type === 'dev.gleaner.policies.started') {
+    if (state.recentReadings.includes(data.reading)) return;
+    state.recentReadings = [data.reading, ...state.recentReadings].slice(0, RECENT_READINGS);
+    state.openReading = data.reading;
+  } else if (data.reading === state.openReading)
+    Object.assign(state, { objects: data.objects, openReading: null, readAt: new Date(now), problem: null });
+}
+
+/** Stores the policy cluster's objects. Only the list that was started last counts, so no clock or version is compared. */
+export async function takePolicyMessages(
+  sql: Sql,
+  messages: readonly PolicyMessage[],
+  clusters: ReadonlyMap<string, ClusterRow>,
+): Promise<void> {
+  if (messages.length === 0) return;
+  const state = await lockPolicyReading(sql);
+  const cluster = state && clusters.get(state.cluster);
+  if (!cluster) return;
+  const now = await sql.now();
+  for (const message of messages) if (message.data.cluster === cluster.name) take(state, message, cluster, now);
+  await writePolicyReading(sql, state);
+}

@@ -1,0 +1,37 @@
+import { type KubeObject, POLICY_OBJECT_LIMITS, type PolicyObject, canonicalJson } from '#contracts';
+import { uidOf } from '#ownership';
+
+const NOT_THE_BODY = ['apiVersion', 'kind', 'metadata', 'status'];
+
+/** It rises with every change outside metadata and status, and when a deletion starts. */
+export const generationOf = ({ metadata }: KubeObject): number =>
+  Number((metadata as { generation?: number }).generation ?? 0);
+
+/** Unknown fields stay, since they make the policy invalid. Undefined if it is nested too deeply to write. */
+function bodyOf(object: KubeObject): string | undefined {
+  try {
+    return canonicalJson(Object.fromEntries(Object.entries(object).filter(([key]) => !NOT_THE_BODY.includes(key))));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The objects as they are published, the oldest first. One that does not fit goes without its body: to leave it out
+ * would say that it is gone. One whose deletion has started is gone.
+ */
+export function packPolicyObjects(objects: readonly KubeObject[]): PolicyObject[] {
+  const place = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  let left: number = POLICY_OBJECT_LIMITS.totalBytes;
+  return objects
+    .filter(({ metadata }) => !metadata.deletionTimestamp)
+    .sort((a, b) => (place(a) < place(b) ? -1 : 1))
+    .map((object) => {
+      const known = { name: object.metadata.name, uid: uidOf(object), generation: generationOf(object) };
+      const body = bodyOf(object);
+      const bytes = body === undefined ? Infinity : Buffer.byteLength(JSON.stringify(body));
+      if (bytes > Math.min(left, POLICY_OBJECT_LIMITS.objectBytes)) return known;
+      left -= bytes;
+      return { ...known, body };
+    });
+}
