@@ -36,7 +36,7 @@ afterAll(closeAll);
 
 describe('the query commands', () => {
   test.concurrent('status shows the clusters, streams and policies', async () => {
-    expect(await stage.ok('status')).toMatch(/^main .* watching$[^]*^crowd +Audit +1010 Owned$/m);
+    expect(await stage.ok('status')).toMatch(/^main .* watching$[^]*^crowd +Audit +file +1010 Owned$/m);
     const { clusters, policies } = await stage.json('status');
     expect(clusters[0].streams).toContainEqual({ kind: 'Secret', objects: 1 });
     expect(policies.find(({ name }) => name === 'acts').findings).toEqual({ Kept: 1, Stray: 1 });
