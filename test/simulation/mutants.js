@@ -4,7 +4,7 @@ export const MUTANTS = {
   /** The executor believes the plan, whatever the live reads say. */
   'live-proof': {
     file: 'libs/execution/src/prover.js',
-    find: 'prove(judgement, targets[i].plan)',
+    find: 'prove(withRecordedReleases(live, recorded.get(live.fact) ?? live), targets[i].plan)',
     put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, contents: [] })",
   },
   /** A delete is sent however long it has waited since its proof. */
