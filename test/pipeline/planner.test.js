@@ -2,7 +2,16 @@ import { TOPICS } from '#contracts';
 import { LiveSource } from '#execution';
 import { MemorySource, judgeAll, mergeCatalogue, needsOf, takeSnapshot } from '#ownership';
 import { advance, judgeNext } from '#planning';
-import { Database, RecordedSource, listFindings, openServer, readPolicies, readStatus, verifyAudit } from '#store';
+import {
+  Database,
+  RecordedSource,
+  listFindings,
+  openServer,
+  readPolicies,
+  readStatus,
+  verifyAudit,
+  takeRelists,
+} from '#store';
 import { exists, until } from '../lab/index.js';
 import { TEAM, useRigs } from './rig.js';
 
@@ -177,6 +186,18 @@ test('a database that is behind Kafka pauses everything and has every stream lis
   const { pauses, clusters } = await rig.database.read(readStatus);
   expect(pauses).toMatchObject([{ actor: 'gleaner', reason: expect.stringContaining('behind Kafka') }]);
   expect(clusters[0].streams.map(({ blind }) => blind)).toEqual(Array(3).fill(pauses[0].reason));
+});
+
+test("a watcher's farewell makes its streams blind, and has another list them at once", async () => {
+  const rig = await newRig();
+  await rig.start();
+  await rig.take([message('dev.gleaner.cluster.heartbeat', Date.now(), { cluster: 'main', watcher: 'other' })]);
+  expect(await rig.database.read(takeRelists)).toEqual([]);
+  await rig.watcher.leave();
+  await rig.plan();
+  const [{ streams }] = (await rig.database.read(readStatus)).clusters;
+  expect(streams.map(({ blind }) => blind)).toEqual(Array(3).fill('its watcher is silent'));
+  expect((await rig.database.read(takeRelists)).map(({ watcher }) => watcher)).toEqual(Array(3).fill('other'));
 });
 
 test('a database that was loaded from a fresh dump deletes nothing until it has taken in a heartbeat', async () => {

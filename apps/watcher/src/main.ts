@@ -1,8 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
+import { sleep } from '#runtime';
 import { type Host, type Service, checkAddress, parseAddress, serve } from '#service';
-import { WatchingModule } from '#watching';
+import { Watcher, WatchingModule } from '#watching';
+
+/** Kafka may be away. The planner then notices the silence by itself. */
+const LONGEST_FAREWELL_MS = 2000;
 
 export interface WatcherSettings extends ClusterFlags, KafkaSettings {
   readonly listen: string;
@@ -17,5 +21,11 @@ export async function startWatcher(settings: WatcherSettings, host: Host): Promi
   // Every watcher needs every control message, so each has a group of its own, which leaves nothing behind.
   const group = { id: `gleaner-watcher-${randomUUID()}`, commit: false };
   const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-watcher', log)), group });
-  return serve({ log, modules: [WatchingModule], parts: [[Clusters, clusters]] }, bus, address);
+  const service = await serve({ log, modules: [WatchingModule], parts: [[Clusters, clusters]] }, bus, address);
+  async function close(): Promise<void> {
+    const farewell = service.get(Watcher).leave();
+    await Promise.race([farewell.catch(() => undefined), sleep(LONGEST_FAREWELL_MS)]);
+    await service.close();
+  }
+  return { ...service, close };
 }

@@ -52,6 +52,8 @@ const clusterMessages = [
     policies: identifier.optional(),
     /** `digestOf` the last catalogue that it published. */
     catalogue: identifier.optional(),
+    /** Its last word, so that another watcher can take over at once. */
+    leaving: z.literal(true).optional(),
     /** Why the whole cluster cannot be read. */
     blind: z.string().optional(),
   }),

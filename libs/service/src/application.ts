@@ -24,6 +24,7 @@ export interface Wiring {
 export interface Service {
   readonly url: string;
   readonly readiness: Readiness;
+  get<Instance>(token: Type<Instance>): Instance;
   close(): Promise<void>;
 }
 
@@ -78,5 +79,5 @@ export async function serve(wiring: Wiring, bus: Bus, address: Address): Promise
     throw error;
   }
   const { port } = app.getHttpServer().address() as AddressInfo;
-  return { url: urlOf({ host: address.host, port }), readiness, close };
+  return { url: urlOf({ host: address.host, port }), readiness, get: (token) => app.get(token), close };
 }

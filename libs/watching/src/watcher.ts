@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Bus } from '#bus';
-import { type ControlMessage, type PolicyEntry, TOPICS, type Typed, messageOf } from '#contracts';
+import { type ControlMessage, type PolicyEntry, TOPICS, type Typed, message, messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import type { Policy } from '#ownership';
 import type { Log, Metrics } from '#runtime';
@@ -54,6 +54,17 @@ export class Watcher {
     this.stopping.abort();
     this.policyReader?.close();
     for (const cluster of this.clusters.values()) cluster.close();
+  }
+
+  /** Stops, and says so. Resolves once that is on the bus. */
+  async leave(): Promise<void> {
+    this.stop();
+    const { watcher, publish, now } = this.context;
+    await publish(
+      [...this.clusters.keys()].map((cluster) =>
+        message('dev.gleaner.cluster.heartbeat', now(), { cluster, watcher, leaving: true }),
+      ),
+    );
   }
 
   control(messages: readonly ControlMessage[]): void {

@@ -21,21 +21,23 @@ export interface Heartbeat {
   readonly policies?: string;
   readonly catalogue?: string;
   readonly blind?: string;
+  readonly leaving?: true;
 }
 
-/** Goes by the time of arrival, so that a watcher's clock does not matter. */
+/** Goes by the time of arrival, so that a watcher's clock does not matter. One that leaves counts as silent at once. */
 export async function writeHeartbeats(sql: Sql, beats: readonly Heartbeat[]): Promise<void> {
   if (beats.length === 0) return;
   const last = new Map(beats.map((beat) => [`${beat.watcher}/${beat.cluster}`, beat]));
   await sql.rows(
     `insert into watchers (cluster, id, policies, catalogue_digest, blind, heard_at, incarnation)
-     select *, $2::timestamptz, ${INCARNATION}
-     from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text)
+     select cluster, watcher, policies, catalogue, blind, case when leaving then $3::timestamptz else $2::timestamptz end, ${INCARNATION}
+     from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text, leaving boolean)
      on conflict (cluster, id) do update set
        policies = excluded.policies, catalogue_digest = excluded.catalogue_digest, blind = excluded.blind,
        heard_at = excluded.heard_at, incarnation = excluded.incarnation`,
     json([...last.values()]),
     await sql.timestamp(),
+    await sql.timestamp(-1000 * SILENT_AFTER_SECONDS - 1),
   );
 }
 
