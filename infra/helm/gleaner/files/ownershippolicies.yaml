@@ -1,0 +1,1 @@
+../../../crd/ownershippolicies.yaml
