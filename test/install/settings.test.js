@@ -1,0 +1,83 @@
+// What the chart and the compose file pass is what the command takes, and a fleet of the chart's Pods collects.
+import { join } from 'node:path';
+import { program } from '../../apps/cli/src/program.js';
+import { execute, GLEANER } from '../e2e/command.js';
+import { makeTeam, policy } from '../e2e/fixtures.js';
+import * as lab from '../lab/index.js';
+import { composeConfig } from './compose.js';
+import { openRelease, render, SHAPES, workloadsIn } from './helm.js';
+import { entriesOf, startPod } from './pods.js';
+
+afterAll(lab.closeAll);
+
+describe('every container', () => {
+  const containers = [];
+
+  beforeAll(async () => {
+    for (const values of Object.values(SHAPES))
+      for (const { spec } of workloadsIn(await render(values))) {
+        const [{ args, env }] = spec.template.spec.containers;
+        containers.push({ args, variables: env.map(({ name }) => name) });
+      }
+    const { services } = JSON.parse((await composeConfig()).stdout);
+    for (const { command, environment } of Object.values(services).filter(({ build }) => build))
+      containers.push({ args: command, variables: Object.keys(environment) });
+  });
+
+  const commandOf = (service) => program().commands.find((command) => command.name() === service);
+
+  test('has only flags that its command takes', () => {
+    expect(containers).toHaveLength(14);
+    for (const [service, ...flags] of containers.map(({ args }) => args))
+      expect([service, commandOf(service).parseOptions(flags)]).toEqual([service, { operands: [], unknown: [] }]);
+  });
+
+  test('has only variables of flags, and secrets that the command reads', async () => {
+    const others = containers.flatMap(({ args: [service], variables }) => {
+      // `status` stands for what is run with `exec`.
+      const known = [service, 'status'].flatMap((name) => commandOf(name).options.map(({ envVar }) => envVar));
+      return variables.filter((name) => name.startsWith('GLEANER_') && !known.includes(name));
+    });
+    const files = new Set(others.map((name) => name.replace(/(_FILE)?$/, '_FILE')));
+    expect(files.size).toBe(8);
+    for (const name of files) {
+      const env = lab.cleanEnv({ [name]: join(lab.tempDir(), 'missing') });
+      expect((await execute([...GLEANER, 'run'], { env })).stderr).toContain(name);
+    }
+  });
+});
+
+test("a fleet's planner and a cluster's pair collect an orphan, and restore it", async () => {
+  const [cluster, kafka, postgres] = await Promise.all([
+    lab.startCluster('edge'),
+    lab.startKafka(),
+    lab.startPostgres(),
+  ]);
+  const [team, orphan] = await makeTeam(cluster, 'teams', 'red', ['ConfigMap', 'apps/red']);
+  const servers = {
+    kafka: { brokers: [kafka.address], topicPrefix: 'acme' },
+    database: { urlFrom: { secret: 'postgres' } },
+  };
+  const releases = {
+    hub: { ...SHAPES.hub, ...servers, policies: { inline: { teams: policy('teams').spec } } },
+    edge: { ...SHAPES.pair, ...servers, rbac: { delete: true } },
+  };
+  const workloads = [];
+  for (const [name, values] of Object.entries(releases)) {
+    workloads.push(...workloadsIn(await (await openRelease(cluster, name)).apply(values)));
+    await cluster.make('Secret', `${name}/postgres`, { stringData: { uri: postgres.url } });
+  }
+
+  const pods = await Promise.all(workloads.map((workload) => startPod(cluster, workload)));
+  const planner = pods[workloads.findIndex(({ metadata }) => metadata.namespace === 'hub')];
+  const { token } = await entriesOf(cluster, 'hub', 'secrets', 'hub-gleaner-token');
+  const gleaner = planner.observe(token);
+  await gleaner.owned(orphan);
+  await cluster.remove(team);
+  await gleaner.collected(orphan);
+
+  await planner.exec('restore', (await gleaner.plan(orphan, 'Done')).id);
+  await lab.until('the ConfigMap to be back', () => cluster.read(orphan));
+  for (const pod of pods) expect(pod.output()).not.toMatch(/forbidden/i);
+  expect(await Promise.all(pods.map((pod) => pod.stop()))).toEqual([0, 0, 0]);
+});
