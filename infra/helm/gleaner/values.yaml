@@ -107,7 +107,7 @@ run:
   extraVolumes: []
   extraVolumeMounts: []
 watcher:
-  replicas: 2
+  replicas: 1 # a second takes over sooner, and doubles the load on each API server
   resources: { requests: { cpu: 100m, memory: 256Mi }, limits: { memory: 1Gi } }
   serviceAccountAnnotations: {}
   extraArgs: []
