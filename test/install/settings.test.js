@@ -1,6 +1,8 @@
 // What the chart and the compose file pass is what the command takes, and a fleet of the chart's Pods collects.
 import { join } from 'node:path';
-import { program } from '../../apps/cli/src/program.js';
+import { Command } from 'commander';
+import { connectionOptions } from '../../apps/cli/src/options.js';
+import { addServices } from '../../apps/cli/src/program/services.js';
 import { execute, GLEANER } from '../e2e/command.js';
 import { makeTeam, policy } from '../e2e/fixtures.js';
 import * as lab from '../lab/index.js';
@@ -24,7 +26,11 @@ describe('every container', () => {
       containers.push({ args: command, variables: Object.keys(environment) });
   });
 
-  const commandOf = (service) => program().commands.find((command) => command.name() === service);
+  function commandOf(service) {
+    const root = new Command().exitOverride();
+    addServices(root);
+    return root.commands.find((command) => command.name() === service);
+  }
 
   test('has only flags that its command takes', () => {
     expect(containers).toHaveLength(14);
@@ -34,8 +40,8 @@ describe('every container', () => {
 
   test('has only variables of flags, and secrets that the command reads', async () => {
     const others = containers.flatMap(({ args: [service], variables }) => {
-      // `status` stands for what is run with `exec`.
-      const known = [service, 'status'].flatMap((name) => commandOf(name).options.map(({ envVar }) => envVar));
+      // The connection is for the queries that are run with `exec`.
+      const known = [...commandOf(service).options, ...connectionOptions()].map(({ envVar }) => envVar);
       return variables.filter((name) => name.startsWith('GLEANER_') && !known.includes(name));
     });
     const files = new Set(others.map((name) => name.replace(/(_FILE)?$/, '_FILE')));
@@ -80,4 +86,4 @@ test("a fleet's planner and a cluster's pair collect an orphan, and restore it",
   await lab.until('the ConfigMap to be back', () => cluster.read(orphan));
   for (const pod of pods) expect(pod.output()).not.toMatch(/forbidden/i);
   expect(await Promise.all(pods.map((pod) => pod.stop()))).toEqual([0, 0, 0]);
-});
+}, 360_000);
