@@ -47,7 +47,7 @@ export const SHAPES = {
       password: from('kafka'),
     },
     database: { ...SERVERS.database, password: from('postgres'), ca: from('postgres') },
-    access: { token: from('access'), tokens: from('access'), kubernetes: { enabled: true } },
+    access: { token: from('access'), tokens: from('access'), kubernetes: { enabled: true, audience: 'gleaner' } },
     backups: { key: from('keys'), oldKeys: from('keys') },
     keep: { backups: '7d', events: '30d', audit: '400d' },
     notifications: {

@@ -1,15 +1,17 @@
 // What the chart and the compose file pass is what the command takes, and a fleet of the chart's Pods collects.
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { Command } from 'commander';
 import { connectionOptions } from '../../apps/cli/src/options.js';
 import { addServices } from '../../apps/cli/src/program/services.js';
-import { execute, GLEANER } from '../e2e/command.js';
+import { databaseSecrets, secrets } from '../../apps/cli/src/secrets.js';
 import { makeTeam, policy } from '../e2e/fixtures.js';
 import * as lab from '../lab/index.js';
 import { composeConfig } from './compose.js';
 import { openRelease, render, SHAPES, workloadsIn } from './helm.js';
 import { entriesOf, startPod } from './pods.js';
 
+afterEach(() => jest.restoreAllMocks());
 afterAll(lab.closeAll);
 
 describe('every container', () => {
@@ -38,7 +40,7 @@ describe('every container', () => {
       expect([service, commandOf(service).parseOptions(flags)]).toEqual([service, { operands: [], unknown: [] }]);
   });
 
-  test('has only variables of flags, and secrets that the command reads', async () => {
+  test('has only variables of flags, and secrets that the command reads', () => {
     const others = containers.flatMap(({ args: [service], variables }) => {
       // The connection is for the queries that are run with `exec`.
       const known = [...commandOf(service).options, ...connectionOptions()].map(({ envVar }) => envVar);
@@ -46,9 +48,11 @@ describe('every container', () => {
     });
     const files = new Set(others.map((name) => name.replace(/(_FILE)?$/, '_FILE')));
     expect(files.size).toBe(8);
+    const missing = join(lab.tempDir(), 'missing');
     for (const name of files) {
-      const env = lab.cleanEnv({ [name]: join(lab.tempDir(), 'missing') });
-      expect((await execute([...GLEANER, 'run'], { env })).stderr).toContain(name);
+      const env = jest.replaceProperty(process, 'env', { [name]: missing });
+      expect(() => [secrets(), databaseSecrets()]).toThrow(name);
+      env.restore();
     }
   });
 });

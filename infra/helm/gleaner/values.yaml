@@ -62,6 +62,7 @@ access:
   tokens: { secret: '', key: tokens.yaml }
   kubernetes:
     enabled: false
+    audience: '' # accept only tokens that were made for it
     # Another cluster that vouches for people, in place of this one.
     kubeconfig: { secret: '', key: kubeconfig }
     context: ''

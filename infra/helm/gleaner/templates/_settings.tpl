@@ -88,6 +88,7 @@ A service gets only those that its job needs.
   {{- include "gleaner.flag" (list "--keep-audit" $v.keep.audit) }}
   {{- include "gleaner.flag" (list "--webhook-format" $v.notifications.webhook.format) }}
   {{- include "gleaner.flag" (list "--auth-context" $v.access.kubernetes.context) }}
+  {{- include "gleaner.flag" (list "--auth-audience" $v.access.kubernetes.audience) }}
   {{- if $v.access.kubernetes.enabled }}
 - --kubernetes-auth
   {{- end }}

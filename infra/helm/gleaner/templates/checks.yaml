@@ -39,7 +39,7 @@
   "rbac.delete widens the chart's own role, which is not in use; remove it, or set rbac.create and clusters.local and no rbac.executorRole"
     (and $v.rbac.delete (or $v.rbac.executorRole (not $v.rbac.create) (not $v.clusters.local)))
   "access.kubernetes has settings but is off; set access.kubernetes.enabled to true"
-    (and (or $identities.kubeconfig.secret $identities.context) (not $identities.enabled))
+    (and (or $identities.kubeconfig.secret $identities.context $identities.audience) (not $identities.enabled))
   "access.kubernetes.context chooses from a kubeconfig; set access.kubernetes.kubeconfig.secret"
     (and $identities.context (not $identities.kubeconfig.secret))
   "the webhook has no address; set notifications.webhook.url.secret"
