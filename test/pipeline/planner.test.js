@@ -1,4 +1,4 @@
-import { TOPICS } from '#contracts';
+import { TOPICS, message } from '#contracts';
 import { LiveSource } from '#execution';
 import { MemorySource, judgeAll, mergeCatalogue, needsOf, takeSnapshot } from '#ownership';
 import { advance, judgeNext } from '#planning';

@@ -139,6 +139,23 @@ test('backups expire after their time, and not before', async () => {
   await expect(rig.decide(requestRestore, { plans })).rejects.toThrow('expired');
 });
 
+test("an executor leaves another cluster's backups to that cluster's key and time", async () => {
+  const { rig, plans } = await collected(['ConfigMap'], (rig) => rig.dependent('x'));
+  await rig.pass(2 * DAY_MS);
+  const keep = (clusters) =>
+    keepBackups(
+      rig.database,
+      new Vault(new Key(Key.generate(), 'a test'), [rig.key]),
+      new BackupLife(DAY_MS),
+      createLog('silent'),
+      { clusters },
+    );
+  await keep(['other']);
+  expect(await restore(rig, { plans, dryRun: true })).toEqual({ x: 'WouldRestore' });
+  await keep(['main']);
+  await expect(rig.decide(requestRestore, { plans })).rejects.toThrow('expired');
+});
+
 test('a restore that cannot be done lapses, and nothing comes back later', async () => {
   const { rig, k, made, plans } = await collected(['ConfigMap'], (rig) =>
     rig.dependent('x', { finalizers: ['example.com/hold'] }),

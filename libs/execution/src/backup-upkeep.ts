@@ -11,16 +11,19 @@ export class BackupLife {
   constructor(readonly ms: number) {}
 }
 
-/** Drops expired backups, and moves the rest to the present key, so that earlier keys can be thrown away. */
+/**
+ * Drops expired backups, and moves the rest to the present key, so that earlier keys can be thrown away. With
+ * `clusters`, it leaves those of other clusters to executors that may have another key, and keep them longer.
+ */
 export async function keepBackups(
   database: Database,
   vault: Vault,
   life: BackupLife,
   log: Log,
-  journal?: Journal,
+  { journal, clusters }: { journal?: Journal; clusters?: readonly string[] } = {},
 ): Promise<void> {
   const { expired, cutoff } = await database.transaction(async (sql) => ({
-    expired: await expireBackups(sql, life.ms),
+    expired: await expireBackups(sql, life.ms, clusters),
     cutoff: (await sql.now()) - life.ms,
   }));
   await journal?.expire(cutoff);
@@ -28,7 +31,9 @@ export async function keepBackups(
 
   let [resealed, after] = [0, ['', '', '']];
   for (let more = vault.earlierKeyIds.length > 0; more;) {
-    const backups = await database.read((sql) => readBackupsUnder(sql, vault.earlierKeyIds, after, RESEALED_A_BATCH));
+    const backups = await database.read((sql) =>
+      readBackupsUnder(sql, vault.earlierKeyIds, after, RESEALED_A_BATCH, clusters),
+    );
     const moved = backups.flatMap((backup) => {
       after = [backup.plan, backup.target, backup.uid];
       try {

@@ -66,7 +66,12 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
     const { database, vault } = this.means;
-    const upkeep = (): Promise<void> => keepBackups(database, vault, this.life, this.log, this.journal);
+    const { journal } = this;
+    // The embedded database has no other executor.
+    const clusters = (): string[] | undefined =>
+      journal ? undefined : this.means.clusters.all.map(({ name }) => name);
+    const upkeep = (): Promise<void> =>
+      keepBackups(database, vault, this.life, this.log, { journal, clusters: clusters() });
     this.track(repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)));
     this.means.clusters.follow(() => this.meetClusters(), signal);
   }

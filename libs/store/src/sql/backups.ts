@@ -67,19 +67,25 @@ export async function readBackupsOf(
   return new Map(backups.map((backup) => [backup.uid, backup]));
 }
 
+/** Whether a backup is an executor's to look after: it is of one of its clusters, or of a retired one. Null means all. */
+const within = (clusters: string): string =>
+  `(${clusters}::text[] is null or cluster = any(${clusters}::text[]) or cluster in (select name from clusters where retired))`;
+
 /** `after` is the plan, target and UID of the last one read. */
 export const readBackupsUnder = (
   sql: Sql,
   keyIds: readonly string[],
   after: readonly string[],
   limit: number,
+  clusters?: readonly string[],
 ): Promise<Backup[]> =>
   select(
     sql,
-    'where key_id = any($1::text[]) and (plan_id, target_uid, uid) > ($2, $3, $4) order by plan_id, target_uid, uid limit $5',
+    `where key_id = any($1::text[]) and (plan_id, target_uid, uid) > ($2, $3, $4) and ${within('$6')} order by plan_id, target_uid, uid limit $5`,
     keyIds,
     ...after,
     limit,
+    clusters ?? null,
   );
 
 /** `was` is the key that each had: one that has been replaced meanwhile is left alone. */
@@ -93,15 +99,16 @@ export async function resealBackups(sql: Sql, backups: readonly (Backup & { was:
 }
 
 /** A backup's life counts from the end of its deletion, so none expires under a deletion that is still to be made. */
-export async function expireBackups(sql: Sql, lifeMs: number): Promise<number> {
+export async function expireBackups(sql: Sql, lifeMs: number, clusters?: readonly string[]): Promise<number> {
   const [row] = await sql.rows<{ count: number }>(
     `with expired as (
-       delete from backups b where time < $1::timestamptz and not exists (
+       delete from backups b where time < $1::timestamptz and ${within('$2')} and not exists (
          select from intents i
          where i.uid = b.target_uid and i.cluster = b.cluster and i.plan_id || '' = b.plan_id and (i.state = 'Open' or i.time >= $1::timestamptz))
        returning true)
      select count(*)::integer as count from expired`,
     await sql.timestamp(-lifeMs),
+    clusters ?? null,
   );
   return row?.count ?? 0;
 }
