@@ -2,6 +2,7 @@ import type { Batch as Fetched, KafkaMessage } from 'kafkajs';
 import { type Message, MESSAGE_VERSION, MESSAGES, type Topic } from '#contracts';
 import type { Batch, Position, Unreadable } from '../bus.js';
 import { MOST_OBJECTS_IN_BATCH, objectsIn } from '../handlers.js';
+import { logicalTopic } from './options.js';
 
 /** About the most JSON in one batch. It bounds how long parsing holds the event loop. */
 const MOST_BATCH_BYTES = 8 * 2 ** 20;
@@ -30,7 +31,7 @@ function decode(topic: Topic, value: Buffer | null): Message | string {
 /** Decodes what was fetched from one partition, a bounded batch at a time, each with its last offset. */
 export function* batchesOf(fetched: Fetched): Generator<[Batch<Topic> & { position: Position }, string]> {
   const { partition, messages: records, highWatermark: endOffset } = fetched;
-  const topic = fetched.topic as Topic;
+  const topic = logicalTopic(fetched.topic);
   for (let next = 0; next < records.length;) {
     const firstOffset = records[next]!.offset;
     const messages: Message[] = [];

@@ -26,6 +26,7 @@ export function kafkajs(): typeof KafkaJs {
 }
 
 export interface KafkaError {
+  readonly name?: string;
   readonly message?: string;
   /** The protocol's name for what a broker answered. */
   readonly type?: string;

@@ -1,5 +1,6 @@
-import { messageOf } from '#contracts';
+import { UserError, messageOf } from '#contracts';
 import { backoffMs, sleep } from '#runtime';
+import { fixFor } from './diagnosis.js';
 import { rootCause } from './kafkajs.js';
 import type { KafkaBusOptions } from './options.js';
 
@@ -31,7 +32,8 @@ export class Outage {
     if (this.failures === 0 || this.logged.has(cause)) {
       log.debug({ error: cause }, `cannot ${this.job} Kafka`);
     } else {
-      const advice = this.hasWorked ? '' : ' (check --brokers)';
+      const fix = fixFor(error) ?? (this.hasWorked || error instanceof UserError ? undefined : 'check --brokers');
+      const advice = fix ? ` (${fix})` : '';
       log.warn({ error: cause }, `cannot ${this.job} Kafka at ${brokers.join(', ')}${advice}; will keep trying`);
       this.logged.add(cause);
     }

@@ -4,7 +4,7 @@ import { Lane } from '../lane.js';
 import { closedError } from '../waiting.js';
 import { encode, type Encoded, MOST_REQUEST_BYTES } from './encode.js';
 import { kafkajs, rootCause } from './kafkajs.js';
-import type { KafkaBusOptions } from './options.js';
+import { type KafkaBusOptions, nameIn } from './options.js';
 import { Outage } from './outage.js';
 import { REQUEST_TIMEOUT_MS, Session } from './session.js';
 import { ensureTopics } from './topics.js';
@@ -23,7 +23,7 @@ export class Publisher {
     weigh: ({ bytes }) => bytes,
     deliver: (records, signal) => this.deliver(records, signal),
   });
-  private current?: { session: Session; producer: Promise<Producer> };
+  private current?: { session: Session; producer: Promise<Producer>; ensured: Set<Topic> };
 
   constructor(private readonly options: KafkaBusOptions) {
     this.outage = new Outage('publish to', options);
@@ -54,7 +54,9 @@ export class Publisher {
         const cause = rootCause(error);
         if (REFUSALS.has(cause.type)) {
           this.outage.worked();
-          throw new Error(`Kafka refused a message for ${records[0]?.topic}: ${messageOf(cause)}`);
+          throw new Error(
+            `Kafka refused a message for ${nameIn(this.options, records[0]!.topic)}: ${messageOf(cause)}`,
+          );
         }
         await this.outage.failed(error, signal);
       }
@@ -64,15 +66,20 @@ export class Publisher {
   private async send(records: Encoded[]): Promise<void> {
     if (!this.current) {
       const session = new Session(this.options);
-      this.current = { session, producer: connectProducer(session) };
+      this.current = { session, producer: connectProducer(session), ensured: new Set() };
     }
-    const { session, producer } = this.current;
-    const topicMessages = Object.values(TOPICS)
-      .map((topic) => ({ topic, messages: records.filter((each) => each.topic === topic).map(({ record }) => record) }))
-      .filter(({ messages }) => messages.length > 0);
+    const { session, producer, ensured } = this.current;
+    const connected = await session.within(producer);
+    const topics = Object.values(TOPICS).filter((topic) => records.some((each) => each.topic === topic));
+    if (topics.some((topic) => !ensured.has(topic))) await session.within(ensureTopics(session, topics));
+    for (const topic of topics) ensured.add(topic);
+    const topicMessages = topics.map((topic) => ({
+      topic: nameIn(this.options, topic),
+      messages: records.filter((each) => each.topic === topic).map(({ record }) => record),
+    }));
     const compression = kafkajs().CompressionTypes.GZIP;
     const request = { topicMessages, compression, acks: ALL_REPLICAS, timeout: REPLICATION_TIMEOUT_MS };
-    await session.within(producer.then((connected) => connected.sendBatch(request)));
+    await session.within(connected.sendBatch(request));
   }
 
   private discardProducer(): void {
@@ -82,7 +89,6 @@ export class Publisher {
 }
 
 async function connectProducer(session: Session): Promise<Producer> {
-  await ensureTopics(session);
   const producer = session.kafka.producer({
     // Not idempotent: after a lost reply kafkajs reuses the sequence numbers, and the broker then acknowledges the
     // next messages without storing them. A repeat does no harm, and all retries are ours.

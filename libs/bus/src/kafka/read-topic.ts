@@ -3,8 +3,9 @@ import { type Topic, UsageError, UserError, messageOf } from '#contracts';
 import type { Batch } from '../bus.js';
 import { atMost, closedError } from '../waiting.js';
 import { batchesOf } from './decode.js';
+import { fixFor } from './diagnosis.js';
 import { rootCause } from './kafkajs.js';
-import { type KafkaAccess, checkBrokers } from './options.js';
+import { type KafkaAccess, checkBrokers, nameIn } from './options.js';
 import { QUICK_RETRIES, Session } from './session.js';
 
 const LEAVING_MS = 2000;
@@ -18,12 +19,15 @@ export interface Start {
 /** The offsets of each partition that has something to read. */
 async function rangesOf(
   session: Session,
-  topic: Topic,
+  topic: string,
   { time, offsets }: Start,
 ): Promise<Map<number, [bigint, bigint]>> {
   const admin = session.kafka.admin();
   await admin.connect();
-  if (!(await admin.listTopics()).includes(topic)) throw new UserError(`Kafka has no topic ${topic}; check --brokers`);
+  if (!(await admin.listTopics()).includes(topic))
+    throw new UserError(
+      `Kafka has no topic ${topic} that Gleaner may see; check --brokers, --topic-prefix and the ACLs`,
+    );
   const ends = await admin.fetchTopicOffsets(topic);
   const timed = time === undefined ? [] : await admin.fetchTopicOffsetsByTimestamp(topic, Math.max(0, time));
   for (const wanted of offsets?.keys() ?? [])
@@ -45,14 +49,15 @@ async function rangesOf(
  */
 export async function readTopic<T extends Topic>(
   access: KafkaAccess,
-  topic: T,
+  logical: T,
   start: Start,
   take: (batch: Batch<T>) => Promise<void> | void,
 ): Promise<void> {
   checkBrokers(access.brokers);
+  const topic = nameIn(access, logical);
   const session = new Session(access);
   const consumer = session.kafka.consumer({
-    groupId: `gleaner-replay-${randomUUID()}`,
+    groupId: nameIn(access, `gleaner-replay-${randomUUID()}`),
     maxWaitTimeInMs: 100,
     allowAutoTopicCreation: false,
     retry: { ...QUICK_RETRIES, restartOnFailure: () => Promise.resolve(false) },
@@ -88,7 +93,8 @@ export async function readTopic<T extends Topic>(
     await session.within(finished);
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw new UserError(`cannot read ${topic} from Kafka: ${messageOf(rootCause(error))}; check --brokers`);
+    const fix = fixFor(error) ?? 'check --brokers';
+    throw new UserError(`cannot read ${topic} from Kafka: ${messageOf(rootCause(error))}; ${fix}`);
   } finally {
     await atMost(LEAVING_MS, consumer.disconnect());
     session.end(closedError());

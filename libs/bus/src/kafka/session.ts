@@ -1,14 +1,22 @@
-import { connect, type Socket } from 'node:net';
-import type { ISocketFactoryArgs, Kafka } from 'kafkajs';
-import { codeOf } from '#contracts';
+import type { Socket } from 'node:net';
+import type { ISocketFactoryArgs, Kafka, SASLOptions } from 'kafkajs';
 import { unlessAborted } from '../waiting.js';
 import { kafkajs } from './kafkajs.js';
 import type { KafkaAccess } from './options.js';
+import { CONNECT_TIMEOUT_MS, openSocket } from './socket.js';
 
-const CONNECT_TIMEOUT_MS = 5000;
 export const REQUEST_TIMEOUT_MS = 10_000;
 /** Enough for a leader or a coordinator to appear. Longer trouble ends the session, and a new one is made. */
 export const QUICK_RETRIES = { retries: 3, initialRetryTime: 100, maxRetryTime: 500, multiplier: 2, factor: 0.2 };
+
+/** kafkajs keeps this object, and reads the password from it at each login. */
+const loginOf = ({ mechanism, username, password }: NonNullable<KafkaAccess['sasl']>): SASLOptions => ({
+  mechanism,
+  username,
+  get password() {
+    return password();
+  },
+});
 
 /**
  * A kafkajs client that can be thrown away at once. Its own `disconnect` waits for every request and retry, and what
@@ -21,11 +29,13 @@ export class Session {
   /** Aborts when the session ends, with the cause. */
   readonly signal = this.ending.signal;
 
-  constructor({ brokers, clientId, log }: KafkaAccess) {
+  constructor(readonly access: KafkaAccess) {
+    const { brokers, clientId, log, sasl } = access;
     const { Kafka, logLevel } = kafkajs();
     this.kafka = new Kafka({
       brokers: [...brokers],
       clientId,
+      sasl: sasl && loginOf(sasl),
       connectionTimeout: CONNECT_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
       // Each try takes the next of the brokers, and a new session starts from the first again.
@@ -43,10 +53,8 @@ export class Session {
 
   private open({ host, port, onConnect }: ISocketFactoryArgs): Socket {
     this.signal.throwIfAborted();
-    const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }, onConnect);
+    const socket = openSocket(host, port, this.access.tls, onConnect);
     this.sockets.add(socket);
-    // When all of a name's addresses refuse, Node's error has a code and no message.
-    socket.on('error', (error) => (error.message ||= `${codeOf(error)} ${host}:${port}`));
     return socket.on('close', () => this.sockets.delete(socket));
   }
 

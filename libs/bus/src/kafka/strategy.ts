@@ -1,10 +1,10 @@
 import { type CustomTransportStrategy, ServerKafka } from '@nestjs/microservices';
 import type { Consumer, EachBatchPayload } from 'kafkajs';
-import { type Topic, TOPICS } from '#contracts';
+import { TOPICS } from '#contracts';
 import { handOver } from '../handlers.js';
-import { atMost, closedError } from '../waiting.js';
+import { atMost, closedError, unlessAborted } from '../waiting.js';
 import { batchesOf } from './decode.js';
-import type { KafkaBusOptions } from './options.js';
+import { type KafkaBusOptions, logicalTopic, nameIn } from './options.js';
 import { Outage } from './outage.js';
 import { QUICK_RETRIES, Session } from './session.js';
 import { ensureTopics } from './topics.js';
@@ -19,19 +19,22 @@ const FETCH_WAIT_MS = 500;
 const FETCH_BYTES = { maxBytesPerPartition: 256 * 1024, maxBytes: 2 * 2 ** 20 };
 /** The longest wait for leaving the group, and again for kafkajs's last retries. */
 const CLOSING_MS = 1000;
+/** The longest wait for the batches in hand before a change of group. By then the old group has dropped a silent member. */
+const REGROUPING_MS = SESSION_TIMEOUT_MS;
 
 /** Nest's Kafka transport, changed to deliver batches and to outlast any outage. */
 export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
   private readonly outage: Outage;
   private readonly stopping = new AbortController();
   private readonly handling = new Set<Promise<void>>();
+  private regrouping = new AbortController();
   private running?: Promise<void>;
   private current?: { session: Session; consumer?: Consumer; isWorking: () => boolean };
 
   constructor(private readonly bus: KafkaBusOptions) {
     super({
       client: { brokers: [...bus.brokers], clientId: bus.clientId },
-      consumer: { groupId: bus.group.id },
+      consumer: { groupId: nameIn(bus, bus.group.id) },
       postfixId: '',
     });
     this.outage = new Outage('read from', bus);
@@ -45,9 +48,10 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   }
 
   regroup(id: string): void {
-    if (id === this.groupId) return;
-    this.groupId = id;
-    this.current?.session.end(new Error('it joins another group'));
+    const groupId = nameIn(this.bus, id);
+    if (groupId === this.groupId) return;
+    this.groupId = groupId;
+    this.regrouping.abort();
   }
 
   waitingFor(): string | undefined {
@@ -71,7 +75,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
       this.current = { session, isWorking: () => false };
       try {
         await session.within(this.startConsuming(session));
-        await session.ended();
+        await this.untilRegrouped(session);
       } catch (error) {
         // Stops the fetchers that have not failed by themselves.
         const stopped = atMost(CLOSING_MS, Promise.resolve(this.current.consumer?.disconnect()));
@@ -84,10 +88,20 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     }
   }
 
+  /** Finishes and commits the batches in hand, and leaves the group. Rejects if the session ends first. */
+  private async untilRegrouped(session: Session): Promise<void> {
+    await unlessAborted(session.ended(), this.regrouping.signal).catch(() => session.signal.throwIfAborted());
+    await atMost(REGROUPING_MS, session.within(Promise.resolve(this.current?.consumer?.disconnect())));
+    session.end(new Error('it joins another group'));
+    await Promise.allSettled(this.handling);
+  }
+
   private async startConsuming(session: Session): Promise<void> {
-    await ensureTopics(session);
-    session.signal.throwIfAborted();
     const topics = Object.values(TOPICS).filter((topic) => this.getHandlerByPattern(topic));
+    await ensureTopics(session, topics);
+    session.signal.throwIfAborted();
+    // The group's id is read below, so only a later change calls for another session.
+    this.regrouping = new AbortController();
     if (topics.length === 0) {
       this.outage.worked();
       this.current = { session, isWorking: () => true };
@@ -97,7 +111,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     const consumer = this.consumerFor(session);
     const interrupted = AbortSignal.any([session.signal, this.stopping.signal]);
     await consumer.connect();
-    await consumer.subscribe({ topics, fromBeginning: true });
+    await consumer.subscribe({ topics: topics.map((topic) => nameIn(this.bus, topic)), fromBeginning: true });
     await consumer.run({
       autoCommit: false,
       eachBatchAutoResolve: false,
@@ -140,7 +154,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   }
 
   private async take(payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
-    const topic = payload.batch.topic as Topic;
+    const topic = logicalTopic(payload.batch.topic);
     const handler = this.getHandlerByPattern(topic)!;
     // A failed heartbeat is met again by kafkajs after the batch, when it can act on it.
     const heartbeats = setInterval(() => void payload.heartbeat().catch(() => undefined), HEARTBEAT_MS).unref();
@@ -150,7 +164,8 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
         payload.resolveOffset(lastOffset);
         if (!this.bus.group.commit) continue;
         const { partition, nextOffset: offset } = batch.position;
-        await payload.commitOffsetsIfNecessary({ topics: [{ topic, partitions: [{ partition, offset }] }] });
+        const partitions = [{ partition, offset }];
+        await payload.commitOffsetsIfNecessary({ topics: [{ topic: payload.batch.topic, partitions }] });
       }
     } finally {
       clearInterval(heartbeats);

@@ -1,13 +1,17 @@
 import type { Admin, ITopicConfig } from 'kafkajs';
-import { type Topic, TOPICS } from '#contracts';
-import { sleep } from '#runtime';
+import { type Topic, TOPICS, UserError, messageOf } from '#contracts';
+import { type Log, sleep } from '#runtime';
+import { kafkajs, rootCause } from './kafkajs.js';
+import { type KafkaAccess, nameIn } from './options.js';
 import type { Session } from './session.js';
+import { objectionsTo } from './topic-settings.js';
 
-/** Fixed: with another count, a stream's key would move to another partition and lose its order. */
+/** Any count works. Gleaner never changes it, since a stream's key would move to another partition. */
 const PARTITIONS = 12;
 const COMMANDS_KEPT_MS = 24 * 60 * 60 * 1000;
 const LEADER_POLLS = 40;
 const LEADER_POLL_MS = 50;
+const FORBIDDEN = /_AUTHORIZATION_FAILED$|^POLICY_VIOLATION$/;
 
 const define = (topic: Topic, numPartitions: number, settings: Record<string, string>): ITopicConfig => ({
   topic,
@@ -40,16 +44,80 @@ async function untilServed(admin: Admin, topics: ITopicConfig[], signal: AbortSi
   }
 }
 
-/** Creates the topics that are missing, and leaves the others as they are. Another service may be doing the same. */
-export async function ensureTopics(session: Session): Promise<void> {
-  const admin = session.kafka.admin();
-  await admin.connect();
+const said = new WeakMap<Log, Set<string>>();
+
+/** Every new session looks at its topics again. */
+function sayOnce(log: Log, level: 'info' | 'warn', text: string): void {
+  const texts = said.get(log) ?? new Set();
+  if (!texts.has(text)) log[level]({}, text);
+  said.set(log, texts.add(text));
+}
+
+/** Reading a topic's settings takes a right of its own, which Gleaner can do without. */
+async function settingsOf(admin: Admin, name: string, log: Log): Promise<Map<string, string>> {
+  try {
+    const resources = [{ type: kafkajs().ConfigResourceTypes.TOPIC, name }];
+    const described = await admin.describeConfigs({ resources, includeSynonyms: false });
+    return new Map(described.resources[0]?.configEntries.map((each) => [each.configName, each.configValue]));
+  } catch (error) {
+    const { type } = rootCause(error);
+    if (type === undefined) throw error;
+    if (FORBIDDEN.test(type))
+      sayOnce(log, 'info', `the settings of the topic ${name} go unchecked without the right DescribeConfigs`);
+    return new Map();
+  }
+}
+
+/** Checks those of the topics that this user can see, and gives the others. */
+async function inspect(admin: Admin, access: KafkaAccess, topics: readonly Topic[]): Promise<Topic[]> {
   const present = await admin.listTopics();
-  const topics = DEFINITIONS.filter(({ topic }) => !present.includes(topic));
-  if (topics.length > 0) {
+  const missing = topics.filter((topic) => !present.includes(nameIn(access, topic)));
+  for (const topic of topics.filter((each) => !missing.includes(each))) {
+    const name = nameIn(access, topic);
+    for (const { refuses, text } of objectionsTo(topic, name, await settingsOf(admin, name, access.log))) {
+      if (refuses) throw new UserError(text);
+      sayOnce(access.log, 'warn', text);
+    }
+  }
+  return missing;
+}
+
+async function create(admin: Admin, { access, signal }: Session, missing: readonly string[]): Promise<void> {
+  const topics = DEFINITIONS.filter(({ topic }) => missing.includes(topic)).map((definition) => ({
+    ...definition,
+    topic: nameIn(access, definition.topic),
+  }));
+  try {
     // "Already exists" is no error to kafkajs, but its own wait for leaders fails on a topic not yet known.
     await admin.createTopics({ topics, waitForLeaders: false });
-    await untilServed(admin, topics, session.signal);
+  } catch (error) {
+    const cause = rootCause(error);
+    if (!FORBIDDEN.test(cause.type ?? '')) throw error;
+    const names = topics.map(({ topic }) => topic).join(', ');
+    throw new UserError(
+      `Gleaner can neither see nor create ${names} (${messageOf(cause)}); have it created, or check the ACLs and --topic-prefix`,
+    );
   }
+  await untilServed(admin, topics, signal);
+}
+
+async function withAdmin(session: Session, work: (admin: Admin) => Promise<unknown>): Promise<void> {
+  const admin = session.kafka.admin();
+  await admin.connect();
+  await work(admin);
   await admin.disconnect();
 }
+
+/** Throws a `UserError` if one of the topics that exist has a setting that would break Gleaner. */
+export const checkTopics = (session: Session): Promise<void> =>
+  withAdmin(session, (admin) => inspect(admin, session.access, Object.values(TOPICS)));
+
+/**
+ * Checks these topics and creates the missing ones, as another service may be doing too. It asks for no others, since
+ * a service may have rights on its own topics only.
+ */
+export const ensureTopics = (session: Session, topics: readonly Topic[]): Promise<void> =>
+  withAdmin(session, async (admin) => {
+    const missing = await inspect(admin, session.access, topics);
+    if (missing.length > 0) await create(admin, session, missing);
+  });

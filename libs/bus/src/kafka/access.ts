@@ -1,0 +1,48 @@
+import { UserError } from '#contracts';
+import { type Log, NAME_PATIENCE_MS, sleep } from '#runtime';
+import { closedError, unlessAborted } from '../waiting.js';
+import { diagnose, isWrongLogin, wrongLogin } from './diagnosis.js';
+import { type KafkaAccess, type KafkaSettings, accessOf } from './options.js';
+import { REQUEST_TIMEOUT_MS, Session } from './session.js';
+import { checkTopics } from './topics.js';
+
+const NAME_POLL_MS = 1000;
+
+/** Logs in and looks at the topics. Throws for what waiting would not mend. */
+async function probe(access: KafkaAccess, signal: AbortSignal): Promise<'works' | 'away' | 'unresolved'> {
+  const session = new Session(access);
+  const timer = setTimeout(() => session.end(new Error('the broker does not answer')), REQUEST_TIMEOUT_MS);
+  try {
+    await unlessAborted(session.within(checkTopics(session)), signal);
+    return 'works';
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof UserError) throw error;
+    if (isWrongLogin(error)) throw wrongLogin(error);
+  } finally {
+    clearTimeout(timer);
+    session.end(closedError());
+  }
+  return unlessAborted(diagnose(access), signal);
+}
+
+/** Checks the settings against a broker, if one answers. A Kafka that is merely away is left for the bus to wait for. */
+export async function kafkaAccess(
+  settings: KafkaSettings,
+  clientId: string,
+  log: Log,
+  signal = new AbortController().signal,
+  patienceMs = NAME_PATIENCE_MS,
+): Promise<KafkaAccess> {
+  const access = accessOf(settings, clientId, log);
+  if (access.sasl?.mechanism === 'plain' && !access.tls)
+    log.warn({}, '--kafka-sasl plain sends the password in the clear; add --kafka-tls');
+  const end = performance.now() + patienceMs;
+  const problem = `cannot resolve ${access.brokers.join(', ')}`;
+  for (let tries = 0; (await probe(access, signal)) === 'unresolved'; tries++) {
+    if (performance.now() >= end) throw new UserError(`${problem}; check --brokers`);
+    if (tries === 0) log.warn({}, `${problem} (check --brokers); will try for ${patienceMs / 1000} seconds`);
+    await sleep(NAME_POLL_MS, signal);
+  }
+  return access;
+}
