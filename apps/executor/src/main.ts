@@ -33,7 +33,7 @@ export async function startExecutor(settings: ExecutorSettings, host: Host): Pro
   ];
   await checkAddress(address);
   const group = { id: groupFor(clusters), commit: true };
-  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-executor', log)), group });
+  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-executor', log, signal)), group });
   clusters.follow(() => bus.regroup(groupFor(clusters)), signal);
   const database = await awaitDatabase(settings, log, signal);
   host.defer(() => database.close());

@@ -23,7 +23,7 @@ export async function startPlanner(settings: PlannerSettings, host: Host): Promi
   ];
   await checkAddress(address);
   const group = { id: 'gleaner-planner', commit: true };
-  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-planner', log)), group });
+  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-planner', log, signal)), group });
   const database = await awaitDatabase(settings, log, signal);
   host.defer(() => database.close());
   const modules = [PlanningModule, ApiModule, WebhookModule, MonitoringModule];

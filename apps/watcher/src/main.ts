@@ -20,7 +20,7 @@ export async function startWatcher(settings: WatcherSettings, host: Host): Promi
   await checkAddress(address);
   // Every watcher needs every control message, so each has a group of its own, which leaves nothing behind.
   const group = { id: `gleaner-watcher-${randomUUID()}`, commit: false };
-  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-watcher', log)), group });
+  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-watcher', log, signal)), group });
   const service = await serve({ log, modules: [WatchingModule], parts: [[Clusters, clusters]] }, bus, address);
   async function close(): Promise<void> {
     const farewell = service.get(Watcher).leave();
