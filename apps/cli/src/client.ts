@@ -3,6 +3,7 @@ import { API_PREFIX, LARGEST_PAGE, type Page, type Restore, UsageError, UserErro
 import type { ClusterFlags } from '#kube';
 import { sleep } from '#runtime';
 import { DataFolder } from './data-folder.js';
+import { apiToken } from './secrets.js';
 
 const REQUEST_TIMEOUT_MS = 120_000;
 /** For a `run` that is still starting, or another command that has the folder open. */
@@ -85,7 +86,7 @@ export class Client {
     const transport =
       flags.server === undefined
         ? await throughFolder(new DataFolder(flags.dataDir))
-        : overHttp(flags.server, process.env.GLEANER_TOKEN?.trim() ?? '');
+        : overHttp(flags.server, apiToken() ?? '');
     return work(new Client(transport)).finally(() => transport.close());
   }
 

@@ -36,6 +36,11 @@ process.on('uncaughtException', (error) => {
   process.exit();
 });
 
-cleanEnvironment(process.env);
-await program().parseAsync().catch(fail);
+try {
+  const root = program();
+  cleanEnvironment(process.env, root);
+  await root.parseAsync();
+} catch (error) {
+  fail(error);
+}
 leave();

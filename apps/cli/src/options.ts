@@ -2,10 +2,17 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 
 const variableOf = (option: Option): string => `GLEANER_${option.name().toUpperCase().replaceAll('-', '_')}`;
 
-/** An empty variable is an unset one, and so is a switch that is turned off. */
-export function cleanEnvironment(env: NodeJS.ProcessEnv): void {
+const commandsIn = (command: Command): Command[] => [command, ...command.commands.flatMap(commandsIn)];
+
+/** An empty variable is an unset one, and so is a switch that is turned off: commander takes any value for "on". */
+export function cleanEnvironment(env: NodeJS.ProcessEnv, root: Command): void {
   for (const [name, value] of Object.entries(env)) if (name.startsWith('GLEANER_') && value === '') delete env[name];
-  if (/^(0|false|no|off)$/i.test(env.GLEANER_ALL_CONTEXTS ?? '')) delete env.GLEANER_ALL_CONTEXTS;
+  for (const option of commandsIn(root).flatMap(({ options }) => options)) {
+    const name = option.envVar;
+    if (!option.isBoolean() || name === undefined || env[name] === undefined) continue;
+    if (/^(0|false|no|off)$/i.test(env[name])) delete env[name];
+    else if (!/^(1|true|yes|on)$/i.test(env[name])) root.error(`${name} takes true or false`);
+  }
 }
 
 /** An option that also has a GLEANER_* variable. Filters and consent have none. */

@@ -4,12 +4,18 @@ import type { PlannerSettings } from '../../../planner/src/main.js';
 import type { WatcherSettings } from '../../../watcher/src/main.js';
 import type { RunSettings } from '../embedded.js';
 import { host } from '../hosting.js';
-import { secrets } from '../secrets.js';
+import { databaseSecrets, secrets } from '../secrets.js';
 
 type Flags<Settings> = Settings & { readonly logLevel: LogLevel };
 
+const withDatabase = <Settings extends { readonly databaseUrl?: string }>(flags: Settings): Settings => ({
+  ...flags,
+  ...secrets(),
+  ...databaseSecrets(flags.databaseUrl),
+});
+
 export const run = (flags: Flags<RunSettings>): Promise<void> =>
-  host(flags.logLevel, async (it) => (await import('../embedded.js')).startEmbedded({ ...flags, ...secrets() }, it));
+  host(flags.logLevel, async (it) => (await import('../embedded.js')).startEmbedded(withDatabase(flags), it));
 
 export const watcher = (flags: Flags<WatcherSettings>): Promise<void> =>
   host(flags.logLevel, async (it) =>
@@ -18,10 +24,10 @@ export const watcher = (flags: Flags<WatcherSettings>): Promise<void> =>
 
 export const planner = (flags: Flags<PlannerSettings>): Promise<void> =>
   host(flags.logLevel, async (it) =>
-    (await import('../../../planner/src/main.js')).startPlanner({ ...flags, ...secrets() }, it),
+    (await import('../../../planner/src/main.js')).startPlanner(withDatabase(flags), it),
   );
 
 export const executor = (flags: Flags<ExecutorSettings>): Promise<void> =>
   host(flags.logLevel, async (it) =>
-    (await import('../../../executor/src/main.js')).startExecutor({ ...flags, ...secrets() }, it),
+    (await import('../../../executor/src/main.js')).startExecutor(withDatabase(flags), it),
   );

@@ -1,24 +1,26 @@
-import { type KafkaAccess, type Start, readTopic } from '#bus';
+import { type KafkaAccess, type KafkaSettings, type Start, kafkaAccess, nameIn, readTopic } from '#bus';
 import { LARGEST_PAGE, type PolicyEntry, TOPICS, UsageError, UserError, timeOf } from '#contracts';
 import { takeEvents } from '#planning';
 import { createLog } from '#runtime';
 import { openInMemory, readLog } from '#store';
 import { counted, remark } from '../output/text.js';
+import { secretOf } from '../secrets.js';
 import { type Recording, checkSize, pagesOf, recordingOf } from './recording.js';
 
 /** A watcher lists every stream, and publishes its catalogue, at least once in this time. */
 const LEAD_MS = 45 * 60_000;
 
-export interface KafkaFlags {
-  readonly brokers?: readonly string[];
+export interface KafkaFlags extends Partial<KafkaSettings> {
   readonly offset?: readonly string[];
   readonly since?: string;
   readonly until?: string;
 }
 
-function accessFor({ brokers }: KafkaFlags): KafkaAccess {
+function accessFor({ brokers, ...flags }: KafkaFlags): Promise<KafkaAccess> {
   if (!brokers) throw new UsageError('--from-kafka needs to know where Kafka is; add --brokers HOST:PORT');
-  return { brokers, clientId: 'gleaner-replay', log: createLog('error') };
+  const settings = { ...flags, brokers, kafkaPassword: secretOf('GLEANER_KAFKA_PASSWORD') };
+  // Unlike a service, a command does not wait for a name to resolve.
+  return kafkaAccess(settings, 'gleaner-replay', createLog('error'), undefined, 0);
 }
 
 function startOf({ offset, since }: KafkaFlags): Start {
@@ -35,16 +37,17 @@ function startOf({ offset, since }: KafkaFlags): Start {
 /** The policies that the planner last published. */
 export async function policiesInKafka(flags: KafkaFlags): Promise<readonly PolicyEntry[]> {
   let entries: readonly PolicyEntry[] | undefined;
-  await readTopic(accessFor(flags), TOPICS.control, {}, ({ messages }) => {
+  const access = await accessFor(flags);
+  await readTopic(access, TOPICS.control, {}, ({ messages }) => {
     for (const { type, data } of messages) if (type === 'dev.gleaner.control.policies') entries = data.policies;
   });
-  if (!entries) throw new UserError(`${TOPICS.control} holds no policies; give some with --policy`);
+  if (!entries) throw new UserError(`${nameIn(access, TOPICS.control)} holds no policies; give some with --policy`);
   return entries;
 }
 
 /** Takes the topic in with the planner's own code, into a database that ends with this process, and gives that log. */
 export async function readKafka(flags: KafkaFlags, onCount: (count: number) => void): Promise<Recording> {
-  const [access, start, database] = [accessFor(flags), startOf(flags), await openInMemory()];
+  const [start, access, database] = [startOf(flags), await accessFor(flags), await openInMemory()];
   try {
     let [count, unreadable] = [0, 0];
     await readTopic(access, TOPICS.events, start, async (batch) => {

@@ -3,8 +3,19 @@ import { repeatable, setting } from '../options.js';
 
 export const kafkaOptions = (required: boolean): Option[] => [
   repeatable(setting('--brokers <host:port,…>', 'Kafka'), true).makeOptionMandatory(required),
+  setting('--topic-prefix <prefix>', 'what the names of topics and consumer groups start with').default('gleaner'),
+  setting('--kafka-tls', 'reach Kafka over TLS'),
+  setting('--kafka-ca <file>', "the brokers' authority, in PEM; implies TLS (default: the public ones)"),
+  setting('--kafka-cert <file>', 'a client certificate, in PEM; implies TLS'),
+  setting('--kafka-key <file>', 'its key, in PEM'),
+  setting('--kafka-sasl <mechanism>', 'how to log in').choices(['plain', 'scram-sha-256', 'scram-sha-512']),
+  setting('--kafka-username <name>', 'who logs in; the password is GLEANER_KAFKA_PASSWORD'),
 ];
 
 export const databaseOptions = (required: boolean): Option[] => [
-  setting('--database-url <url>', 'Postgres, as postgres://USER@HOST/DATABASE').makeOptionMandatory(required),
+  setting(
+    '--database-url <url>',
+    'Postgres, as postgres://USER@HOST/DATABASE?sslmode=MODE; the password is GLEANER_DATABASE_PASSWORD',
+  ).makeOptionMandatory(required && !process.env.GLEANER_DATABASE_URL_FILE),
+  setting('--database-ca <file>', "the server's authority, in PEM; sslmode then defaults to verify-full"),
 ];
