@@ -6,6 +6,8 @@ import type { KafkaBusOptions } from './options.js';
 
 /** Short, as a consumer that comes back must still wait out its old session. */
 const LONGEST_PAUSE_MS = 2000;
+/** A broker that has just started answers before it has read its groups. */
+const TRIES_WHILE_LOADING = 5;
 
 /** Paces the tries at one job, and logs each cause of an outage once. */
 export class Outage {
@@ -29,7 +31,8 @@ export class Outage {
     const { log, brokers } = this.options;
     const cause = (this.cause = messageOf(rootCause(error)));
     // One failure is routine: a broker closes idle connections, and leaders move.
-    if (this.failures === 0 || this.logged.has(cause)) {
+    const routine = rootCause(error).type === 'GROUP_LOAD_IN_PROGRESS' ? TRIES_WHILE_LOADING : 1;
+    if (this.failures < routine || this.logged.has(cause)) {
       log.debug({ error: cause }, `cannot ${this.job} Kafka`);
     } else {
       const fix = fixFor(error) ?? (this.hasWorked || error instanceof UserError ? undefined : 'check --brokers');
