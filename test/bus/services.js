@@ -13,8 +13,14 @@ const running = [];
  */
 export async function startService(address, options = {}) {
   const { topics = [TOPICS.events], id = randomUUID(), commit = true, handle = () => {} } = options;
-  const logged = recordingLog();
-  const bus = new KafkaBus({ brokers: [address].flat(), clientId: 'test', log: logged.log, group: { id, commit } });
+  const { access, logged = recordingLog() } = options;
+  const bus = new KafkaBus({
+    brokers: [address].flat(),
+    clientId: 'test',
+    ...access,
+    log: logged.log,
+    group: { id, commit },
+  });
   const [batches, handled] = [[], []];
   const handler = async (batch) => {
     batches.push(batch);
@@ -54,9 +60,11 @@ const ourTopics = async (admin) => (await admin.listTopics()).filter((topic) => 
 export const deleteTopics = (address) =>
   withClient(address, 'admin', async (admin) => admin.deleteTopics({ topics: await ourTopics(admin) }));
 
+export const closeServices = () => Promise.all(running.splice(0).map((service) => service.close()));
+
 /** Leaves the broker as the next test expects it: no service running, and no topic. */
 export async function reset(address) {
-  await Promise.all(running.splice(0).map((service) => service.close()));
+  await closeServices();
   await deleteTopics(address);
   await withClient(address, 'admin', (admin) => until('no topics', async () => (await ourTopics(admin)).length === 0));
 }

@@ -1,4 +1,4 @@
-import { X509Certificate, generateKeyPairSync, sign } from 'node:crypto';
+import { X509Certificate, generateKeyPairSync, randomInt, sign } from 'node:crypto';
 
 function der(tag, ...parts) {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -21,4 +21,36 @@ export function clientCertificate(user, group) {
     cert: new X509Certificate(sequence(body, ed25519, der(3, [0], sign(null, body, privateKey)))).toString(),
     key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
   };
+}
+
+const ECDSA_SHA256 = sequence(der(6, [0x2a, 0x86, 0x48, 0xce, 0x3d, 4, 3, 2]));
+const extension = (id, value) => sequence(der(6, [0x55, 0x1d, id]), der(4, value));
+
+/** On the curve P-256, since Kafka reads no Ed25519 key from PEM. Without an `issuer` it signs itself. */
+function issue(commonName, extensions, issuer) {
+  const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const name = sequence(attribute(3, commonName));
+  const body = sequence(
+    der(0xa0, der(2, [2])),
+    der(2, [1, randomInt(256), randomInt(256), randomInt(256)]),
+    ECDSA_SHA256,
+    issuer?.name ?? name,
+    sequence(der(23, '200101000000Z'), der(24, '99991231235959Z')),
+    name,
+    publicKey.export({ type: 'spki', format: 'der' }),
+    der(0xa3, sequence(...extensions)),
+  );
+  const signature = sign('sha256', body, issuer?.key ?? privateKey);
+  return {
+    name,
+    cert: new X509Certificate(sequence(body, ECDSA_SHA256, der(3, [0], signature))).toString(),
+    key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  };
+}
+
+/** An authority whose `issue` gives a `{cert, key}` for a server or a client at an IPv4 address. */
+export function certificateAuthority(commonName) {
+  const own = issue(commonName, [extension(19, sequence(der(1, [255])))]);
+  const at = (address) => extension(17, sequence(der(0x87, address.split('.').map(Number))));
+  return { cert: own.cert, issue: (name, address = '127.0.0.1') => issue(name, [at(address)], own) };
 }

@@ -11,22 +11,28 @@ const JVM = ['-Xms128m', '-Xmx512m', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-D
 
 /**
  * One broker that is its own controller. With `proxied`, it advertises the address of `proxy`, so that all of a
- * client's traffic passes there. `settings` are added to server.properties.
+ * client's traffic passes there. `settings` are added to server.properties. `listeners` maps the names of more
+ * listeners to their protocols; their `addresses` are given by name. `scram` maps users to their passwords.
  */
-export const startKafka = ({ proxied = false, settings = {} } = {}) =>
+export const startKafka = ({ proxied = false, settings = {}, listeners = {}, scram = {} } = {}) =>
   despitePortRaces(async () => {
     const [command, libs] = [java(), await kafkaLibs()];
     const folder = holdFolder();
     const [port, controller] = [await freePort(), `${LOOPBACK}:${await freePort()}`];
     const proxy = proxied ? await startProxy(port) : undefined;
     const address = proxy?.address ?? `${LOOPBACK}:${port}`;
+    const addresses = {};
+    for (const name of Object.keys(listeners)) addresses[name] = `${LOOPBACK}:${await freePort()}`;
+    const more = Object.entries(addresses).map(([name, each]) => `${name}://${each}`);
+    const protocols = Object.entries({ PLAINTEXT: 'PLAINTEXT', CONTROLLER: 'PLAINTEXT', ...listeners });
 
     const file = join(folder.path, 'server.properties');
     const properties = {
       'node.id': 1,
       'process.roles': 'broker,controller',
-      listeners: `PLAINTEXT://${LOOPBACK}:${port},CONTROLLER://${controller}`,
-      'advertised.listeners': `PLAINTEXT://${address}`,
+      listeners: [`PLAINTEXT://${LOOPBACK}:${port}`, `CONTROLLER://${controller}`, ...more].join(),
+      'advertised.listeners': [`PLAINTEXT://${address}`, ...more].join(),
+      'listener.security.protocol.map': protocols.map((pair) => pair.join(':')).join(),
       'controller.listener.names': 'CONTROLLER',
       'controller.quorum.voters': `1@${controller}`,
       'log.dirs': join(folder.path, 'data'),
@@ -47,6 +53,9 @@ export const startKafka = ({ proxied = false, settings = {} } = {}) =>
     const jvm = [...JVM, `-Djava.io.tmpdir=${folder.path}`, '-cp', join(libs, '*')];
     const options = { log: join(folder.path, 'kafka.log'), cwd: folder.path, env: cleanEnv({ HOME: folder.path }) };
     const format = ['kafka.tools.StorageTool', 'format', `--cluster-id=${randomBytes(16).toString('base64url')}`];
+    for (const [name, password] of Object.entries(scram))
+      for (const bits of [256, 512])
+        format.push('--add-scram', `SCRAM-SHA-${bits}=[name=${name},password=${password}]`);
     await runProcess(command, ['-XX:TieredStopAtLevel=1', ...jvm, ...format, '--config', file], options);
     const broker = await startServer(
       () => startProcess(command, [...jvm, 'kafka.Kafka', file], options),
@@ -55,6 +64,7 @@ export const startKafka = ({ proxied = false, settings = {} } = {}) =>
     return {
       ...broker,
       address,
+      addresses,
       port,
       proxy,
       async close() {

@@ -1,10 +1,11 @@
-import { chownSync } from 'node:fs';
+import { chownSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { despitePortRaces, freePort, LOOPBACK } from './ports.js';
 import { cleanEnv, runProcess, startProcess, startServer } from './processes.js';
 import { isRoot, postgresBin } from './programs.js';
 import { holdFolder } from './resources.js';
+import { until } from './waiting.js';
 
 const NOBODY = 65534;
 const USER = 'gleaner';
@@ -19,8 +20,11 @@ async function query(url, text, values) {
   }
 }
 
-/** One Postgres server. `stop` is an immediate shutdown, so `resume` goes through crash recovery. */
-export const startPostgres = () =>
+/**
+ * One Postgres server. `stop` is an immediate shutdown, so `resume` goes through crash recovery. `files` are written
+ * into its data folder before it starts, and by `configure`, which has the server read them again.
+ */
+export const startPostgres = ({ files = {} } = {}) =>
   despitePortRaces(async () => {
     const bin = await postgresBin();
     const folder = holdFolder();
@@ -39,6 +43,14 @@ export const startPostgres = () =>
     };
     const create = ['--pgdata=data', `--username=${USER}`, '--auth=trust', '--encoding=UTF8', '--no-sync'];
     await runProcess(join(bin, 'initdb'), create, options);
+    const write = (texts) => {
+      for (const [name, text] of Object.entries(texts)) {
+        const file = join(folder.path, 'data', name);
+        writeFileSync(file, text, { mode: 0o600 });
+        if (isRoot()) chownSync(file, NOBODY, NOBODY);
+      }
+    };
+    write(files);
     const serve = ['-D', 'data', '-h', LOOPBACK, '-p', String(port), '-c', 'unix_socket_directories='];
     const server = await startServer(
       () => startProcess(join(bin, 'postgres'), serve, options),
@@ -54,6 +66,13 @@ export const startPostgres = () =>
       bin,
       /** The rows of one statement, run in the database at `database`, a URL. */
       query: (text, values, database = url) => query(database, text, values),
+      async configure(texts) {
+        const loadedAt = async () => (await query(url, 'select pg_conf_load_time()::text as time'))[0].time;
+        const before = await loadedAt();
+        write(texts);
+        await query(url, 'select pg_reload_conf()');
+        await until('Postgres to read its settings', async () => (await loadedAt()) !== before);
+      },
       async createDatabase() {
         const name = `lab_${++databases}`;
         await query(url, `create database ${name}`);
