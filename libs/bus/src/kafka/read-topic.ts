@@ -79,7 +79,7 @@ export async function readTopic<T extends Topic>(
         const messages = batch.messages.filter(({ offset }) => BigInt(offset) >= first && BigInt(offset) < end);
         try {
           for (const [each] of batchesOf({ ...batch, messages })) {
-            await take(each as Batch<T>);
+            await take(each);
             await payload.heartbeat();
           }
         } catch (error) {
