@@ -273,5 +273,7 @@ test('the command takes these settings from flags, variables and files, and prin
   expect(replay).toMatchObject({ status: 0, stdout: expect.stringContaining('"items"') });
   const planner = await run(['planner', '--listen', `127.0.0.1:${await freePort()}`], WRONG);
   expect(planner).toMatchObject({ status: 1, stderr: expect.stringMatching(/^gleaner: .*GLEANER_KAFKA_PASSWORD$/m) });
-  expect(JSON.stringify([replay, planner])).not.toContain('sesame');
+  const mistyped = await run(['watcher', '--kafka-password=sesame'], PASSWORD);
+  expect(mistyped).toMatchObject({ status: 2, stderr: expect.stringContaining("unknown option '--kafka-password'") });
+  expect(JSON.stringify([replay, planner, mistyped])).not.toContain('sesame');
 });

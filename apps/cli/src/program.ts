@@ -43,6 +43,8 @@ export function program(): Command {
           `gleaner: ${printable(
             text
               .replace(/^error: /, '')
+              // The value of a mistyped flag may be a password.
+              .replace(/^(unknown option '[^=']*)=.*'/s, "$1'")
               .trim()
               .replaceAll('\n', ' ')
               .replace(/\.$/, ''),
