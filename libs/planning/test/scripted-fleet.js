@@ -95,7 +95,7 @@ export class ScriptedFleet {
   /** `path` is `name` or `namespace/name`. */
   add(kind, path, { spec, ...metadata } = {}, cluster = 'home') {
     const [name, namespace] = path.split('/').reverse();
-    const uid = `uid-${++this.made}`;
+    const uid = `00000000-0000-4000-8000-${String(++this.made).padStart(12, '0')}`;
     const raw = { metadata: { name, namespace, uid, creationTimestamp: iso(this.now), ...metadata }, spec };
     const thing = { cluster, kind, name, uid, raw };
     this.things.add(thing);
