@@ -1,4 +1,4 @@
-import { type Catalogue, EXIT } from '#contracts';
+import { type Catalogue, EXIT, groupBy } from '#contracts';
 import {
   BINDING_READS,
   EVIDENCE,
@@ -19,7 +19,7 @@ import { Progress } from '../output/progress.js';
 import { counted, print, printable, remark } from '../output/text.js';
 import { judgeSurvey } from '../scan/judging.js';
 import { type SurveyFlags, checkSurveyFlags, look } from '../scan/look.js';
-import { groupBy, unreadLines } from '../scan/report.js';
+import { unreadLines } from '../scan/report.js';
 import type { Unread } from '../scan/survey.js';
 import { documentOf } from '../suggest/document.js';
 import { evidenceOf, markInWords } from '../suggest/evidence.js';
@@ -62,7 +62,7 @@ async function work(flags: SurveyFlags, progress: (text: string) => void): Promi
 
   const compiled = fresh.map(({ document }) => compilePolicy({ document, implied: false }));
   const { findings } = compiled.length > 0 ? await judgeSurvey(survey, compiled, progress) : { findings: [] };
-  const byPolicy = new Map(groupBy(findings, ({ policy }) => policy).map((group) => [group[0]?.policy, group]));
+  const byPolicy = groupBy(findings, ({ policy }) => policy);
   const home = survey.catalogues.size === 1 ? [...survey.catalogues.keys()].join() : '';
   const policies = fresh.map(({ suggestion, document }) => ({
     document,

@@ -1,4 +1,4 @@
-import { type Finding, VERDICTS, type Verdict } from '#contracts';
+import { type Finding, VERDICTS, type Verdict, groupBy } from '#contracts';
 import { describe, ownerKey } from '#ownership';
 import { align } from '../output/table.js';
 import { counted, printable, styled } from '../output/text.js';
@@ -12,11 +12,9 @@ const MOST_OVERLAPS_NAMED = 10;
 const ORDER: readonly Verdict[] = ['Orphan', 'Stray', 'Unknown', 'Kept', 'Owned'];
 const COLOURS = { Orphan: 'red', Stray: 'yellow', Unknown: 'magenta', Kept: 'cyan', Owned: 'green' } as const;
 
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item)))?.push(item);
-  return [...groups.values()];
-}
+const groupsOf = <Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] => [
+  ...groupBy(items, keyOf).values(),
+];
 
 const someOf = (texts: readonly string[], most: number): string =>
   texts.slice(0, most).join(', ') + (texts.length > most ? ` and ${texts.length - most} more` : '');
@@ -60,7 +58,7 @@ function groupText(group: readonly Finding[]): string {
 
 /** Findings by owner, the leaks first. */
 export function findingsText(findings: readonly Finding[]): string {
-  const groups = groupBy(findings, groupKey);
+  const groups = groupsOf(findings, groupKey);
   const rank = ([first]: readonly Finding[]): number => ORDER.indexOf(first?.verdict ?? 'Owned');
   return groups
     .sort((a, b) => rank(a) - rank(b) || b.length - a.length)
@@ -69,7 +67,7 @@ export function findingsText(findings: readonly Finding[]): string {
 }
 
 export function unreadLines(unread: readonly Unread[]): string[] {
-  return groupBy(unread, ({ cluster, reason }) => `${cluster}\n${reason}`).map((group) => {
+  return groupsOf(unread, ({ cluster, reason }) => `${cluster}\n${reason}`).map((group) => {
     const [{ cluster, reason }] = group as [Unread];
     const why = reason.replace(`cluster ${cluster}: `, '');
     const kinds = group.flatMap(({ kind }) => kind ?? []).sort();
@@ -79,7 +77,7 @@ export function unreadLines(unread: readonly Unread[]): string[] {
 
 /** Owners whose selectors overlap. Their objects are `Owned`, and would otherwise go unmentioned. */
 export function overlapLines(all: readonly Finding[]): string[] {
-  const groups = groupBy(
+  const groups = groupsOf(
     all.filter(({ reason }) => reason === 'Shared'),
     groupKey,
   ).sort((a, b) => b.length - a.length);

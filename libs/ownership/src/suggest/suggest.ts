@@ -1,3 +1,4 @@
+import { groupBy } from '#contracts';
 import { type Fact, isLive } from '../facts.js';
 import { NAMESPACE, REGENERATED, groupOf } from '../kinds.js';
 import { protectionOf } from '../protection.js';
@@ -53,15 +54,6 @@ function withoutRepeats(candidates: readonly Candidate[]): Candidate[] {
     });
 }
 
-function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
 function candidatesOf(kind: string, facts: readonly Fact[], directory: Directory): Candidate[] {
   const explain = (marked: Marked): Candidate[] => {
     const reading = choose(marked, directory);
@@ -83,12 +75,12 @@ function candidatesOf(kind: string, facts: readonly Fact[], directory: Directory
 /** The links that would explain the dependents' marks, those with the most objects first. Owners are among `all`. */
 export function suggestLinks(dependents: readonly Fact[], all: readonly Fact[] = dependents): Suggestion[] {
   const directory = new Directory(all.filter((fact) => isLive(fact) && mayOwn(fact.kind)));
-  const byKind = grouped(
+  const byKind = groupBy(
     dependents.filter((fact) => isLive(fact) && !isRegenerated(fact.kind) && mayLeak(fact)),
     ({ kind }) => kind,
   );
   const candidates = [...byKind].flatMap(([kind, facts]) => candidatesOf(kind, facts, directory));
-  return [...grouped(withoutRepeats(candidates), linkKey)]
+  return [...groupBy(withoutRepeats(candidates), linkKey)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, alike]): Suggestion => {
       const [{ mark, way, ownerKind }] = alike as [Candidate];
