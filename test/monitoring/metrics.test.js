@@ -175,7 +175,10 @@ describe('gleaner run', () => {
       GLEANER[0],
       [GLEANER[1], 'run', ...flags, '--data-dir', join(dir, 'data'), '--listen', address],
       {
-        env: cleanEnv({ GLEANER_WEBHOOK_URL: `http://127.0.0.1:${webhook.address().port}/` }),
+        env: cleanEnv({
+          GLEANER_WEBHOOK_URL: `http://127.0.0.1:${webhook.address().port}/`,
+          GLEANER_WEBHOOK_FORMAT: 'slack',
+        }),
       },
     );
     const scrapeWith = async (...wanted) => {

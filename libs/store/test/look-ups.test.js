@@ -1,4 +1,4 @@
-import { openInMemory, readFacts, readMissing } from '#store';
+import { openInMemory, readFacts, readMissing, spread, touch } from '#store';
 
 const [cluster, kind] = ['main', 'ConfigMap'];
 let database;
@@ -46,3 +46,14 @@ describe.each([100, 5000])('among %i objects of one kind, without statistics', (
       expect(after.count - before.count).toBeLessThanOrEqual(count + 20);
     }));
 });
+
+test('spreading reads only the readers of its keys, though one owner has nearly all objects', () =>
+  database.transaction(async (sql) => {
+    await sql.rows('insert into reads select key, n from generate_series(1, 2) key, generate_series(1, 5000) n');
+    await sql.rows('analyze reads');
+    await touch(sql, ['a', 'b', 'c']);
+    const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'reads')))[0].count;
+    const before = await rowsRead();
+    await spread(sql);
+    expect((await rowsRead()) - before).toBe(0);
+  }));

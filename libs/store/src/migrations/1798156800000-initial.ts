@@ -135,6 +135,8 @@ create index dirty_objects on dirty (object_id);
 create table readers (object_id bigint primary key, keys bigint[] not null, recheck_at timestamptz);
 create index readers_due on readers (recheck_at) where recheck_at is not null;
 create table reads (key bigint, object_id bigint, primary key (key, object_id));
+-- A few keys have most of the readers, and by those Postgres would scan the table for every other key too.
+alter table reads alter column key set (n_distinct = -0.5);
 
 create table findings (
   object_id bigint,
