@@ -16,6 +16,7 @@ const idOf = ({ found }: KubeconfigFiles): string =>
 /** Keeps `clusters` as the last good reading has them. */
 class Membership {
   readonly clusters = new Clusters([]);
+  private started = false;
   private members = new Map<string, { cluster: Cluster; digest: string; file?: string }>();
 
   constructor(private readonly log: Log) {}
@@ -40,7 +41,8 @@ class Membership {
 
     const joined = [...this.members.keys()].filter((name) => !before.has(name));
     const left = [...before.keys()].filter((name) => !this.members.has(name));
-    if (joined.length + left.length > 0) this.log.info({ joined, left }, 'the clusters changed');
+    if (this.started && joined.length + left.length > 0) this.log.info({ joined, left }, 'the clusters changed');
+    this.started = true;
     this.clusters.replace([...this.members.values()].map(({ cluster }) => cluster));
   }
 }
