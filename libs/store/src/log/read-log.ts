@@ -1,6 +1,6 @@
 import { type LogPage, type LogQuery, UsageError, UserError, timeOf } from '#contracts';
 import type { Database, Sql } from '../database.js';
-import { Conditions, DEFAULT_PAGE } from '../sql/conditions.js';
+import { Conditions, DEFAULT_PAGE, foreignCursor } from '../sql/conditions.js';
 import { lockIntake } from '../sql/locks.js';
 import { readLogStart, unprunedTime } from '../sql/log-start.js';
 import { EVENT_COLUMNS, type EventRow, toEvent } from './rows.js';
@@ -18,8 +18,7 @@ interface Place {
 }
 
 function placeIn(cursor: string): Place {
-  if (!/^\d{1,15}(-\d{1,15}){3}$/.test(cursor))
-    throw new UsageError('cursor: it is not one that Gleaner gave; pass the `next` of the page before');
+  if (!/^\d{1,15}(-\d{1,15}){3}$/.test(cursor)) throw foreignCursor();
   const [after = 0, last = 0, since = 0, until = 0] = cursor.split('-').map(Number);
   return { after, last, since, until };
 }

@@ -1,17 +1,9 @@
-import {
-  type Difference,
-  type Finding,
-  UsageError,
-  type VerifyPage,
-  type VerifyQuery,
-  canonicalJson,
-  groupBy,
-} from '#contracts';
+import { type Difference, type Finding, type VerifyPage, type VerifyQuery, canonicalJson, groupBy } from '#contracts';
 import { type Recollection, judgeAll, refOf } from '#ownership';
 import type { Database, Sql } from '../database.js';
 import { RecordedSource } from '../recorded-source.js';
 import { readCatalogue, readClusters } from '../sql/clusters.js';
-import { DEFAULT_PAGE } from '../sql/conditions.js';
+import { DEFAULT_PAGE, foreignCursor } from '../sql/conditions.js';
 import { readPolicies } from '../sql/policies.js';
 import type { StoredFact } from '../sql/read-objects.js';
 import { type Life, departures, readLives } from './lives.js';
@@ -93,8 +85,7 @@ async function findingDifferences(sql: Sql, facts: readonly StoredFact[]): Promi
 
 function uidIn(cursor = ''): string {
   const uid = Buffer.from(cursor, 'base64url').toString();
-  if (Buffer.from(uid).toString('base64url') !== cursor || uid.includes('\0'))
-    throw new UsageError('cursor: it is not one that Gleaner gave; pass the `next` of the page before');
+  if (Buffer.from(uid).toString('base64url') !== cursor || uid.includes('\0')) throw foreignCursor();
   return uid;
 }
 

@@ -59,11 +59,14 @@ export async function kindsSpelled(sql: Sql, spelling: string | undefined): Prom
   return [...kinds];
 }
 
+export function foreignCursor(): UsageError {
+  return new UsageError('cursor: it is not one that Gleaner gave; pass the `next` of the page before');
+}
+
 /** A cursor is the last row's id, and for findings its policy. */
 export function readCursor(cursor: string | undefined): { id?: string; rest?: string } {
   if (cursor === undefined) return {};
   const [, id, rest] = /^(\d{1,18})(?::([-a-z0-9.]+))?$/.exec(cursor) ?? [];
-  if (id === undefined)
-    throw new UsageError('cursor: it is not one that Gleaner gave; pass the `next` of the page before');
+  if (id === undefined) throw foreignCursor();
   return { id, rest };
 }

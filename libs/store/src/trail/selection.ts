@@ -1,7 +1,7 @@
 // Which records a filter means, for lists and counts alike.
-import { type AuditFilter, UsageError, timeOf } from '#contracts';
+import { type AuditFilter, timeOf } from '#contracts';
 import type { Sql } from '../database.js';
-import { Conditions, kindsSpelled } from '../sql/conditions.js';
+import { Conditions, foreignCursor, kindsSpelled } from '../sql/conditions.js';
 
 /** As for `restore`, a Namespace is in itself: its record is the only one of all that went with it. */
 export const NAMESPACE = `case when record #>> '{object,kind}' = 'Namespace' then name else record #>> '{object,namespace}' end`;
@@ -33,7 +33,6 @@ export function prunedBefore({ since }: AuditFilter, now: number, start: Date | 
 /** The numbers in a cursor of this form. */
 export function numbersIn(cursor: string | undefined, form: RegExp): number[] {
   if (cursor === undefined) return [];
-  if (!form.test(cursor))
-    throw new UsageError('cursor: it is not one that Gleaner gave; pass the `next` of the page before');
+  if (!form.test(cursor)) throw foreignCursor();
   return cursor.split(':').map(Number);
 }
