@@ -17,3 +17,5 @@ export * from './group-by.js';
 export * from './notifications.js';
 export * from './access.js';
 export * from './policy-objects.js';
+export * from './summaries.js';
+export * from './drafts.js';
