@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const CORE = ['contracts', 'ownership', 'policy', 'runtime'];
+const CORE = ['contracts', 'ownership', 'policy', 'runtime', 'exporting'];
 const EDGES = ['kube', 'store', 'bus'];
 const JOBS = ['watching', 'planning', 'execution', 'api', 'notifying', 'monitoring', 'service'];
 
@@ -11,6 +11,7 @@ const LAYERS = {
   contracts: [],
   runtime: ['contracts'],
   ownership: ['contracts'],
+  exporting: ['contracts', 'ownership'],
   policy: ['contracts', 'ownership', 'runtime'],
   ...Object.fromEntries(EDGES.map((edge) => [edge, CORE])),
   ...Object.fromEntries(JOBS.map((job) => [job, [...CORE, ...EDGES]])),

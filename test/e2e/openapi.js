@@ -7,7 +7,9 @@ const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(documen
 
 /** Throws unless the body is a good reply of the route. */
 export function checkReply(method, route, body) {
-  const { responses } = document.paths[`/${route.replace(/^restores\/.*/, 'restores/{id}')}`][method];
+  const { responses } = (document.paths[`/${route}`] ?? document.paths[`/${route.replace(/\/[^/]+/, '/{id}')}`])[
+    method
+  ];
   const { $ref } = (responses[200] ?? responses[202]).content['application/json'].schema;
   const fits = ajv.getSchema(`api${$ref}`);
   if (!fits(body)) throw new Error(`${route} departs from openapi.json: ${ajv.errorsText(fits.errors)}`);

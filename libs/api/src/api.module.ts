@@ -11,6 +11,8 @@ import { ReplayController } from './replay.controller.js';
 import { WhyController } from './why.controller.js';
 import { HistoryController } from './history.controller.js';
 import { TreeController } from './tree.controller.js';
+import { SummariesController } from './summaries.controller.js';
+import { ExportController } from './export.controller.js';
 
 /** Needs `Database`, `Access` and `Log` to be provided globally. */
 @Module({
@@ -22,6 +24,8 @@ import { TreeController } from './tree.controller.js';
     TreeController,
     ReplayController,
     WhoamiController,
+    SummariesController,
+    ExportController,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
 })

@@ -41,8 +41,14 @@ function tidied<Value>(value: Value): Value {
 }
 
 function parametersOf({ method, path, input }: Route): object[] | undefined {
-  if (path.includes('{id}')) return [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }];
-  if (method === 'post' || !input) return undefined;
+  const parameters = [
+    ...(path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : []),
+    ...(method === 'get' && input ? queryOf(input) : []),
+  ];
+  return parameters.length > 0 ? parameters : undefined;
+}
+
+function queryOf(input: z.ZodObject): object[] {
   // The output side, since a query's text is turned into numbers and booleans.
   const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'output' });
   return Object.entries(properties).map(([name, property]) => {
@@ -72,7 +78,7 @@ export function openApi(): object {
 
   const paths: Record<string, object> = {};
   for (const [operationId, route] of Object.entries(ROUTES)) {
-    const { method, path, summary, role, input, reply, status = 200 } = route;
+    const { method, path, summary, role, input, reply, files, status = 200 } = route;
     const content = (schema: z.ZodType, side: string): object =>
       asJson(named(schema, exported.get(schema) ?? operationId + side));
     const operation = {
@@ -83,7 +89,12 @@ export function openApi(): object {
       parameters: parametersOf(route),
       requestBody: method === 'post' && input ? { required: true, content: content(input, 'Request') } : undefined,
       responses: {
-        [status]: { description: summary, content: content(reply, 'Reply') },
+        [status]: {
+          description: summary,
+          content: files
+            ? Object.fromEntries(files.map((type) => [type, { schema: { type: 'string' } }]))
+            : content(reply, 'Reply'),
+        },
         ...Object.fromEntries(Object.keys(FAILURES).map((code) => [code, { $ref: `#/components/responses/${code}` }])),
       },
     };

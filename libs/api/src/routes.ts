@@ -12,6 +12,8 @@ export interface Route {
   readonly input?: z.ZodObject;
   readonly reply: z.ZodType;
   readonly status?: number;
+  /** The media types of a reply that is a file, not JSON. */
+  readonly files?: readonly string[];
 }
 
 const pageOf = (item: z.ZodType): z.ZodType =>
@@ -44,10 +46,43 @@ const post = (
 export const ROUTES: Readonly<Record<string, Route>> = {
   getStatus: get('status', 'Clusters, streams, policies and lag', shapes.status),
   listFindings: get('findings', 'The findings now', pageOf(shapes.finding), shapes.findingFilter),
+  countFindings: get(
+    'findings/counts',
+    'The findings now, Owned too, by policy, cluster and verdict',
+    shapes.findingCounts,
+  ),
+  groupFindings: get(
+    'findings/groups',
+    'The findings now, by deciding owner',
+    shapes.findingGroups,
+    shapes.findingFilter,
+  ),
   listPlans: get('plans', 'Plans, oldest first', pageOf(shapes.plan), shapes.planFilter),
+  summarizePlans: get(
+    'plans/summaries',
+    'Plans without their objects, newest first',
+    shapes.planSummaries,
+    shapes.planFilter,
+  ),
+  getPlan: get('plans/{id}', 'A plan, with what it keeps and what data it takes', shapes.planDetail),
+  listPlanItems: get(
+    'plans/{id}/items',
+    "A plan's objects, in the order of deletion",
+    shapes.planItems,
+    shapes.planItemQuery,
+  ),
   listClusters: get('clusters', 'The clusters and their fingerprints', pageOf(shapes.knownCluster)),
-  listAudit: get('audit', 'The trail, oldest first', shapes.auditPage, shapes.auditFilter),
+  listAudit: get('audit', 'The trail', shapes.auditPage, shapes.auditFilter),
   countAudit: get('audit/counts', "The trail's records, counted by fields", shapes.auditCounts, shapes.countQuery),
+  exportAudit: {
+    ...get(
+      'audit/export',
+      'The trail as a file, oldest first. A failure on the way breaks the connection',
+      z.string(),
+      shapes.exportQuery,
+    ),
+    files: Object.values(shapes.EXPORT_TYPES),
+  },
   verifyAudit: get('audit/verify', "Check the trail's hash chain", shapes.chainCheck, shapes.chainQuery),
   getWhy: get('why', 'Why an object was deleted, or was not', shapes.why, shapes.whyQuery),
   getHistory: get('history', "An object's events, oldest first", shapes.history, shapes.historyQuery),

@@ -103,10 +103,18 @@ const next = z.string().optional().describe('The cursor of the following page');
 export const auditPage = z.object({
   items: z.array(auditRecord),
   next,
-  resume: z.string().optional().describe('On the last page: the cursor that gives the records written later'),
+  resume: z
+    .string()
+    .optional()
+    .describe('On the last page, oldest first: the cursor that gives the records written later'),
   prunedBefore,
 });
 export type AuditPage = z.infer<typeof auditPage>;
+
+/** The media type of each format in which the trail is exported. */
+export const EXPORT_TYPES = { csv: 'text/csv', ndjson: 'application/x-ndjson' } as const;
+/** An export's `prunedBefore`. */
+export const PRUNED_HEADER = 'gleaner-pruned-before';
 
 const grouped = (what: string) => z.string().optional().describe(what);
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES, COUNT_FIELDS, type CountField, PLAN_STATES } from './api.js';
 import { parseDuration } from './duration.js';
 import { UsageError } from './errors.js';
-import { VERDICTS } from './findings.js';
+import { REASONS, VERDICTS } from './findings.js';
 
 export const LARGEST_PAGE = 5000;
 
@@ -55,15 +55,32 @@ export const pageParameters = {
 
 const shared = { ...objectFilters, plan: text, ...pageParameters };
 
+/** The id of the group of the findings that name no owner. */
+export const NO_OWNER = 'none';
+
 export const findingFilter = z
-  .strictObject({ ...shared, verdict: oneOf(VERDICTS), all: z.stringbool('use true or false') })
+  .strictObject({
+    ...shared,
+    verdict: oneOf(VERDICTS),
+    reason: oneOf(REASONS),
+    search: text.describe(
+      "Plain text, in any letter case, in the object's name, namespace or kind, or the deciding owner's name",
+    ),
+    group: text
+      .refine(
+        (id) => id === NO_OWNER || /^[0-9a-f]{13}$/.test(id),
+        'it is not one that Gleaner gave; pass the `id` of a group',
+      )
+      .describe('The `id` of a group of findings'),
+    all: z.stringbool('use true or false'),
+  })
   .partial();
 export type FindingFilter = z.infer<typeof findingFilter>;
 
 export const planFilter = z.strictObject({ ...shared, state: oneOf(PLAN_STATES) }).partial();
 export type PlanFilter = z.infer<typeof planFilter>;
 
-export const auditFilter = z
+const trailFilter = z
   .strictObject({
     ...shared,
     actor: text,
@@ -72,7 +89,14 @@ export const auditFilter = z
     outcome: oneOf(AUDIT_OUTCOMES),
   })
   .partial();
+
+export const auditFilter = trailFilter.extend({
+  order: oneOf(['oldest', 'newest']).optional().describe('Which records come first. The default is oldest'),
+});
 export type AuditFilter = z.infer<typeof auditFilter>;
+
+export const exportQuery = trailFilter.omit({ limit: true, cursor: true }).extend({ format: oneOf(['csv', 'ndjson']) });
+export type ExportQuery = z.infer<typeof exportQuery>;
 
 /** The fields in a list with commas, each once. `approved-by` is `approvedBy`. Undefined if one is unknown. */
 export function countFields(list: string): CountField[] | undefined {
@@ -83,7 +107,7 @@ export function countFields(list: string): CountField[] | undefined {
 
 const FIELD_LIST = `one or more of ${COUNT_FIELDS.join(', ')}, with commas`;
 
-export const countQuery = auditFilter.extend({
+export const countQuery = trailFilter.extend({
   countBy: z
     .string(`give it once, as ${FIELD_LIST}`)
     .refine((list) => countFields(list) !== undefined, `use ${FIELD_LIST}`)
@@ -92,6 +116,8 @@ export const countQuery = auditFilter.extend({
 export type CountQuery = z.infer<typeof countQuery>;
 
 export type SharedFilter = Pick<AuditFilter, keyof typeof shared>;
+
+export const noParameters = z.strictObject({});
 
 export const chainQuery = z.strictObject({
   anchor: z

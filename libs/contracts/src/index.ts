@@ -19,3 +19,4 @@ export * from './access.js';
 export * from './policy-objects.js';
 export * from './summaries.js';
 export * from './drafts.js';
+export * from './printable.js';

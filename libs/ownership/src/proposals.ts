@@ -19,6 +19,8 @@ export interface Proposal {
   readonly rank: number;
   /** The UIDs of what a Namespace or CRD holds. */
   readonly contents: readonly string[];
+  /** It is a volume or a claim, or takes one along, whether or not the policy allows that. */
+  readonly holdsData: boolean;
 }
 
 const FIRST = [
@@ -42,8 +44,11 @@ export function ripeAt({ strayMinAgeMs }: Policy, { object }: Fact): number {
   return strayMinAgeMs === 0 ? -Infinity : createdAt(object) + strayMinAgeMs || Infinity;
 }
 
-export const losesData = (policy: Policy, fact: Fact, { contents, descendants }: Cascade): boolean =>
-  !policy.allowDataLoss && [fact, ...contents, ...descendants].some(({ kind }) => kind === CLAIM || kind === VOLUME);
+const holdsData = (fact: Fact, { contents, descendants }: Cascade): boolean =>
+  [fact, ...contents, ...descendants].some(({ kind }) => kind === CLAIM || kind === VOLUME);
+
+export const losesData = (policy: Policy, fact: Fact, cascade: Cascade): boolean =>
+  !policy.allowDataLoss && holdsData(fact, cascade);
 
 export function propose(policy: Policy, fact: Fact, standing: Standing, cascade: Cascade): Proposal | undefined {
   const loss = standing.ifGone ?? standing;
@@ -62,5 +67,6 @@ export function propose(policy: Policy, fact: Fact, standing: Standing, cascade:
     doubted: doubtsIn(standing).some(({ reason }) => reason === 'Blind'),
     rank: rankOf(fact.kind),
     contents: cascade.contents.map(({ object }) => object.metadata.uid),
+    holdsData: holdsData(fact, cascade),
   };
 }

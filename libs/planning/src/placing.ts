@@ -30,10 +30,14 @@ export class Placing {
       rank: proposal.rank,
       weight: 1 + proposal.contents.length,
       needs: proposal.needs,
+      holdsData: proposal.holdsData,
       dueAt: this.now + policy.graceMs,
     } as const;
     if (recorded?.plan !== undefined && this.stays(recorded, proposal)) {
-      const changed = recorded.weight !== item.weight || recorded.needs?.join() !== item.needs.join();
+      const changed =
+        recorded.weight !== item.weight ||
+        recorded.holdsData !== item.holdsData ||
+        recorded.needs?.join() !== item.needs.join();
       if (changed && isOpen(recorded)) this.items.push({ ...item, plan: recorded.plan });
       return recorded.plan;
     }
@@ -53,6 +57,7 @@ export class Placing {
         rank: 0,
         weight: 0,
         needs: [],
+        holdsData: false,
         dueAt: this.now,
       });
   }

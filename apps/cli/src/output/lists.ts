@@ -1,5 +1,5 @@
-import { stringify as csv } from 'csv-stringify/sync';
 import { stringify } from 'yaml';
+import { csvText, ndjsonText } from '#exporting';
 import type { Format } from '../options.js';
 import { type Column, Table } from './table.js';
 import { jsonText, print, printable, remark } from './text.js';
@@ -21,15 +21,6 @@ export const yamlText = (value: unknown): string =>
 export const printValue = (value: unknown, format: Format): Promise<void> =>
   print(format === 'yaml' ? yamlText(value) : `${jsonText(value, format === 'ndjson' ? undefined : 2)}\n`);
 
-function csvRows(rows: readonly (readonly (string | number | undefined)[])[]): string {
-  // A leading space or a semicolon can hide a formula from the library's check, though not from a spreadsheet.
-  const text = (cell: string): string => printable(cell).replace(/(^\s+|;\s*)(?=[=+\-@])/g, "$1'");
-  return csv(
-    rows.map((row) => row.map((cell) => (typeof cell === 'string' ? text(cell) : cell))),
-    { escape_formulas: true },
-  );
-}
-
 /** Prints a list as its pages come. `more` adds fields beside `items`. */
 export async function printList<Item>(
   pages: AsyncIterable<readonly Item[]> | Iterable<readonly Item[]>,
@@ -50,12 +41,9 @@ export async function printList<Item>(
       case 'yaml':
         return (count === 0 ? 'items:\n' : '') + yamlText(items);
       case 'ndjson':
-        return items.map((item) => `${jsonText(item)}\n`).join('');
+        return ndjsonText(items);
       case 'csv':
-        return csvRows([
-          ...(count === 0 ? [cells.map(({ title }) => title)] : []),
-          ...items.map((item) => cells.map(({ cell }) => cell(item))),
-        ]);
+        return csvText(items, cells, count === 0);
       default:
         return table.render(items);
     }

@@ -7,6 +7,7 @@ import {
   type Plan,
   formatDuration,
 } from '#contracts';
+import { AUDIT_COLUMNS } from '#exporting';
 import { describe } from '#ownership';
 import type { View } from './lists.js';
 import { counted } from './text.js';
@@ -98,25 +99,7 @@ export const AUDIT: View<AuditRecord> = {
     { title: 'APPROVED BY', cell: ({ approvedBy }) => approvedBy },
     { title: 'WHY', cell: ({ reason, message }) => [reason, message].filter(Boolean).join(': ') || undefined },
   ],
-  csv: [
-    ...(['id', 'time', 'actor', 'action', 'outcome', 'cluster'] as const).map((title) => ({
-      title,
-      cell: (record: AuditRecord) => record[title],
-    })),
-    ...(['kind', 'namespace', 'name', 'uid'] as const).map((title) => ({
-      title,
-      cell: ({ object }: AuditRecord) => object?.[title],
-    })),
-    { title: 'owners', cell: ({ owners, cluster }) => owners?.map((owner) => describe(owner, cluster)).join(' | ') },
-    ...(['policy', 'policyDigest', 'plan', 'reason', 'message', 'approvedBy', 'hash'] as const).map((title) => ({
-      title,
-      cell: (record: AuditRecord) => record[title],
-    })),
-    { title: 'proofReadAt', cell: ({ proof }) => proof?.readAt },
-    { title: 'proofResourceVersion', cell: ({ proof }) => proof?.resourceVersion },
-    { title: 'prunedId', cell: ({ pruned }) => pruned?.id },
-    { title: 'prunedHash', cell: ({ pruned }) => pruned?.hash },
-  ],
+  csv: AUDIT_COLUMNS,
 };
 
 const LONGEST_BRIEF_REASON = 24;

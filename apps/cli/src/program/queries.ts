@@ -13,7 +13,15 @@ export function addQueries(root: Command): void {
     [...connectionOptions(), output()],
     async () => (await queries()).status,
   );
-  const verdicts = [new Option('--verdict <verdict>', 'only this verdict'), new Option('--all', 'what is Owned too')];
+  const verdicts = [
+    new Option('--verdict <verdict>', 'only this verdict'),
+    new Option('--reason <reason>', 'only this reason, such as OwnerDeleted'),
+    new Option(
+      '--search <text>',
+      "only with this text in the name, namespace or kind, or in the deciding owner's name",
+    ),
+    new Option('--all', 'what is Owned too'),
+  ];
   add(
     root,
     'findings',

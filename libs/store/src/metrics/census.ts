@@ -1,5 +1,5 @@
 import type { Database, Sql } from '../database.js';
-import { readBlindness } from '../sql/list-findings.js';
+import { readBlindness } from '../sql/blindness.js';
 import type { PlanCount } from './vitals.js';
 
 /** Objects in one query. The embedded database does nothing else meanwhile. */

@@ -1,7 +1,7 @@
 import { GLEANER_ACTOR } from '#contracts';
 import type { Sql } from '../database.js';
 import { SILENT_AFTER_SECONDS, blindStreams } from '../sql/blindness.js';
-import { SHOWN_STATE } from '../sql/list-plans.js';
+import { SHOWN_STATE } from '../sql/plan-selection.js';
 import { readPolicies } from '../sql/policies.js';
 
 export interface PlanCount {

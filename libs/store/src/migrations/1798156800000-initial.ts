@@ -212,6 +212,7 @@ create table plan_items (
   needs text[] not null,
   due_at timestamptz not null,
   message text,
+  holds_data boolean not null default false,
   primary key (plan_id, object_id)
 );
 create index plan_items_pending on plan_items (plan_id, rank) where state = 'Pending';

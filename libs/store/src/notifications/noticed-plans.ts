@@ -1,6 +1,6 @@
 import type { NoticedPlan } from '#contracts';
 import type { Sql } from '../database.js';
-import { SHOWN_STATE } from '../sql/list-plans.js';
+import { SHOWN_STATE } from '../sql/plan-selection.js';
 import { present } from '../sql/values.js';
 
 const MOST_OBJECTS_NAMED = 5;

@@ -1,7 +1,7 @@
 import type { Status } from '#contracts';
 import { type Admission, type Policy, type PolicyCounts, namesInForce, problemOf } from '#ownership';
 import type { Sql } from '../database.js';
-import { readBlindness } from '../sql/list-findings.js';
+import { readBlindness } from '../sql/blindness.js';
 
 /** A watcher lists the objects every 30 seconds. */
 const UNREAD_AFTER_MS = 120_000;

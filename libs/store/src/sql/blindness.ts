@@ -1,3 +1,5 @@
+import type { Sql } from '../database.js';
+
 /** A watcher sends a heartbeat every 5 seconds. */
 export const SILENT_AFTER_SECONDS = 30;
 
@@ -21,3 +23,14 @@ export const blindStreams = (now: string): string => `(
     left join watchers w on w.cluster = s.cluster and w.id = s.watcher
   ) every_stream where reason is not null
 )`;
+
+/** The blind streams by key, as words. */
+export async function readBlindness(sql: Sql): Promise<Map<string, string>> {
+  const rows = await sql.rows<{ key: string; cluster: string; kind: string; reason: string }>(
+    `select * from ${blindStreams('$1')} b`,
+    await sql.timestamp(),
+  );
+  return new Map(
+    rows.map(({ key, cluster, kind, reason }) => [key, `${kind} in cluster ${cluster} is blind: ${reason}`]),
+  );
+}

@@ -52,6 +52,7 @@ export interface ItemWrite {
   readonly rank: number;
   readonly weight: number;
   readonly needs: readonly ApprovalReason[];
+  readonly holdsData: boolean;
   /** An item that stays pending keeps the time that it had. */
   readonly dueAt: number;
 }
@@ -60,11 +61,11 @@ export interface ItemWrite {
 export async function writeItems(sql: Sql, items: readonly ItemWrite[]): Promise<void> {
   if (items.length === 0) return;
   await sql.rows(
-    `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, due_at)
+    `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, holds_data, due_at)
      select * from jsonb_to_recordset($1::text::jsonb) as g(
-       plan text, id bigint, state text, rank smallint, weight integer, needs text[], "dueAt" timestamptz)
+       plan text, id bigint, state text, rank smallint, weight integer, needs text[], "holdsData" boolean, "dueAt" timestamptz)
      on conflict (plan_id, object_id) do update set
-       state = excluded.state, weight = excluded.weight, needs = excluded.needs,
+       state = excluded.state, weight = excluded.weight, needs = excluded.needs, holds_data = excluded.holds_data,
        due_at = case when i.state = 'Pending' then i.due_at else excluded.due_at end`,
     json(items.map((item) => ({ ...item, dueAt: iso(item.dueAt) }))),
   );

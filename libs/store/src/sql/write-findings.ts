@@ -18,13 +18,14 @@ export interface Recorded extends FindingName {
   readonly itemState?: ItemState;
   readonly needs?: readonly ApprovalReason[];
   readonly weight?: number;
+  readonly holdsData?: boolean;
 }
 
 export async function readRecorded(sql: Sql, ids: readonly string[]): Promise<Recorded[]> {
   const rows = await sql.rows<Recorded>(
     `select f.object_id as id, f.policy, f.digest, f.plan_id as plan, p.*
      from findings f left join lateral (
-       select p.state as "planState", p.loss, i.state as "itemState", i.needs, i.weight
+       select p.state as "planState", p.loss, i.state as "itemState", i.needs, i.weight, i.holds_data as "holdsData"
        from plans p, plan_items i where p.id = f.plan_id and i.plan_id = f.plan_id and i.object_id = f.object_id offset 0
      ) p on true
      where f.object_id = any($1::bigint[])`,

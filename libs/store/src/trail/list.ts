@@ -13,14 +13,15 @@ const FROM_FIRST_SINCE = "id >= (select min(id + 0) from audit where time betwee
 export async function listAudit(sql: Sql, filter: AuditFilter): Promise<AuditPage> {
   const [after = 0, now = await sql.now()] = numbersIn(filter.cursor, CURSOR);
   const where = await selectionOf(sql, filter, now);
-  if (filter.cursor !== undefined) where.add('id > ?::bigint', after);
-  else if (filter.name === undefined && filter.plan === undefined)
+  const newest = filter.order === 'newest';
+  if (filter.cursor !== undefined) where.add(`id ${newest ? '<' : '>'} ?::bigint`, after);
+  if ((newest || filter.cursor === undefined) && filter.name === undefined && filter.plan === undefined)
     where.add(FROM_FIRST_SINCE, pinned(filter.since, now));
   // Records commit in the order of their ids. With the head read before the rows and the start after, none is passed over in silence.
   const { head } = await readBounds(sql);
   const limit = filter.limit ?? DEFAULT_PAGE;
   const rows = await sql.rows<{ id: string; record: Omit<AuditRecord, 'hash'>; hash: string }>(
-    `select id, record, hash from audit where ${String(where)} order by id limit ${where.bind(limit + 1)}`,
+    `select id, record, hash from audit where ${String(where)} order by id ${newest ? 'desc' : 'asc'} limit ${where.bind(limit + 1)}`,
     ...where.parameters,
   );
   const start = await readTrailStart(sql);
@@ -31,7 +32,7 @@ export async function listAudit(sql: Sql, filter: AuditFilter): Promise<AuditPag
   const last = Number(rows[items.length - 1]?.id ?? after);
   return {
     items,
-    ...(rows.length > limit ? { next: `${last}:${now}` } : { resume: `${Math.max(last, head.id)}:${now}` }),
+    ...(rows.length > limit ? { next: `${last}:${now}` } : !newest && { resume: `${Math.max(last, head.id)}:${now}` }),
     prunedBefore: prunedBefore(filter, now, start),
   };
 }

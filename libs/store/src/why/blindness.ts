@@ -1,6 +1,6 @@
 import { streamKey } from '#contracts';
 import type { Sql } from '../database.js';
-import { readBlindness } from '../sql/list-findings.js';
+import { readBlindness } from '../sql/blindness.js';
 import { readSpells } from '../sql/spells.js';
 import type { StreamName } from '../sql/streams.js';
 import { iso } from '../sql/values.js';

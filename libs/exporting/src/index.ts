@@ -1,0 +1,2 @@
+export * from './audit-columns.js';
+export * from './formats.js';

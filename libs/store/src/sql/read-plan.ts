@@ -1,0 +1,51 @@
+import { type PlanDetail, type PlanSummary, SAMPLE } from '#contracts';
+import type { Sql } from '../database.js';
+import { FindingSelection } from './finding-selection.js';
+import { ITEMS, itemsOf, readItems } from './list-plan-items.js';
+import { noSuchPlan } from './plan-selection.js';
+import { summarizePlans } from './summarize-plans.js';
+import { hashed } from './values.js';
+
+async function count(sql: Sql, from: string, parameters: readonly unknown[]): Promise<number> {
+  return (await sql.rows<{ count: number }>(`select count(*)::integer as count ${from}`, ...parameters))[0]?.count ?? 0;
+}
+
+async function readKept(sql: Sql, { id, policy, cluster }: PlanSummary): Promise<PlanDetail['kept']> {
+  // Not made from `owner`, whose labels Postgres has put in another order.
+  const [owner] = await sql.rows<{ key: string }>('select owner_key as key from plans where id = $1', id);
+  const selection = await FindingSelection.of(sql, { policy, cluster, all: true });
+  const { where } = selection;
+  where
+    .add('f.owner_keys @> array[?::bigint]', hashed(owner?.key ?? ''))
+    .always(`${selection.verdict()} in ('Kept', 'Unknown')`)
+    .add(
+      `not exists (select from plan_items i where i.plan_id = ? and i.object_id = f.object_id and i.state <> 'Withdrawn')`,
+      id,
+    );
+  const total = await count(sql, String(selection), where.parameters);
+  const rows = total === 0 ? [] : await selection.read(sql, Math.min(total, SAMPLE.ofPlan));
+  return { count: total, items: rows.map(({ finding }) => finding) };
+}
+
+async function readDataLoss(sql: Sql, id: string): Promise<PlanDetail['dataLoss']> {
+  const where = itemsOf(id).always('i.holds_data');
+  const total = await count(sql, `from ${ITEMS} where ${String(where)}`, where.parameters);
+  return { count: total, items: total === 0 ? [] : (await readItems(sql, where, SAMPLE.ofPlan)).items };
+}
+
+/** A backup is written before its deletion, so it alone does not show that the object went. */
+const RESTORABLE = `from backups b join intents i on i.uid = b.uid and i.cluster = b.cluster and i.plan_id = b.plan_id
+  where b.plan_id = $1 and b.uid = b.target_uid and i.state in ('Deleted', 'AlreadyGone')`;
+
+/** Call it in a snapshot. */
+export async function readPlanDetail(sql: Sql, id: string): Promise<PlanDetail> {
+  const [plan] = (await summarizePlans(sql, { plan: id })).items;
+  if (!plan) throw noSuchPlan(id);
+  return {
+    ...plan,
+    now: await sql.timestamp(),
+    kept: await readKept(sql, plan),
+    dataLoss: await readDataLoss(sql, id),
+    restorable: await count(sql, RESTORABLE, [id]),
+  };
+}
