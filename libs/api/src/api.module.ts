@@ -12,6 +12,7 @@ import { WhyController } from './why.controller.js';
 import { HistoryController } from './history.controller.js';
 import { TreeController } from './tree.controller.js';
 import { SummariesController } from './summaries.controller.js';
+import { DraftsController } from './drafts.controller.js';
 import { ExportController } from './export.controller.js';
 
 /** Needs `Database`, `Access` and `Log` to be provided globally. */
@@ -26,6 +27,7 @@ import { ExportController } from './export.controller.js';
     WhoamiController,
     SummariesController,
     ExportController,
+    DraftsController,
   ],
   providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
 })

@@ -30,3 +30,4 @@ export * from './replay/index.js';
 export * from './notices/index.js';
 export * from './rights/index.js';
 export * from './policy-status/index.js';
+export * from './drafts/index.js';

@@ -43,8 +43,11 @@ export const fieldName = (path: Path): string =>
     .join('')
     .replace(/^\./, '');
 
-export const formatProblem = ({ file, line, column, field, message }: Problem): string =>
-  printable(`${file}:${line}:${column}: ${field && `${field}: `}${message}`);
+/** A problem without its place. */
+export const problemText = ({ field, message }: Problem): string => printable(`${field && `${field}: `}${message}`);
+
+export const formatProblem = (problem: Problem): string =>
+  `${printable(problem.file)}:${problem.line}:${problem.column}: ${problemText(problem)}`;
 
 /** A policy, or another document of ours, that cannot be used. Its message has one line for each problem. */
 export class InvalidPolicyError extends UsageError {

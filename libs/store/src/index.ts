@@ -52,3 +52,4 @@ export * from './log/index.js';
 export * from './notifications/index.js';
 export * from './policy-objects/index.js';
 export * from './metrics/index.js';
+export * from './drafts/index.js';

@@ -1,0 +1,85 @@
+import { Body, Controller, Get, HttpCode, Post, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import {
+  API_PREFIX,
+  type DraftCheck,
+  type DraftPreview,
+  type DraftReplay,
+  type PolicyTexts,
+  draft,
+  draftReplayRequest,
+  valid,
+} from '#contracts';
+import { type Merged, type Policy, abridged, mergeDraft, unservedKinds } from '#ownership';
+import { InvalidPolicyError, compilePolicy, parsePolicies, policyYaml, problemText } from '#policy';
+import { Database, previewDraft, readCatalogues, readPolicies } from '#store';
+import { compute } from './computing.js';
+import { replayLog } from './replay-log.js';
+
+const PREVIEW_LIMITS = { objects: 200_000, ms: 20_000 };
+
+function readDraft(text: string): { policies: Policy[]; warnings: string[] } {
+  const { documents, warnings } = parsePolicies(text, 'draft');
+  return { policies: documents.map((document) => compilePolicy({ document, implied: false })), warnings };
+}
+
+/** The policies in force, and what a draft would change. Nothing here writes. */
+@Controller(API_PREFIX)
+export class DraftsController {
+  constructor(private readonly database: Database) {}
+
+  @Get('policies')
+  async policies(): Promise<PolicyTexts> {
+    const { entries, policies } = await this.database.read(readPolicies);
+    return { items: policies.map(({ name, digest }, i) => ({ name, digest, text: policyYaml(entries[i]?.document) })) };
+  }
+
+  @Post('policies/check')
+  @HttpCode(200)
+  async check(@Body() body: unknown): Promise<DraftCheck> {
+    try {
+      const { policies, warnings } = readDraft(valid(draft, body).text);
+      const { inForce, drafted } = await this.merge(policies);
+      const catalogues = await this.database.read(readCatalogues);
+      const unserved = drafted.flatMap((policy) =>
+        unservedKinds(policy, catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
+      );
+      return {
+        policies: drafted.map(({ name }) => ({ name, replaces: inForce.some((policy) => policy.name === name) })),
+        problems: [],
+        warnings: [...warnings, ...unserved],
+      };
+    } catch (error) {
+      if (!(error instanceof InvalidPolicyError)) throw error;
+      const problems = error.problems.map((each) => ({
+        line: each.line,
+        column: each.column,
+        message: problemText(each),
+      }));
+      return { policies: [], problems, warnings: [] };
+    }
+  }
+
+  @Post('policies/preview')
+  @HttpCode(200)
+  preview(@Body() body: unknown, @Res({ passthrough: true }) reply: FastifyReply): Promise<DraftPreview> {
+    const { policies } = readDraft(valid(draft, body).text);
+    return compute(reply, async (breathe) =>
+      previewDraft(this.database, await this.merge(policies), { ...PREVIEW_LIMITS, breathe }),
+    );
+  }
+
+  @Post('policies/replay')
+  @HttpCode(200)
+  replay(@Body() body: unknown, @Res({ passthrough: true }) reply: FastifyReply): Promise<DraftReplay> {
+    const { text, since } = valid(draftReplayRequest, body);
+    const { policies } = readDraft(text);
+    return compute(reply, async (breathe) =>
+      abridged(await replayLog(this.database, { since }, (await this.merge(policies)).merged, breathe)),
+    );
+  }
+
+  private async merge(policies: readonly Policy[]): Promise<Merged> {
+    return mergeDraft((await this.database.read(readPolicies)).policies, policies);
+  }
+}

@@ -1,0 +1,3 @@
+export * from './merge.js';
+export * from './preview.js';
+export * from './replay.js';
