@@ -5,7 +5,7 @@ import { Clusters, loadClusters } from '#kube';
 import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
 import { compilePolicy, revisionOf } from '#policy';
 import { Metrics, createLog } from '#runtime';
-import { listAudit, listFindings, listPlans, openServer, readPending } from '#store';
+import { listAudit, listFindings, listPlans, openInMemory, openServer, readPending } from '#store';
 import { Watcher } from '#watching';
 import { closeAll, startCluster, startPostgres, until } from '../lab/index.js';
 
@@ -57,7 +57,7 @@ class Rig {
 
   async open(url, journal) {
     this.url = url;
-    this.database = await openServer(url);
+    this.database = await (url ? openServer(url) : openInMemory());
     this.database.clock = () => Date.now() + this.skewMs;
     this.clusters = await loadClusters({ kubeconfig: this.k.kubeconfig }, {});
     const [real] = this.clusters.all;
@@ -175,8 +175,8 @@ class Rig {
   }
 }
 
-/** One cluster and one Postgres for the file. Each call of the result gives a rig with a new database. */
-export function useRigs() {
+/** One cluster and one Postgres for the file. Each call of the result gives a rig with a new database, which lasts for the test unless `shared`. */
+export function useRigs({ shared = false } = {}) {
   const rigs = [];
   let [k, postgres, count] = [undefined, undefined, 0];
   beforeAll(async () => {
@@ -186,12 +186,12 @@ export function useRigs() {
     const own = async () => (await k.call('GET', '/api/v1/namespaces/kube-system/configmaps')).body.items;
     await until("the API server's ConfigMap", async () => (await own()).length > 0);
   });
-  afterEach(() => Promise.all(rigs.splice(0).map((rig) => rig.close())));
+  (shared ? afterAll : afterEach)(() => Promise.all(rigs.splice(0).map((rig) => rig.close())));
   afterAll(closeAll);
-  return async ({ journal, name = `t${++count}` } = {}) => {
+  return async ({ journal, embedded, name = `t${++count}` } = {}) => {
     const rig = new Rig(k, name);
     rigs.push(rig);
-    await rig.open(await postgres.createDatabase(), journal);
+    await rig.open(embedded ? undefined : await postgres.createDatabase(), journal);
     return rig;
   };
 }

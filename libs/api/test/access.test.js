@@ -68,7 +68,11 @@ describe('the gate', () => {
 
   const APPROVERS = ['plans/approve', 'plans/reject', 'pause', 'resume', 'restores'];
   const neededBy = (method, path) =>
-    method === 'get' || path === 'replay' ? 'viewer' : APPROVERS.includes(path) ? 'approver' : 'admin';
+    method === 'get' || /^(replay|policies\/(check|preview|replay))$/.test(path)
+      ? 'viewer'
+      : APPROVERS.includes(path)
+        ? 'approver'
+        : 'admin';
 
   test.each(Object.values(ROUTES))('$method $path needs the role $role', async ({ method, path }) => {
     const needed = neededBy(method, path);

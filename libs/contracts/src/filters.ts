@@ -63,9 +63,11 @@ export const findingFilter = z
     ...shared,
     verdict: oneOf(VERDICTS),
     reason: oneOf(REASONS),
-    search: text.describe(
-      "Plain text, in any letter case, in the object's name, namespace or kind, or the deciding owner's name",
-    ),
+    search: text
+      .refine((words) => !words.includes('\n'), 'it holds a line break; give one line')
+      .describe(
+        "Plain text, in any letter case, in the object's name, namespace or kind, or the deciding owner's name",
+      ),
     group: text
       .refine(
         (id) => id === NO_OWNER || /^[0-9a-f]{13}$/.test(id),

@@ -1,8 +1,8 @@
 import { type DraftPreview, type Finding, type LogGap, MOST_PREVIEWED, streamKey } from '#contracts';
 import { type Fact, refOf } from '../facts.js';
 import { type Fleet, Holdings } from '../holdings.js';
-import type { AnswerSheet } from '../inquiry.js';
-import { type Ruling, judgeAll } from '../judge.js';
+import { type AnswerSheet, type Asking, all, conclude } from '../inquiry.js';
+import { type Judgement, type Ruling, judge } from '../judge.js';
 import { dependentKinds, needsOf } from '../needs.js';
 import type { Policy } from '../policy.js';
 import type { FactSource } from '../queries.js';
@@ -21,6 +21,16 @@ export interface Watched {
 type Change = DraftPreview['changes'][number];
 
 const isLeak = (finding?: Finding): boolean => finding?.verdict === 'Orphan' || finding?.verdict === 'Stray';
+
+/** While `tired`, it asks for nothing instead of going on, which gives the source a turn. */
+function* paced<Result>(decision: Asking<Result>, tired: () => boolean): Asking<Result> {
+  for (;;) {
+    while (tired()) yield [];
+    const step = decision.next();
+    if (step.done) return step.value;
+    yield step.value;
+  }
+}
 
 function tally(counts: Record<string, number>, findings: readonly Finding[]): void {
   for (const { verdict } of findings) counts[verdict] = (counts[verdict] ?? 0) + 1;
@@ -46,8 +56,7 @@ export class Preview {
     private readonly now: number,
   ) {
     const { inForce, merged } = policies;
-    const all = [...new Set([...inForce, ...merged])];
-    this.edited = all.filter((policy) => inForce.includes(policy) !== merged.includes(policy));
+    this.edited = [...inForce, ...merged].filter((policy) => inForce.includes(policy) !== merged.includes(policy));
     for (const { cluster, kind, paths } of watched.streams) {
       this.holdings.list(cluster, kind);
       this.holdings.add(cluster, kind, paths);
@@ -72,7 +81,8 @@ export class Preview {
     return [take(this.edited), take(this.policies.merged)].filter((keys) => keys.length > 0);
   }
 
-  async examine(facts: readonly Fact[], source: FactSource, sheet: AnswerSheet): Promise<void> {
+  /** If the source throws, none of these facts counts. It must end the tiredness whenever it is asked. */
+  async examine(facts: readonly Fact[], source: FactSource, tired: () => boolean): Promise<void> {
     const { inForce, merged } = this.policies;
     const noting: FactSource = {
       answer: async (queries) => {
@@ -81,8 +91,11 @@ export class Preview {
         return answers;
       },
     };
-    const before = await judgeAll(facts, inForce, noting, this.now, sheet);
-    const after = this.edited.length === 0 ? before : await judgeAll(facts, merged, noting, this.now, sheet);
+    const sheet: AnswerSheet = new Map();
+    const under = (policies: readonly Policy[]): Promise<Judgement[]> =>
+      conclude(all(facts.map((fact) => paced(judge(fact, policies, sheet, this.now), tired))), sheet, noting);
+    const before = await under(inForce);
+    const after = this.edited.length === 0 ? before : await under(merged);
     this.note(facts);
     for (const [i, fact] of facts.entries())
       this.compare(fact, this.read(before[i]?.rulings ?? [], inForce), this.read(after[i]?.rulings ?? [], merged));
@@ -114,7 +127,7 @@ export class Preview {
     tally(this.before, had);
     tally(this.after, has);
     for (const policy of new Set([...had, ...has].map((finding) => finding.policy))) {
-      const [before, after] = [had, has].map((all) => all.find((finding) => finding.policy === policy));
+      const [before, after] = [had, has].map((findings) => findings.find((finding) => finding.policy === policy));
       // Each reason belongs to one verdict.
       if (before?.reason === after?.reason) continue;
       this.changed++;

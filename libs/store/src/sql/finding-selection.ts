@@ -22,7 +22,8 @@ export const GROUP = 'coalesce(f.owner_keys[1], -1)';
 export const groupId = (group: string): string =>
   group === '-1' ? NO_OWNER : Number(group).toString(16).padStart(13, '0');
 
-const SEARCHED = ['o.name', 'o.namespace', 'o.kind', `f.owners -> 0 ->> 'name'`];
+/** As lines of one text, since `lower` costs most of a search, and mostly by the call. A search has no line break. */
+const SEARCHED = `lower(o.name || E'\\n' || o.namespace || E'\\n' || o.kind || E'\\n' || coalesce(f.owners -> 0 ->> 'name', ''))`;
 
 /** The findings `f` of the living objects `o`. */
 export class FindingSelection {
@@ -46,7 +47,7 @@ export class FindingSelection {
       .add('left(o.name, 253) = left(?, 253) and o.name = ?', filter.name)
       .add('f.policy = ?', filter.policy)
       .add('f.plan_id = ?', filter.plan)
-      .add(`(${SEARCHED.map((text) => `strpos(lower(${text}), lower(?::text)) > 0`).join(' or ')})`, search);
+      .add(`strpos(${SEARCHED}, lower(?::text)) > 0`, search);
     await where.ownedBy(sql, 'f.owners', filter.owner);
     await where.during(sql, 'f.since', filter);
     return selection;

@@ -20,6 +20,8 @@ export async function groupFindings(sql: Sql, filter: FindingFilter): Promise<Fi
   const { where } = selection;
   const after =
     size === undefined ? 'true' : `(-count, key) > (-${where.bind(size)}::bigint, ${where.bind(key)}::bigint)`;
+  // With the default of 4 MB, a few thousand groups spill to disk.
+  await sql.rows(`set local work_mem = '32MB'`);
   const rows = await sql.rows<Row>(
     `with groups as materialized (
        select key, count(*)::integer as count, array_agg(id) as ids,
