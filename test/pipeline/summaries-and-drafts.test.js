@@ -15,6 +15,7 @@ import {
   RecordedSource,
   appendAudit,
   approvePlans,
+  expireBackups,
   previewDraft,
   pruneAudit,
   readPolicies,
@@ -362,6 +363,16 @@ describe.each([
   });
 
   // The tests from here on change the record.
+  test('an object is restorable only if it went, and until its backup expires', async () => {
+    const restorable = async () => (await ask(`plans/${plans.green}`)).restorable;
+    await rig.sql(`update intents set state = 'Refused'`);
+    expect(await restorable()).toBe(0);
+    await rig.sql(`update intents set state = 'AlreadyGone'`);
+    expect(await restorable()).toBe(1);
+    expect(await rig.database.transaction((sql) => expireBackups(sql, -1000))).toBe(1);
+    expect(await restorable()).toBe(0);
+  });
+
   test("a rejected plan's own objects are not among those that it keeps", async () => {
     await rig.decide(rejectPlans, { plans: [{ id: plans.red }] });
     await rig.judge();

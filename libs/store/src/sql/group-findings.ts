@@ -2,6 +2,7 @@ import { type FindingFilter, type FindingGroups, SAMPLE, VERDICTS, type Verdict,
 import type { Sql } from '../database.js';
 import { foreignCursor } from './conditions.js';
 import { FindingSelection, GROUP, groupId } from './finding-selection.js';
+import { workInMemory } from './work-memory.js';
 
 const DEFAULT_PAGE = 25;
 /** The size and the key of the last group. */
@@ -20,8 +21,7 @@ export async function groupFindings(sql: Sql, filter: FindingFilter): Promise<Fi
   const { where } = selection;
   const after =
     size === undefined ? 'true' : `(-count, key) > (-${where.bind(size)}::bigint, ${where.bind(key)}::bigint)`;
-  // With the default of 4 MB, a few thousand groups spill to disk.
-  await sql.rows(`set local work_mem = '32MB'`);
+  await workInMemory(sql);
   const rows = await sql.rows<Row>(
     `with groups as materialized (
        select key, count(*)::integer as count, array_agg(id) as ids,

@@ -5,6 +5,7 @@ import { ITEMS, itemsOf, readItems } from './list-plan-items.js';
 import { noSuchPlan } from './plan-selection.js';
 import { summarizePlans } from './summarize-plans.js';
 import { hashed } from './values.js';
+import { workInMemory } from './work-memory.js';
 
 async function count(sql: Sql, from: string, parameters: readonly unknown[]): Promise<number> {
   return (await sql.rows<{ count: number }>(`select count(*)::integer as count ${from}`, ...parameters))[0]?.count ?? 0;
@@ -33,14 +34,19 @@ async function readDataLoss(sql: Sql, id: string): Promise<PlanDetail['dataLoss'
   return { count: total, items: total === 0 ? [] : (await readItems(sql, where, SAMPLE.ofPlan)).items };
 }
 
-/** A backup is written before its deletion, so it alone does not show that the object went. */
-const RESTORABLE = `from backups b join intents i on i.uid = b.uid and i.cluster = b.cluster and i.plan_id = b.plan_id
-  where b.plan_id = $1 and b.uid = b.target_uid and i.state in ('Deleted', 'AlreadyGone')`;
+/**
+ * A backup is written before its deletion, so it alone does not show that the object went. As a join, Postgres would
+ * expect few rows and look each one up.
+ */
+const RESTORABLE = `from (
+  select uid from intents where plan_id = $1 and state in ('Deleted', 'AlreadyGone')
+  intersect select uid from backups where plan_id = $1 and uid = target_uid) restorable`;
 
 /** Call it in a snapshot. */
 export async function readPlanDetail(sql: Sql, id: string): Promise<PlanDetail> {
   const [plan] = (await summarizePlans(sql, { plan: id })).items;
   if (!plan) throw noSuchPlan(id);
+  await workInMemory(sql);
   return {
     ...plan,
     now: await sql.timestamp(),
