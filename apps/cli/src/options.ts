@@ -36,10 +36,18 @@ export function wholeNumber(value: string): number {
 
 export type Format = 'table' | 'wide' | 'json' | 'yaml' | 'ndjson' | 'csv' | 'dot' | 'mermaid';
 
-export const output = (...more: Format[]): Option =>
-  setting('-o, --output <format>', 'how to print')
-    .choices(['table', 'wide', 'json', 'yaml', ...more])
+/** HTML is no `Format`, so that the printers of lists cannot be handed it. */
+export function output(...more: (Format | 'html')[]): Option {
+  const formats: string[] = ['table', 'wide', 'json', 'yaml', ...more];
+  return setting('-o, --output <format>', 'how to print')
+    .choices(formats)
+    .argParser((value) => {
+      if (formats.includes(value)) return value;
+      const hint = value === 'html' ? 'Only gleaner scan writes HTML. ' : '';
+      throw new InvalidArgumentError(`${hint}Allowed choices are ${formats.join(', ')}.`);
+    })
     .default('table');
+}
 
 export const clusterOptions = (): Option[] => [
   setting('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, ~/.kube/config, or the Pod)'),

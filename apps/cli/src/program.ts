@@ -25,8 +25,17 @@ import { addReplay } from './program/replay.js';
 import { addServices } from './program/services.js';
 
 /** `--apply` is the whole pipeline, which a plain scan should not have to load. */
-async function scanOrApply(flags: ScanFlags & ApplyFlags & { apply?: boolean }, command: Command): Promise<void> {
-  if (flags.apply) return (await import('./commands/apply.js')).apply(flags);
+async function scanOrApply(
+  flags: ScanFlags & Omit<ApplyFlags, 'output'> & { apply?: boolean },
+  command: Command,
+): Promise<void> {
+  if (flags.apply) {
+    if (flags.output === 'html') {
+      const fix = command.getOptionValueSource('output') === 'env' ? 'unset GLEANER_OUTPUT' : 'leave out -o html';
+      command.error(`--apply writes no HTML report; ${fix}, or leave out --apply to get the report`);
+    }
+    return (await import('./commands/apply.js')).apply({ ...flags, output: flags.output });
+  }
   if (flags.approve) command.error('--approve deletes, so it needs --apply too');
   return (await import('./commands/scan.js')).scan(flags);
 }
@@ -67,7 +76,7 @@ export function program(): Command {
     reason(),
     dataDir(),
     keepBackups(),
-    output(),
+    output('html'),
   ];
   add(root, 'scan', 'find leaks in one pass, with no server and no history', scanOptions, () =>
     Promise.resolve(scanOrApply),

@@ -6,9 +6,10 @@ import { printList } from '../output/lists.js';
 import { Progress } from '../output/progress.js';
 import { print, printable, remark } from '../output/text.js';
 import { FINDINGS } from '../output/views.js';
+import { htmlReport } from '../scan/html/document.js';
 import { judgeSurvey } from '../scan/judging.js';
 import { type SurveyFlags, checkSurveyFlags, look } from '../scan/look.js';
-import { nextSteps } from '../scan/next-steps.js';
+import { nextSteps, stepLines } from '../scan/next-steps.js';
 import { findingsText, overlapLines, summaryLine, unreadLines } from '../scan/report.js';
 
 const FAILING = ['orphan', 'stray', 'unknown'];
@@ -16,7 +17,7 @@ const FAILING = ['orphan', 'stray', 'unknown'];
 export interface ScanFlags extends SurveyFlags, PolicyChoice {
   readonly all?: boolean;
   readonly failOn?: readonly string[];
-  readonly output: Format;
+  readonly output: Format | 'html';
 }
 
 function check(flags: ScanFlags): void {
@@ -28,7 +29,8 @@ function check(flags: ScanFlags): void {
 
 export async function scan(flags: ScanFlags): Promise<void> {
   check(flags);
-  const { entries, warnings } = await loadChosen(flags);
+  const time = new Date();
+  const { entries, warnings: ofPolicies } = await loadChosen(flags);
   const policies = entries.map(compilePolicy);
   const progress = new Progress();
   const show = (text: string): void => progress.show(text);
@@ -39,15 +41,35 @@ export async function scan(flags: ScanFlags): Promise<void> {
   const unserved = policies.flatMap((policy) =>
     unservedKinds(policy, survey.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
   );
-  for (const warning of [...warnings, ...unserved]) remark(`warning: ${warning}`);
+  const warnings = [...ofPolicies, ...unserved];
   if (objects === 0 && flags.namespace !== undefined && !flags.from)
-    remark(`warning: the namespace ${flags.namespace} holds nothing that the policies read; check its name`);
+    warnings.push(`the namespace ${flags.namespace} holds nothing that the policies read; check its name`);
+  for (const warning of warnings) remark(`warning: ${warning}`);
   const shown = findings.filter(({ verdict }) => flags.all || verdict !== 'Owned');
   const { unread } = survey;
   const notes = [...overlapLines(findings), ...unreadLines(unread)];
   if (flags.output === 'table') {
-    const lines = [summaryLine(findings, objects, unread), ...notes, ...(await nextSteps(shown, policies, flags))];
+    const next = await nextSteps(shown, policies, flags);
+    const lines = [summaryLine(findings, objects, unread), ...notes, ...(next ? stepLines(next) : [])];
     await print(`${findingsText(shown)}${lines.map(printable).join('\n')}\n`);
+  } else if (flags.output === 'html') {
+    await print(
+      htmlReport({
+        time,
+        clusters: [...survey.catalogues.keys()],
+        dumps: flags.from,
+        namespace: flags.namespace,
+        policies: policies.map(({ name }) => name),
+        objects,
+        findings,
+        shown,
+        unread,
+        warnings,
+        next: await nextSteps(shown, policies, flags),
+      }),
+    );
+    // The page goes to a file, and whoever ran the scan should still learn why it may exit with 1.
+    unreadLines(unread).forEach(remark);
   } else {
     await printList([shown], FINDINGS, flags.output, unread.length > 0 ? { unread } : {});
     notes.forEach(remark);

@@ -9,6 +9,18 @@ import type { SurveyFlags } from './look.js';
 
 type Flags = SurveyFlags & PolicyChoice;
 
+interface Step {
+  readonly what: string;
+  readonly command: string;
+}
+
+export interface Steps {
+  readonly caution?: string;
+  readonly steps: readonly Step[];
+}
+
+const step = (what: string, words: readonly string[]): Step => ({ what, command: commandLine(words) });
+
 /** Stands where only the reader knows the context. Pasted as it is, it reaches no cluster. */
 const SOME_CONTEXT = ['--context', 'CONTEXT'];
 
@@ -44,22 +56,19 @@ async function contextOf(
   return name === 'in-cluster' && !chosen ? undefined : name;
 }
 
-async function kubectlSteps(
-  { object: { cluster, kind, namespace, name } }: Finding,
-  flags: Flags,
-): Promise<string[][]> {
+async function kubectlSteps({ object: { cluster, kind, namespace, name } }: Finding, flags: Flags): Promise<Step[]> {
   const where = flags.from
     ? SOME_CONTEXT
     : [...each('--kubeconfig', [flags.kubeconfig]), ...each('--context', [await contextOf(cluster, flags)])];
   const it = [...each('-n', [namespace]), `${kind.toLowerCase()}/${name}`];
   return [
-    ['look at one:', commandLine(['kubectl', ...where, 'get', ...it, '-o', 'yaml'])],
-    ['keep it for good:', commandLine(['kubectl', ...where, 'annotate', ...it, 'gleaner.dev/keep=true'])],
+    step('look at one', ['kubectl', ...where, 'get', ...it, '-o', 'yaml']),
+    step('keep it for good', ['kubectl', ...where, 'annotate', ...it, 'gleaner.dev/keep=true']),
   ];
 }
 
 /** `--apply` takes no default packs, so those that found something are named. */
-function applyStep(leaks: readonly Finding[], flags: Flags): string[][] {
+function applyStep(leaks: readonly Finding[], flags: Flags): Step[] {
   if (flags.from || flags.policy?.includes('-')) return [];
   const found = PACKS.filter(
     ({ name, default: implied }) => implied && leaks.some(({ policy }) => `${policy}-`.startsWith(`${name}-`)),
@@ -72,45 +81,58 @@ function applyStep(leaks: readonly Finding[], flags: Flags): string[][] {
           found.map(({ name }) => name),
         );
   return [
-    [
-      'delete, asking first:',
-      commandLine(['gleaner', 'scan', '--apply', ...clusterFlags(flags), ...each('-n', [flags.namespace]), ...chosen]),
-    ],
+    step('delete, asking first', [
+      'gleaner',
+      'scan',
+      '--apply',
+      ...clusterFlags(flags),
+      ...each('-n', [flags.namespace]),
+      ...chosen,
+    ]),
   ];
 }
 
-function gleanerStep(policies: readonly Policy[], flags: Flags): string[] {
+function gleanerStep(policies: readonly Policy[], flags: Flags): Step {
   if (flags.from)
-    return [
-      'scan the live cluster:',
-      commandLine(['gleaner', 'scan', ...SOME_CONTEXT, ...each('-n', [flags.namespace]), ...policyFlags(flags)]),
-    ];
+    return step('scan the live cluster', [
+      'gleaner',
+      'scan',
+      ...SOME_CONTEXT,
+      ...each('-n', [flags.namespace]),
+      ...policyFlags(flags),
+    ]);
   const what = policies.some(({ mode }) => mode === 'Enforce') ? 'delete (Enforce)' : 'make plans';
-  return [
-    `watch${flags.namespace === undefined ? '' : ' all namespaces'}, and ${what}:`,
-    commandLine(['gleaner', 'run', ...clusterFlags(flags), ...policyFlags(flags)]),
-  ];
+  return step(`watch${flags.namespace === undefined ? '' : ' all namespaces'}, and ${what}`, [
+    'gleaner',
+    'run',
+    ...clusterFlags(flags),
+    ...policyFlags(flags),
+  ]);
 }
 
-/** What a person can do about the leaks. */
+/** What a person can do about the leaks, if there are any. */
 export async function nextSteps(
   findings: readonly Finding[],
   policies: readonly Policy[],
   flags: Flags,
-): Promise<string[]> {
+): Promise<Steps | undefined> {
   const leaks = findings.filter(isLeak);
-  if (leaks.length === 0) return [];
+  if (leaks.length === 0) return undefined;
   // A name that must be escaped would be another name in a shell, and a dump's kind could pass for a flag.
   const example = leaks.find(({ object: { kind, name } }) => printable(name) === name && /^[a-z][-\w.]*$/i.test(kind));
-  const steps = [
-    ...(example ? await kubectlSteps(example, flags) : []),
-    ...applyStep(leaks, flags),
-    gleanerStep(policies, flags),
-  ];
-  return [
-    leaks.some(({ verdict }) => verdict === 'Stray')
-      ? 'A scan has no history, so a stray may be a look-alike, or be waiting for its owner. Next:'
-      : 'Next:',
-    ...align(steps).map((line) => `  ${line}`),
-  ];
+  return {
+    caution: leaks.some(({ verdict }) => verdict === 'Stray')
+      ? 'A scan has no history, so a stray may be a look-alike, or be waiting for its owner.'
+      : undefined,
+    steps: [
+      ...(example ? await kubectlSteps(example, flags) : []),
+      ...applyStep(leaks, flags),
+      gleanerStep(policies, flags),
+    ],
+  };
 }
+
+export const stepLines = ({ caution, steps }: Steps): string[] => [
+  caution === undefined ? 'Next:' : `${caution} Next:`,
+  ...align(steps.map(({ what, command }) => [`${what}:`, command])).map((line) => `  ${line}`),
+];
