@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { execute, ROOT, startOnTerminal } from '../e2e/command.js';
 import { cleanEnv, closeAll, tempDir, until } from '../lab/index.js';
 
@@ -19,22 +20,83 @@ function sandbox() {
   return { env: cleanEnv({ TMPDIR: folder }), processes, files: () => readdirSync(folder) };
 }
 
-test.concurrent('the demo shows what went, what stayed and why, and leaves nothing behind', async () => {
+const REMOVED = 'The throwaway cluster and its files are removed.';
+
+/** Under each story's pack, a line for each reason, with the objects that share it. */
+function outcomesIn(stdout) {
+  const stories = stdout.replace(/\n {12}/g, ' ').split(/^\d\. .* \((\S+)\)$/m);
+  const outcomes = (text) =>
+    (text.match(/(^ {2}(went|stayed) .*\n)+ +└ .*/gm) ?? []).map((lines) => lines.trim().replace(/\s+/g, ' '));
+  return Object.fromEntries(stories.flatMap((pack, i) => (i % 2 ? [[pack, outcomes(stories[i + 1])]] : [])));
+}
+
+const like = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+test.concurrent('off a terminal it tells the five stories, ends by itself, and leaves nothing behind', async () => {
   const { env, processes, files } = sandbox();
   const { status, stdout, stderr } = await execute(DEMO, { env, ms: 170_000 });
-  expect({ status, stderr }).toEqual({ status: 0, stderr: '\nThe throwaway cluster and its files are removed.\n' });
-  expect(stdout.match(/ Deleted +.*acme01-/g)).toHaveLength(5);
-  expect(stdout).toMatch(/keep mark gleaner\.dev\/keep\n +Kept +Protected +acme01-auditor /);
-  expect(stdout).toMatch(/never seen[^]* Stray +OwnerNeverSeen +calico-system /);
-  expect(stdout).toMatch(/gone +Namespace +acme01-shop [^]*there +Namespace +bravo2-shop /);
-  expect(stdout).not.toContain('\x1b');
+  expect({ status, stderr }).toEqual({ status: 0, stderr: `\n${REMOVED}\n` });
+  expect(outcomesIn(stdout)).toEqual({
+    'juju-ingress': like(
+      /^went Service web\/blog-service went Ingress web\/blog-ingress └ Unwanted/,
+      /^stayed Service web\/news-service stayed Ingress web\/news-ingress └ Owned/,
+      /^stayed Service web\/wiki-service └ Owned: .*ingress-extra/,
+    ),
+    kubezoo: like(
+      /^(went \w+ \S*acme01-\S+ ){5}└ OwnerDeleted/,
+      /^went Secret acme01-shop\/login └ With its Namespace/,
+      /^stayed ClusterRole acme01-auditor └ Kept: .*gleaner.dev\/keep/,
+      /^(stayed \w+ bravo2-\w+ ){2}└ Owned/,
+      /^stayed Namespace calico-system └ Stray/,
+    ),
+    application: like(
+      /^(went \w+ store\/frontend ){2}└ OwnerDeleted: .*store\/shop/,
+      /^stayed ConfigMap store\/prices stayed Service store\/database └ Owned: .*store\/reports/,
+    ),
+    kuadrant: like(
+      /^(went \w+ edge\/\S*trial-\w+ ){3}└ OwnerDeleted: Gateway/,
+      /^stayed DNSRecord edge\/prod-api └ Owned/,
+      /^stayed Certificate edge\/prod-tls └ Owned/,
+    ),
+    'namespace-config': like(
+      /^went NetworkPolicy sandbox\/deny-all └ Dropped/,
+      /^stayed NetworkPolicy payments\/deny-all └ Owned/,
+      /^stayed NetworkPolicy legacy\/deny-all └ No policy/,
+    ),
+  });
+  expect(stdout).toMatch(/records is intact[^]* calico +1 +NeedsApproval +Stray/);
+  for (const unwanted of ['\x1b', 'sign-in']) expect(stdout).not.toContain(unwanted);
   expect([processes(), files()]).toEqual([[], []]);
 });
 
-test.concurrent('on a terminal it shows progress, and Ctrl-C leaves nothing behind', async () => {
+test.concurrent("on a terminal it stays up with the console's link, until Ctrl-C removes everything", async () => {
   const { env, processes, files } = sandbox();
   const demo = startOnTerminal(DEMO, env);
-  await until('Gleaner to start', () => processes().some((command) => command.endsWith('main.js run')), 120_000);
+  await until('the last story', () => /Ctrl-C ends the demo|failed/.test(demo.output()), 170_000);
+  const output = stripVTControlCharacters(demo.output());
+  expect(output).not.toContain('failed');
+  const [, url, token] = output.match(/(http:\/\/127\.0\.0\.1:\d+)\/#\/sign-in\?token=(\S+)/);
+  const items = async (query) => {
+    const headers = { authorization: `Bearer ${decodeURIComponent(token)}` };
+    return (await (await fetch(`${url}/api/v1/${query}`, { headers })).json()).items;
+  };
+  expect(await items('plans?state=NeedsApproval')).toMatchObject([{ reason: 'Stray', owner: { name: 'calico' } }]);
+  expect(await items('audit?outcome=Deleted')).toHaveLength(13);
+  expect(await items('findings?verdict=Unknown')).toEqual([]);
+  const history = await items('history?kind=ConfigMap&namespace=store&name=prices');
+  expect(history.map(({ type }) => type)).toEqual(['created', 'relabeled']);
+
+  demo.interrupt();
+  expect(await demo.ended()).toBe(0);
+  expect(demo.output()).toContain(REMOVED);
+  expect(demo.output()).not.toContain('failed');
+  expect([processes(), files()]).toEqual([[], []]);
+});
+
+test.concurrent('it shows progress, and an early Ctrl-C leaves nothing behind either', async () => {
+  const { env, processes, files } = sandbox();
+  const demo = startOnTerminal(DEMO, env);
+  await until('the API server', () => processes().some((command) => command.includes('kube-apiserver --')), 120_000);
   expect(demo.output()).toContain('⠋ starting etcd');
   expect(files()).not.toEqual([]);
   demo.interrupt();

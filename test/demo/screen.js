@@ -3,6 +3,7 @@ import { styleText } from 'node:util';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 100;
+const [NARROWEST, WIDEST] = [40, 100];
 const CLEAR = '\r\x1b[K';
 
 const isColourful = process.stdout.isTTY && process.stdout.hasColors();
@@ -10,7 +11,7 @@ const isAnimated = process.stderr.isTTY && process.env.TERM !== 'dumb';
 let spinner;
 let isOver = false;
 
-export const styled = (style, text) => (isColourful ? styleText(style, text) : text);
+const styled = (style, text) => (isColourful ? styleText(style, text) : text);
 
 function stopSpinner() {
   if (spinner) process.stderr.write(CLEAR);
@@ -18,16 +19,16 @@ function stopSpinner() {
   spinner = undefined;
 }
 
-export function say(text = '') {
+function say(text = '') {
   if (!isOver) process.stdout.write(`${text.replace(/^(?=.)/gm, '  ')}\n`);
 }
 
-export function heading(text) {
+function heading(text) {
   if (!isOver) process.stdout.write(`\n${styled('bold', text)}\n`);
 }
 
 /** Shows what is going on while `work` runs. */
-export async function during(what, work) {
+async function during(what, work) {
   let frame = 0;
   const draw = () => process.stderr.write(`${CLEAR}  ${FRAMES[frame++ % FRAMES.length]} ${what}`);
   if (isAnimated && !isOver) {
@@ -41,7 +42,7 @@ export async function during(what, work) {
   }
 }
 
-export function table(rows) {
+function table(rows) {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   for (const row of rows)
     say(
@@ -52,16 +53,28 @@ export function table(rows) {
     );
 }
 
-/** Fits one of Gleaner's tables to a narrow screen: these columns, and its WHY above the rows that share it. */
-export function folded(text, titles) {
-  const [header, ...rows] = text.split('\n').map((line) => line.split(/ {3,}/));
-  const whyOf = (row) => row[header.indexOf('WHY')];
-  for (const why of new Set(rows.map(whyOf))) {
-    say(`\n${styled('yellow', why.replaceAll(/(, but|;) /g, '$1\n'))}`);
-    const sharing = rows.filter((row) => whyOf(row) === why);
-    table(sharing.map((row) => ['', ...titles.map((title) => row[header.indexOf(title)])]));
-  }
+/** Text that is wrapped to fit, beside a margin that only its first line shows. */
+function prose(text, { margin = '', style } = {}) {
+  const width = Math.max(NARROWEST, Math.min(process.stdout.columns || WIDEST, WIDEST)) - margin.length - 2;
+  const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g'));
+  for (const [i, line] of lines.entries())
+    say((i === 0 ? margin : ' '.repeat(margin.length)) + (style ? styled(style, line) : line));
 }
+
+const prompt = (command) => say(styled('cyan', `$ ${command}`));
+
+export const SCREEN = { styled, during, say, heading, table, prose, prompt };
+
+const nothing = () => {};
+export const SILENT = {
+  styled,
+  during: (_, work) => work(),
+  say: nothing,
+  heading: nothing,
+  table: nothing,
+  prose: nothing,
+  prompt: nothing,
+};
 
 /** Draws nothing more of the story, whatever is still under way. */
 export function curtain() {

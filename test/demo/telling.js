@@ -1,0 +1,69 @@
+// Plays one story, and shows what came of it.
+import { until } from '../lab/index.js';
+
+const LONGEST_WAIT_MS = 120_000;
+
+const cellsOf = ({ kind, namespace, name }) => [kind.split('.')[0], namespace ? `${namespace}/${name}` : name];
+const about = (items, { uid }) => items.find(({ object }) => object.uid === uid);
+const isGone = async (cluster, { url }) => (await cluster.call('GET', url)).status === 404;
+
+export const eventually = (what, check) => until(what, check, LONGEST_WAIT_MS);
+
+/** Only a link that Gleaner has witnessed can make an orphan. Until then, a deleted owner would leave strays. */
+export const untilJudged = (gleaner, cast) =>
+  eventually('the first verdicts', async () => {
+    const findings = await gleaner.items('findings?all=true');
+    const isJudged = (object) => (about(findings, object)?.verdict ?? 'Unknown') !== 'Unknown';
+    const isContent = ({ namespace }) => cast.some(({ kind, name }) => kind === 'Namespace' && name === namespace);
+    return cast.every((object) => !(object.ends || object.goes) || isContent(object) || isJudged(object));
+  });
+
+/** The trail's word on what went, and the findings on what stayed. It throws while they are not yet as expected. */
+async function outcomesOf({ cluster, gleaner }, cast) {
+  const [findings, records] = [await gleaner.items('findings?all=true'), await gleaner.items('audit?outcome=Deleted')];
+  const outcomes = [];
+  for (const object of cast) {
+    const [gone, name] = [await isGone(cluster, object), cellsOf(object).join(' ')];
+    if (gone !== Boolean(object.goes)) throw new Error(`${name} is ${gone ? 'gone' : 'still there'}`);
+    const { reason, verdict, message } = about(gone ? records : findings, object) ?? {};
+    if (gone) {
+      const wasInside = records.some(
+        (each) => each.object.kind === 'Namespace' && each.object.name === object.namespace,
+      );
+      if (!reason && !wasInside) throw new Error(`the trail lacks ${name}`);
+      outcomes.push({ object, gone, why: reason ? `${reason}: ${message}` : 'With its Namespace' });
+    } else {
+      if (reason !== object.ends) throw new Error(`${name} is ${reason}, not ${object.ends}`);
+      outcomes.push({ object, gone, why: reason ? `${verdict}: ${message}` : 'No policy links it to an owner' });
+    }
+  }
+  return outcomes;
+}
+
+function show(screen, outcomes) {
+  const width = Math.max(...outcomes.map(({ object }) => cellsOf(object)[0].length));
+  for (const why of new Set(outcomes.map((each) => each.why))) {
+    const sharing = outcomes.filter((each) => each.why === why);
+    const fate = sharing[0].gone ? screen.styled('red', 'went  ') : screen.styled('green', 'stayed');
+    for (const [kind, name] of sharing.map(({ object }) => cellsOf(object)))
+      screen.say(`${fate}  ${kind.padEnd(width)}  ${name}`);
+    screen.prose(why, { margin: '        └ ', style: 'yellow' });
+  }
+}
+
+export async function tell({ premise, cast, acts }, stage, screen) {
+  screen.prose(premise);
+  screen.say();
+  screen.table(cast.map((object) => [...cellsOf(object), screen.styled('dim', object.note)]));
+  screen.say();
+  for (const { deed, kubectl } of acts) {
+    screen.say(deed);
+    screen.prompt(`kubectl ${kubectl}`);
+    screen.say(stage.cluster.kubectl(kubectl.split(' ')).trimEnd());
+    screen.say();
+  }
+  const outcomes = await screen.during('Gleaner backs up, proves and deletes', () =>
+    eventually('the story to end', () => outcomesOf(stage, cast)),
+  );
+  show(screen, outcomes);
+}
