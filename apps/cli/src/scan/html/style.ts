@@ -109,7 +109,7 @@ summary small { display: block; text-indent: 0; }
   details, .part { content-visibility: visible; }
   details::details-content { display: block; content-visibility: visible; }
   summary { list-style: none; text-indent: 0; }
-  h2, h3, summary, caption { break-after: avoid; }
+  h2, h3, summary, caption, details > p, #next > p { break-after: avoid; }
   tr, summary, .cards, .steps { break-inside: avoid; }
   a { text-decoration: none; }
 }
