@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -41,15 +42,23 @@ export default ts.config(
   { languageOptions: { globals: globals.node } },
   { files: ['**/test/**/*.js'], languageOptions: { globals: globals.jest } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { project: 'tsconfig.build.json', tsconfigRootDir: import.meta.dirname } },
+    languageOptions: {
+      parserOptions: {
+        project: ['tsconfig.build.json', 'apps/console/tsconfig.json'],
+        tsconfigRootDir: import.meta.dirname,
+      },
+    },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
+  { files: ['apps/console/src/**/*.{ts,tsx}'], extends: [hooks.configs.flat.recommended] },
+  // These hand functions to the browser.
+  { files: ['test/console/*.js'], languageOptions: { globals: globals.browser } },
   ...Object.entries(LAYERS).map(layer),
   {
     files: ['libs/ownership/src/**/*.ts'],

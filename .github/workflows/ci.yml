@@ -14,7 +14,7 @@ concurrency:
 
 jobs:
   test:
-    # It comes with Java 17, Maven and Postgres. The tests fetch the other servers.
+    # It comes with Java 17, Maven, Postgres and Chromium. The tests fetch the other servers.
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:

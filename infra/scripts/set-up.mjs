@@ -63,6 +63,7 @@ const isFile = (file) => fs.existsSync(file) && fs.statSync(file).isFile();
 /** By content, since a checkout changes times and a deleted file has none. */
 function digestOfSources() {
   const sources = ['apps', 'libs'].flatMap(pathsIn).flatMap((project) => filesUnder(path.join(project, 'src')));
+  sources.push(...pathsIn('apps/console'), ...filesUnder('apps/console/public'));
   const hash = createHash('sha256');
   for (const file of [...namesIn('.').filter((name) => SETTINGS.test(name)), ...sources].filter(isFile).sort()) {
     hash.update(`\0${file}\0`).update(fs.readFileSync(file));
@@ -71,10 +72,11 @@ function digestOfSources() {
 }
 
 function build(digest, main) {
-  say('Building (nest build)...');
+  say('Building (nest build, vite build)...');
   fs.rmSync(STAMP, { force: true });
   run('nest build', process.execPath, ['node_modules/@nestjs/cli/bin/nest.js', 'build']);
   if (!isFile(main)) fail(`nest build made no ${main}: check that its source exists.`);
+  run('vite build', process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'apps/console']);
   fs.writeFileSync(STAMP, digest);
 }
 

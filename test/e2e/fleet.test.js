@@ -25,6 +25,12 @@ test('the services start in any order, and before Postgres', async () => {
   await stage.caughtUp();
 });
 
+test('the planner serves the console, and the other services do not', async () => {
+  const pages = await Promise.all(stage.services.map((service) => stage.request('/', { service, token: null })));
+  expect(pages.map(({ status }) => status)).toEqual([200, 404, 404]);
+  expect(pages[0].body).toContain('<title>Gleaner</title>');
+});
+
 tellStories(stage, {
   openDatabase: () => openServer(stage.postgres.url),
   stored: async () => ({

@@ -6,7 +6,7 @@ export { exists } from './objects.js';
 export { freePort } from './ports.js';
 export { startPostgres } from './postgres.js';
 export { cleanEnv, startProcess } from './processes.js';
-export { fetchAll, program } from './programs.js';
+export { chromium, fetchAll, program } from './programs.js';
 export { startProxy } from './proxy.js';
 export { closeAll, tempDir } from './resources.js';
 export { sleep, until } from './waiting.js';

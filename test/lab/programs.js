@@ -155,3 +155,9 @@ export async function fetchAll() {
   for (const name of Object.keys(PROGRAMS)) await program(name);
   await kafkaLibs();
 }
+
+export function chromium() {
+  const found = chosen('LAB_CHROMIUM') ?? ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
+  if (!found) throw new Error("the console's tests need Chromium: install it and put it on PATH, or in LAB_CHROMIUM");
+  return found;
+}

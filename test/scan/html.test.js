@@ -47,8 +47,10 @@ test('it tells what was scanned, the totals, the findings by owner and what to d
   expect(wordsOf(page)).toMatch(/Cluster prod Read from \S*dump.json Namespace all Objects read 6 Policies 1/);
   expect(sectionOf(page, 'totals')).toMatch(/Stray 2 .* Kept 1 .* Owned 1 .* prod 0 2 0 1 1 .* teams 0 2 0 1 1/);
   const findings = sectionOf(page, 'findings');
-  expect(findings).toMatch(/Team.example.com gone 2 objects The owner was not found .* shop\/left-1 .* shop\/left-2 /);
-  expect(findings).toMatch(/Kept 1 finding .* Marked to be kept.* shop\/precious .* not listed: 1 Owned finding/);
+  expect(findings).toMatch(
+    /Team.example.com gone 2 objects It was never seen with a live owner .* shop\/left-1 .* shop\/left-2 /,
+  );
+  expect(findings).toMatch(/Kept 1 finding .* It is protected.* shop\/precious .* not listed: 1 Owned finding/);
   expect(findings).not.toContain('shop/wanted');
   expect(sectionOf(page, 'next')).toContain('get -n shop configmap/left-1 -o yaml');
   expect(sectionOf(page, 'unread')).toBe('');

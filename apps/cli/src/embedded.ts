@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Access, type AccessSettings, ApiModule, openAccess } from '#api';
+import { Access, type AccessSettings, ApiModule, ConsoleModule, openAccess } from '#api';
 import { InProcessBus } from '#bus';
 import { BackupLife, type BackupSettings, ExecutionModule, Journal, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
@@ -82,6 +82,7 @@ export async function startEmbedded(
     PlanningModule,
     ExecutionModule,
     ApiModule,
+    ConsoleModule,
     WebhookModule,
     EventsModule,
     MonitoringModule,

@@ -1,4 +1,4 @@
-import { Access, type AccessSettings, ApiModule, openAccess } from '#api';
+import { Access, type AccessSettings, ApiModule, ConsoleModule, openAccess } from '#api';
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { MonitoringModule } from '#monitoring';
 import { Notifications, type NotifyingSettings, WebhookModule } from '#notifying';
@@ -26,6 +26,6 @@ export async function startPlanner(settings: PlannerSettings, host: Host): Promi
   const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-planner', log, signal)), group });
   const database = await awaitDatabase(settings, log, signal);
   host.defer(() => database.close());
-  const modules = [PlanningModule, ApiModule, WebhookModule, MonitoringModule];
+  const modules = [PlanningModule, ApiModule, ConsoleModule, WebhookModule, MonitoringModule];
   return serve({ log, modules, parts: [...parts, [Database, database]] }, bus, address);
 }

@@ -1,11 +1,13 @@
 import { UsageError } from '#contracts';
 import type { Log } from '#runtime';
-import { ADMIN_ACTOR, type Authority, type Identity, digestOfToken, fitsHeader } from './identity.js';
+import { ADMIN_ACTOR, type Authority, type Identity, bearerIn, digestOfToken, fitsHeader } from './identity.js';
 import { type KubernetesAuthSettings, openKubernetesAuthority } from './kubernetes-authority.js';
 import { NamedTokens } from './named-tokens.js';
+import { Sessions } from './sessions.js';
 
 /** Who may use the API. */
 export class Access {
+  readonly sessions: Sessions;
   readonly #admin?: string;
 
   /** `admin` is the name that the trail gives the token's holder. `others` are asked in order. */
@@ -14,6 +16,7 @@ export class Access {
     private readonly admin = ADMIN_ACTOR,
     private readonly others: readonly Authority[] = [],
   ) {
+    this.sessions = new Sessions({ actor: admin, role: 'admin' });
     if (adminToken === undefined) return;
     if (!fitsHeader(adminToken))
       throw new UsageError(
@@ -24,10 +27,10 @@ export class Access {
 
   /** Who is behind an Authorization header. It rejects when that cannot be told now. */
   async identify(authorization: string | undefined): Promise<Identity | undefined> {
-    const [, token] = /^Bearer +([!-~]+)$/i.exec(authorization ?? '') ?? [];
+    const token = bearerIn(authorization);
     if (token === undefined) return undefined;
     if (digestOfToken(token) === this.#admin) return { actor: this.admin, role: 'admin' };
-    for (const authority of this.others) {
+    for (const authority of [this.sessions, ...this.others]) {
       const identity = await authority.identify(token);
       if (identity) return identity;
     }

@@ -17,5 +17,7 @@ export const ADMIN_ACTOR = 'admin';
 
 export const fitsHeader = (token: string): boolean => /^[!-~]+$/.test(token);
 
+export const bearerIn = (authorization = ''): string | undefined => /^Bearer +([!-~]+)$/i.exec(authorization)?.[1];
+
 /** Tokens are kept and looked up by digest, so the time of a comparison says nothing about them. */
 export const digestOfToken = (token: string): string => hash('sha256', token);

@@ -136,6 +136,13 @@ export const ROUTES: Readonly<Record<string, Route>> = {
   },
   getRestore: get('restores/{id}', 'How far a restore has come', shapes.restore),
   whoami: get('whoami', "The caller's name in the trail, and its role", shapes.whoami),
+  signIn: post(
+    'viewer',
+    'sign-in',
+    "Check a token, and exchange it if it is a log's sign-in link's",
+    z.object({}),
+    shapes.signedIn,
+  ),
   getOpenApi: get('openapi.json', 'This document', z.looseObject({ openapi: z.string() })),
 };
 

@@ -1,14 +1,13 @@
 import { z } from 'zod';
-
-/** Each may do all that those before it may. */
-export const ROLES = ['viewer', 'approver', 'admin'] as const;
-export type Role = (typeof ROLES)[number];
-
-export const roleAllows = (held: Role | undefined, needed: Role): boolean =>
-  held !== undefined && ROLES.indexOf(held) >= ROLES.indexOf(needed);
+import { ROLES } from './roles.js';
 
 export const whoami = z.object({
   actor: z.string().describe('The name that the trail gives the caller'),
   role: z.enum(ROLES),
 });
 export type Whoami = z.infer<typeof whoami>;
+
+export const signedIn = whoami.extend({
+  token: z.string().optional().describe('If set, it replaces the one that was sent, which is spent'),
+});
+export type SignedIn = z.infer<typeof signedIn>;

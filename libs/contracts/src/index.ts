@@ -16,6 +16,7 @@ export * from './replay.js';
 export * from './group-by.js';
 export * from './notifications.js';
 export * from './access.js';
+export * from './roles.js';
 export * from './policy-objects.js';
 export * from './summaries.js';
 export * from './drafts.js';

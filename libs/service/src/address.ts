@@ -15,6 +15,8 @@ export function parseAddress(text: string): Address {
   return { host: bracketed ?? (plain || '127.0.0.1'), port: Number(port) };
 }
 
+export const isLoopback = ({ host }: Address): boolean => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
+
 const textOf = ({ host, port }: Address): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
 
 /** Where a client on this machine reaches the address. */

@@ -15,7 +15,11 @@ const withDatabase = <Settings extends { readonly databaseUrl?: string }>(flags:
 });
 
 export const run = (flags: Flags<RunSettings>): Promise<void> =>
-  host(flags.logLevel, async (it) => (await import('../embedded.js')).startEmbedded(withDatabase(flags), it));
+  host(flags.logLevel, async (it) => {
+    const service = await (await import('../embedded.js')).startEmbedded(withDatabase(flags), it);
+    (await import('../console-link.js')).announceConsole(service, flags.listen, it.log);
+    return service;
+  });
 
 export const watcher = (flags: Flags<WatcherSettings>): Promise<void> =>
   host(flags.logLevel, async (it) =>

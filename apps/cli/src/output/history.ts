@@ -1,7 +1,7 @@
 import type { BlindSpell, FieldChange, HistoryEvent } from '#contracts';
-import { describe, toSecond } from '#ownership';
+import { deleterText, spellText, describe, toSecond } from '#ownership';
 import { printable, styled } from './text.js';
-import { deleterText, spellText, wrapped } from './why-words.js';
+import { wrapped } from './wrapped.js';
 
 /** Unless the output is wide. */
 const LONGEST_VALUE = 40;

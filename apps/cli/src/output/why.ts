@@ -1,7 +1,7 @@
 import type { Approval, AuditRecord, Finding, Lifecycle, PlanStatus, Rule, Silence, Why } from '#contracts';
-import { describe, toSecond } from '#ownership';
+import { deleterText, spellText, describe, toSecond } from '#ownership';
 import { commandLine, counted, styled } from './text.js';
-import { type Verbatim, deleterText, spellText, wrapped } from './why-words.js';
+import { type Verbatim, wrapped } from './wrapped.js';
 
 const MARGIN = 12;
 /** Of each list, unless the output is wide. */

@@ -7,3 +7,4 @@ export * from './plan-status.js';
 export * from './silences.js';
 export * from './verdicts.js';
 export { toSecond } from './summary.js';
+export * from './words.js';

@@ -1,4 +1,5 @@
 import { type Finding, groupBy } from '#contracts';
+import { REASON_WORDS } from '#ownership';
 import { counted } from '../../output/text.js';
 import { age, placeOf } from '../../output/views.js';
 import { type Group, byOwner, isPartial, ownerNames, sharedMessage } from '../groups.js';
@@ -6,7 +7,7 @@ import { ownersText } from '../report.js';
 import { type Content, type Markup, markup } from './markup.js';
 import { badge, code, codes, head, row, section } from './parts.js';
 import type { Scanned } from './scanned.js';
-import { REASON_WORDS, VERDICT_WORDS } from './words.js';
+import { VERDICT_WORDS } from './words.js';
 
 /** Groups start open while they fit in this many rows, so that a large report opens as an index. */
 const MOST_ROWS_OPEN = 200;

@@ -1,6 +1,4 @@
-// The phrases and the layout that `why` and `history` share.
-import type { Attribution, BlindSpell } from '#contracts';
-import { describe, toSecond } from '#ownership';
+// The layout that `why` and `history` share.
 import { printable } from './text.js';
 
 const COLUMNS = 100;
@@ -30,17 +28,4 @@ export function wrapped(margin: string, lines: readonly (string | Verbatim)[], w
   return (folded.length > 0 ? folded : [''])
     .map((line, i) => `${`${i === 0 ? margin : ' '.repeat(margin.length)}${line}`.trimEnd()}\n`)
     .join('');
-}
-
-export function deleterText({ by, certain, plan, container, parent }: Attribution): string {
-  const probably = certain ? '' : 'probably ';
-  const who = by === 'Gleaner' ? `by Gleaner (plan ${plan})` : 'not by Gleaner';
-  if (container) return `${probably}with its ${describe(container)}, ${who}`;
-  if (!parent) return probably + who;
-  return `${who}, after its parent ${describe(parent)}${parent.plan ? `, which Gleaner deleted (plan ${parent.plan})` : ''}`;
-}
-
-export function spellText({ since, until, reason }: BlindSpell): string {
-  const ends = [since && `from ${toSecond(since)}`, until ? `until ${toSecond(until)}` : 'not over'];
-  return `${ends.filter(Boolean).join(until ? ' ' : ', ')}: ${reason}`;
 }

@@ -1,0 +1,20 @@
+import { printable } from '#contracts';
+
+export const number = (count: number): string => count.toLocaleString('en');
+
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${number(count)} ${count === 1 ? noun : plural}`;
+
+export const sum = (counts: Iterable<number>): number => [...counts].reduce((all, count) => all + count, 0);
+
+/** Always UTC, so that everyone in an incident reads the same time. */
+export const utc = (time: string, exact = false): string => `${time.slice(0, exact ? 23 : 19).replace('T', ' ')} UTC`;
+
+export const withoutGroup = (kind: string): string => kind.replace(/\..*/s, '');
+
+/** The server's messages are clauses. A word that may be a name keeps its case. */
+export const sentence = (message: string): string =>
+  printable(message).replace(
+    /^(?:its?|the|this|an?|no|there|none|nothing)\b(?= )/,
+    (word) => word[0]?.toUpperCase() + word.slice(1),
+  );

@@ -1,0 +1,75 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { type Finding, type OwnerRef, formatDuration, printable } from '#contracts';
+import { describe } from '#ownership';
+import { sentence, utc, withoutGroup } from '../format.js';
+import { objectLink, planLink, policyLink } from '../links.js';
+import { type Label, REASON_WORDS, type Tone } from '../words.js';
+
+export const Badge = ({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode => (
+  <span className={`badge ${tone}`}>{children}</span>
+);
+
+/** A code that a later server adds shows as it is. */
+export function Coded<Code extends string>({ code, labels }: { code: Code; labels: Record<Code, Label> }): ReactNode {
+  const [words, tone] = labels[code] ?? [code, 'grey'];
+  return <Badge tone={tone}>{words}</Badge>;
+}
+
+/** `from` is the cluster that goes without saying. */
+export function ObjectName({ object, from }: { object: OwnerRef; from?: string }): ReactNode {
+  const href = objectLink(object);
+  if (href === undefined) return <span className="name">{printable(describe(object, from ?? ''))}</span>;
+  const { kind, namespace, name = '', cluster } = object;
+  return (
+    <span className="name">
+      <a href={href}>
+        <span className="kind" title={kind}>
+          {withoutGroup(kind)}
+        </span>{' '}
+        {printable(namespace === undefined ? name : `${namespace}/${name}`)}
+      </a>
+      {cluster !== from && (
+        <>
+          {' '}
+          <span className="chip">{printable(cluster)}</span>
+        </>
+      )}
+    </span>
+  );
+}
+
+export const PlanName = ({ id }: { id?: string }): ReactNode =>
+  id && (
+    <a className="code" href={planLink(id)}>
+      {id}
+    </a>
+  );
+
+export const PolicyName = ({ name }: { name?: string }): ReactNode => name && <a href={policyLink(name)}>{name}</a>;
+
+export const Why = ({ reason, message }: Pick<Finding, 'reason' | 'message'>): ReactNode => (
+  <>
+    {REASON_WORDS[reason] ?? reason}
+    <small>{sentence(message)}</small>
+  </>
+);
+
+export const Time = ({ time, exact }: { time: string; exact?: boolean }): ReactNode => (
+  <time dateTime={time}>{utc(time, exact)}</time>
+);
+
+/** The browser's clock, renewed each second. */
+export function useNow(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}
+
+export const Ago = ({ time }: { time: string }): ReactNode => (
+  <time dateTime={time} title={utc(time)}>
+    {formatDuration(useNow() - Date.parse(time))} ago
+  </time>
+);

@@ -1,0 +1,76 @@
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { AuditPage } from '#contracts';
+import { send } from '../../api/client.js';
+import { useLive } from '../../api/live.js';
+import { type Place, picked } from '../../location.js';
+import { download } from '../../parts/download.js';
+import { type Filter, Filters, SHARED_FILTERS, namesOf } from '../../parts/filters.js';
+import { Time } from '../../parts/labels.js';
+import { Page } from '../../parts/page.js';
+import { Empty, Failure, Loaded, Notice } from '../../parts/states.js';
+import { Pager } from '../../parts/table.js';
+import { ACTION_WORDS, OUTCOME_LABELS, choicesOf } from '../../words.js';
+import { Chain } from './chain.js';
+import { RecordTable } from './record-table.js';
+
+const FILTERS: readonly Filter[] = [
+  { name: 'actor', label: 'Actor' },
+  { name: 'action', label: 'Action', choices: choicesOf(ACTION_WORDS) },
+  { name: 'outcome', label: 'Outcome', choices: choicesOf(OUTCOME_LABELS) },
+  ...SHARED_FILTERS,
+  { name: 'approvedBy', label: 'Approved by', rare: true },
+];
+
+export function Audit({ place }: { place: Place }): ReactNode {
+  const filters = picked(place, namesOf(FILTERS));
+  const { cursor, anchor } = place.parameters;
+  const saving = useMutation({
+    async mutationFn(format: string) {
+      const reply = await send('audit/export', { parameters: { ...filters, format } });
+      const whole = await reply.blob().catch(() => Promise.reject(new Error('the export was cut short; try again')));
+      download(`gleaner-audit.${format}`, whole);
+      return reply.headers.get('gleaner-pruned-before');
+    },
+  });
+  const actions = ['csv', 'ndjson'].map((format) => (
+    <button key={format} aria-disabled={saving.isPending} onClick={() => saving.isPending || saving.mutate(format)}>
+      {saving.isPending && saving.variables === format ? 'Exporting…' : `Export ${format.toUpperCase()}`}
+    </button>
+  ));
+  return (
+    <Page
+      title="Audit"
+      lead="All that Gleaner and people did. An export holds every record that the filters match."
+      actions={actions}
+    >
+      <Failure error={saving.error} />
+      {saving.data && (
+        <Notice tone="amber">
+          The export lacks the records from before <Time time={saving.data} />, which were pruned.
+        </Notice>
+      )}
+      <Chain key={anchor} anchor={anchor} />
+      <Filters filters={FILTERS} place={place} />
+      <Loaded query={useLive<AuditPage>('audit', { ...filters, cursor, order: 'newest', limit: 50 }, { smooth: true })}>
+        {({ items, next, prunedBefore }) => (
+          <>
+            <div className="card">
+              {items.length > 0 ? (
+                <RecordTable records={items} />
+              ) : (
+                <Empty title={Object.keys(filters).length > 0 ? 'No record matches' : 'The trail is empty'} />
+              )}
+            </div>
+            {prunedBefore && next === undefined && (
+              <Notice tone="grey">
+                Records from before <Time time={prunedBefore} /> were pruned.
+              </Notice>
+            )}
+            <Pager next={next} onward="Older" />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

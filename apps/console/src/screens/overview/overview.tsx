@@ -1,0 +1,71 @@
+import type { ReactNode } from 'react';
+import type { FindingCounts, Status, Verdict } from '#contracts';
+import { useLive, useStatus } from '../../api/live.js';
+import { counted, number, sum } from '../../format.js';
+import { linkTo } from '../../links.js';
+import type { Place } from '../../location.js';
+import { Card, Page } from '../../parts/page.js';
+import { PauseButton } from '../../parts/pauses.js';
+import { Loaded, Notice } from '../../parts/states.js';
+import { VERDICT_ORDER } from '../../parts/verdict-counts.js';
+import { VERDICT_LABELS } from '../../words.js';
+import { Clusters } from './clusters.js';
+import { Deletions } from './deletions.js';
+import { FindingMatrix } from './finding-matrix.js';
+import { Waiting } from './waiting.js';
+
+const MEANINGS: Record<Verdict, string> = {
+  Orphan: 'lost their owner',
+  Stray: 'never seen with one',
+  Unknown: 'kept, in doubt',
+  Kept: 'spared, for a reason',
+  Owned: 'have a live owner',
+};
+
+function leadOf({ clusters, policies, lag }: Status): string {
+  const behind = [
+    lag.messages > 0 && `${counted(lag.messages, 'message')} to take in`,
+    lag.objects > 0 && `${counted(lag.objects, 'object')} to judge`,
+  ];
+  const work = behind.filter(Boolean).join(' and ') || (lag.keys > 0 ? 'judging' : 'up to date');
+  return `${counted(clusters.length, 'cluster')} · ${counted(policies.length, 'policy', 'policies')} · ${work}`;
+}
+
+const Totals = ({ counts }: { counts?: FindingCounts }): ReactNode => (
+  <div className="tiles">
+    {VERDICT_ORDER.map((verdict) => (
+      <a key={verdict} className={`tile ${VERDICT_LABELS[verdict][1]}`} href={linkTo('findings', { verdict })}>
+        <span className="dot">{verdict}</span>
+        <strong>
+          {counts
+            ? number(sum(counts.items.filter((each) => each.verdict === verdict).map(({ count }) => count)))
+            : '–'}
+        </strong>
+        <small>{MEANINGS[verdict]}</small>
+      </a>
+    ))}
+  </div>
+);
+
+export function Overview({ place }: { place: Place }): ReactNode {
+  const [status, counts] = [useStatus(), useLive<FindingCounts>('findings/counts')];
+  const unreadable = status.data?.unreadableMessages ?? 0;
+  return (
+    <Page title="Overview" lead={status.data ? leadOf(status.data) : 'The fleet at a glance'} actions={<PauseButton />}>
+      {unreadable > 0 && (
+        <Notice tone="amber">{counted(unreadable, 'message')} could not be read. The planner's log says why.</Notice>
+      )}
+      <Totals counts={counts.data} />
+      <div className="columns">
+        <Waiting total={status.data?.plans.NeedsApproval ?? 0} />
+        <Deletions range={place.parameters.range} />
+        <Card title="Findings by policy and cluster">
+          <Loaded query={counts}>{(all) => <FindingMatrix counts={all} />}</Loaded>
+        </Card>
+        <Card title="Clusters">
+          <Loaded query={status}>{({ clusters }) => <Clusters clusters={clusters} />}</Loaded>
+        </Card>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from 'react';
+import type { PlanSummaries } from '#contracts';
+import { useLive } from '../../api/live.js';
+import { counted, number } from '../../format.js';
+import { linkTo, planLink } from '../../links.js';
+import { Ago, ObjectName } from '../../parts/labels.js';
+import { Card } from '../../parts/page.js';
+import { Empty, Loaded } from '../../parts/states.js';
+import { Reasons, sizeOf } from '../plan/summary.js';
+
+const MOST_SHOWN = 4;
+
+export function Waiting({ total }: { total: number }): ReactNode {
+  const state = 'NeedsApproval';
+  return (
+    <Card
+      title="Waiting for a person"
+      aside={total > MOST_SHOWN && <a href={linkTo('plans', { state })}>All {number(total)}</a>}
+    >
+      <Loaded query={useLive<PlanSummaries>('plans/summaries', { state, limit: MOST_SHOWN })}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty title="Nothing waits for you">Plans that need approval will show here.</Empty>
+          ) : (
+            <ul className="list">
+              {items.map((plan) => (
+                <li key={plan.id}>
+                  <div>
+                    <ObjectName object={plan.owner} from={plan.cluster} /> <Reasons {...plan} />
+                    <small>
+                      {counted(sizeOf(plan), 'object')} in {plan.cluster} · {plan.policy} ·{' '}
+                      <Ago time={plan.createdAt} />
+                    </small>
+                  </div>
+                  <a className="button" href={planLink(plan.id)}>
+                    Review<span className="unseen"> plan {plan.id}</span>
+                  </a>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from 'react';
+import { type PlanDetail, printable } from '#contracts';
+import { ask } from '../../api/client.js';
+import { useMay } from '../../api/live.js';
+import { counted } from '../../format.js';
+import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
+import { RestoreButton } from '../../parts/restore.js';
+import { DataLoss, ReasonList, isOpen } from './standing.js';
+
+type Props = Closable & { readonly plan: PlanDetail };
+
+const pendingIn = ({ counts }: PlanDetail): string => counted(counts.Pending ?? 0, 'object');
+
+function Approve({ plan, onClose }: Props): ReactNode {
+  const { id, reasons, cluster, state } = plan;
+  const contents = plan.deletions - (plan.counts.Pending ?? 0);
+  return (
+    <Dialog title={`Delete ${pendingIn(plan)} in ${printable(cluster)}?`} onClose={onClose}>
+      <Decision
+        verb="Approve"
+        danger
+        onClose={onClose}
+        // With the reasons shown, the server refuses if the plan has come to need another.
+        decide={(reason) => ask('plans/approve', { body: { plans: [{ id, reasons }], reason } })}
+      >
+        {state === 'NeedsApproval' && contents > 0 && (
+          <p>Its Namespaces and CRDs take {counted(contents, 'more object')} with them.</p>
+        )}
+        {state === 'Rejected' && <p>This takes the rejection back, and starts a new grace period.</p>}
+        {reasons.length > 0 && (
+          <div>
+            You accept that:
+            <ReasonList reasons={reasons} />
+          </div>
+        )}
+        <DataLoss plan={plan} />
+        <p className="muted">The grace period still applies, and each object is backed up and proved again first.</p>
+      </Decision>
+    </Dialog>
+  );
+}
+
+const Reject = ({ plan, onClose }: Props): ReactNode => (
+  <Dialog title={`Keep ${pendingIn(plan)}?`} onClose={onClose}>
+    <Decision
+      verb="Reject"
+      onClose={onClose}
+      decide={(reason) => ask('plans/reject', { body: { plans: [{ id: plan.id }], reason } })}
+    >
+      <p>They are kept under every policy, until someone takes the rejection back.</p>
+    </Decision>
+  </Dialog>
+);
+
+export function PlanActions({ plan }: { plan: PlanDetail }): ReactNode {
+  // The plan as it was when the person asked: what they decide on must not change under their hand.
+  const [open, setOpen] = useState<{ Ask: (props: Props) => ReactNode; plan: PlanDetail }>();
+  if (!useMay('approver')) return null;
+  const approve = (): void => setOpen({ Ask: Approve, plan });
+  return (
+    <>
+      {isOpen(plan) && <button onClick={() => setOpen({ Ask: Reject, plan })}>Reject</button>}
+      {plan.state === 'Rejected' && <button onClick={approve}>Take the rejection back</button>}
+      {plan.state === 'NeedsApproval' && (
+        <button className="primary" onClick={approve}>
+          Approve
+        </button>
+      )}
+      <RestoreButton
+        title={`Restore ${counted(plan.restorable, 'object')}`}
+        request={plan.restorable > 0 ? { plans: [plan.id] } : undefined}
+      />
+      {open && <open.Ask plan={open.plan} onClose={() => setOpen(undefined)} />}
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ReactNode } from 'react';
+import type { PlanSummaries } from '#contracts';
+import { useLive } from '../api/live.js';
+import { number } from '../format.js';
+import { type Place, picked } from '../location.js';
+import { type Filter, Filters, SHARED_FILTERS, namesOf } from '../parts/filters.js';
+import { Ago, Badge, Coded, ObjectName, PlanName, PolicyName } from '../parts/labels.js';
+import { Page } from '../parts/page.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { Pager, Table } from '../parts/table.js';
+import { PLAN_LABELS, REASON_WORDS, choicesOf } from '../words.js';
+import { Reasons, sizeOf } from './plan/summary.js';
+
+const FILTERS: readonly Filter[] = [
+  { name: 'state', label: 'State', choices: choicesOf(PLAN_LABELS) },
+  ...SHARED_FILTERS,
+];
+
+export function Plans({ place }: { place: Place }): ReactNode {
+  const asked = picked(place, [...namesOf(FILTERS), 'cursor']);
+  return (
+    <Page title="Plans" lead="A plan is what one policy would delete in one cluster for the loss of one owner.">
+      <Filters filters={FILTERS} place={place} />
+      <Loaded query={useLive<PlanSummaries>('plans/summaries', asked, { smooth: true })}>
+        {({ items, next }) => (
+          <>
+            <div className="card">
+              {items.length === 0 ? (
+                <Empty title={Object.keys(asked).length > 0 ? 'No plan matches' : 'No plans yet'}>
+                  A plan forms when a policy finds an orphan or a stray.
+                </Empty>
+              ) : (
+                <Table
+                  label="Plans, newest first"
+                  items={items}
+                  keyOf={({ id }) => id}
+                  columns={[
+                    { title: 'Plan', fit: 'tight', cell: ({ id }) => <PlanName id={id} /> },
+                    {
+                      title: 'State',
+                      fit: 'tight',
+                      cell: ({ state, paused }) => (
+                        <>
+                          <Coded code={state} labels={PLAN_LABELS} /> {paused && <Badge tone="amber">Paused</Badge>}
+                        </>
+                      ),
+                    },
+                    { title: 'Owner', cell: ({ owner, cluster }) => <ObjectName object={owner} from={cluster} /> },
+                    {
+                      title: 'Why',
+                      cell: (plan) =>
+                        plan.state === 'NeedsApproval' ? <Reasons {...plan} /> : REASON_WORDS[plan.cause],
+                    },
+                    { title: 'Policy', cell: ({ policy }) => <PolicyName name={policy} /> },
+                    { title: 'Cluster', cell: ({ cluster }) => cluster },
+                    { title: 'Objects', fit: 'count', cell: (plan) => number(sizeOf(plan)) },
+                    { title: 'Formed', fit: 'tight', cell: ({ createdAt }) => <Ago time={createdAt} /> },
+                  ]}
+                />
+              )}
+            </div>
+            <Pager next={next} onward="Older" />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,6 @@
+/** Each may do all that those before it may. */
+export const ROLES = ['viewer', 'approver', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const roleAllows = (held: Role | undefined, needed: Role): boolean =>
+  held !== undefined && ROLES.indexOf(held) >= ROLES.indexOf(needed);
