@@ -167,7 +167,7 @@ test('a plan shows its order, what is kept, data loss and the countdown; a role 
     /in order.*green\/data.*RBAC.*green\/robot.*kept.*green\/precious It is protected/,
   );
   const left = await viewer.getByRole('timer').innerText();
-  expect(left).toMatch(/^59m(\d+s)? left$/);
+  expect(left).toMatch(/^(01:00:00|00:5\d:\d\d) left$/);
   await until('the countdown to move', async () => (await viewer.getByRole('timer').innerText()) !== left);
   for (const view of [`plan?id=${slow.id}`, '', `${objectView(stray)}&uid=${stray.uid}`]) {
     await visit(view, viewer);

@@ -240,6 +240,13 @@ test('run --database-url works on Postgres, shows its start on a terminal, and s
   const run = startOnTerminal(stage.commandOf('run', '--database-url', postgres.url), stage.env);
   await until('the ready line', () => /\d\d:\d\d:\d\d info +ready url=/.test(run.output()), 60_000);
   expect(run.output()).toContain('⠋ starting');
+  // A terminal's link is not spent by signing in.
+  const [, token] = /link=http:\S+#\/sign-in\?token=(\w+)/.exec(run.output());
+  for (let time = 0; time < 2; time++)
+    expect((await stage.request('/api/v1/sign-in', { token, body: {} })).body).toEqual({
+      actor: 'admin',
+      role: 'admin',
+    });
   await stage.caughtUp();
   const deleted = await postgres.query("select count(*)::integer from audit where record ->> 'outcome' = 'Deleted'");
   expect(deleted).toEqual([{ count: 1 }]);

@@ -10,6 +10,13 @@ export const sum = (counts: Iterable<number>): number => [...counts].reduce((all
 /** Always UTC, so that everyone in an incident reads the same time. */
 export const utc = (time: string, exact = false): string => `${time.slice(0, exact ? 23 : 19).replace('T', ' ')} UTC`;
 
+/** As `2d 03:59:07`, so that it is seen to run. */
+export function countdown(ms: number): string {
+  const seconds = Math.ceil(ms / 1000);
+  const days = Math.floor(seconds / 86_400);
+  return (days > 0 ? `${days}d ` : '') + new Date(seconds * 1000).toISOString().slice(11, 19);
+}
+
 export const withoutGroup = (kind: string): string => kind.replace(/\..*/s, '');
 
 /** The server's messages are clauses. A word that may be a name keeps its case. */

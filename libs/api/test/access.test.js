@@ -68,7 +68,7 @@ describe('the gate', () => {
 
   const APPROVERS = ['plans/approve', 'plans/reject', 'pause', 'resume', 'restores'];
   const neededBy = (method, path) =>
-    method === 'get' || /^(replay|policies\/(check|preview|replay))$/.test(path)
+    method === 'get' || /^(replay|sign-in|policies\/(check|preview|replay))$/.test(path)
       ? 'viewer'
       : APPROVERS.includes(path)
         ? 'approver'

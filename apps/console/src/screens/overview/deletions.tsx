@@ -15,6 +15,7 @@ function Chart({ range, periods }: { range: Range; periods: readonly Period[] })
   const most = Math.max(...periods.map(({ count }) => count));
   if (most === 0) return <Empty title={`Nothing was deleted in the last ${range.words}`} />;
   const labelOf = ({ since }: Period): string => (range.by === 'hour' ? since.slice(11, 16) : since.slice(5, 10));
+  const highest = periods.findLast(({ count }) => count === most);
   const every = Math.ceil(periods.length / 7);
   return (
     <div className="body">
@@ -34,7 +35,7 @@ function Chart({ range, periods }: { range: Range; periods: readonly Period[] })
                   title={words}
                   style={{ height: `${(100 * count) / most}%` }}
                 >
-                  {(count === most || periods.length <= 7) && <span>{number(count)}</span>}
+                  {(period === highest || periods.length <= 7) && <span>{number(count)}</span>}
                 </a>
               )}
               {(periods.length - 1 - i) % every === 0 && <small aria-hidden>{labelOf(period)}</small>}

@@ -1,8 +1,8 @@
 // Where a plan stands, and what a person must know before deciding.
 import type { ReactNode } from 'react';
-import { type PlanDetail, formatDuration } from '#contracts';
+import type { PlanDetail } from '#contracts';
 import { useMay } from '../../api/live.js';
-import { number, sentence } from '../../format.js';
+import { countdown, number, sentence } from '../../format.js';
 import { ObjectName, Time, useNow } from '../../parts/labels.js';
 import { Notice } from '../../parts/states.js';
 import { APPROVAL_WORDS } from '../../words.js';
@@ -26,7 +26,7 @@ export function Grace({ plan, askedAt }: { plan: PlanDetail; askedAt: number }):
   if (leftMs <= 0) return 'Over';
   return (
     <>
-      <strong role="timer">{formatDuration(leftMs + 999)} left</strong>
+      <strong role="timer">{countdown(leftMs)} left</strong>
       <small>
         until <Time time={plan.dueAt} />
       </small>
