@@ -43,7 +43,7 @@ export class Client {
     const matches = ({ metadata }) =>
       (namespace === undefined || (metadata.namespace ?? namespace) === namespace) &&
       (name === undefined || metadata.name === name) &&
-      Object.entries(labels).every(([key, value]) => metadata.labels[key] === value);
+      Object.entries(labels).every(([key, value]) => [value].flat().includes(metadata.labels[key]));
     const [all, version] = await this.#call(kind, () => [this.api.objects(kind).filter(matches), this.api.version]);
     const size = Math.ceil(all.length / PAGES) || 1;
     for (let from = 0; from === 0 || from < all.length; from += size) {

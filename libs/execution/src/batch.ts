@@ -2,6 +2,7 @@ import { messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import { type Policy, type Proof, isBlind, uidOf } from '#ownership';
 import { type Database, readIntents, readStanding } from '#store';
+import { readInBulk } from './bulk-read.js';
 import type { Ledger, Result } from './ledger.js';
 import { LiveSource, type Reached } from './live-source.js';
 import { Prover } from './prover.js';
@@ -59,7 +60,8 @@ export class Batch {
       this.results.push(...targets.map((target) => resultOf(target, 'Failed', { message: reached.blind })));
       return [];
     }
-    const looked = await Promise.all(targets.map((target) => readTarget(reached, target)));
+    const listed = await readInBulk(reached, targets);
+    const looked = await Promise.all(targets.map((target) => readTarget(reached, target, listed)));
     this.results.push(...looked.filter((each): each is Result => !isRead(each)));
     const alive = looked.filter(isRead);
     const intended = await ledger.intend(

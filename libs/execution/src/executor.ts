@@ -36,7 +36,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
 
   constructor(
     clusters: Clusters,
-    database: Database,
+    private readonly database: Database,
     vault: Vault,
     private readonly log: Log,
     metrics: Metrics,
@@ -45,9 +45,9 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
   ) {
     this.means = {
       clusters,
-      database,
+      database: database.routine,
       vault,
-      ledger: new Ledger(database, journal),
+      ledger: new Ledger(database.routine, journal),
       elapsedMs: () => performance.now(),
     };
     this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', [
@@ -65,8 +65,8 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
 
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
-    const { database, vault } = this.means;
-    const { journal } = this;
+    const { vault } = this.means;
+    const { database, journal } = this;
     // The embedded database has no other executor.
     const clusters = (): string[] | undefined =>
       journal ? undefined : this.means.clusters.all.map(({ name }) => name);

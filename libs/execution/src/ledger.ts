@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { AuditEntry, Reason } from '#contracts';
+import { type AuditEntry, type Reason, groupBy } from '#contracts';
 import {
   type Database,
   type Deletion,
@@ -37,15 +37,15 @@ export interface Result {
 
 export const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
 
-/** Stores intents and their backups. Gives the UIDs that may now be deleted. */
+const uidOf = ({ intent }: JournalEntry): string => intent.entry.object.uid;
+
+/** Stores intents and their backups, over those stored `before`. Gives the UIDs that may now be deleted. */
 async function storeIntents(
   sql: Sql,
-  cluster: string,
   entries: readonly JournalEntry[],
+  before: Prelude['intents'],
   prelude?: Prelude,
 ): Promise<Set<string>> {
-  const uidOf = ({ intent }: JournalEntry): string => intent.entry.object.uid;
-  const before = await readIntents(sql, cluster, entries.map(uidOf));
   const open = await openIntents(
     sql,
     entries.map(({ intent }) => intent),
@@ -87,7 +87,7 @@ export class Ledger {
         const known = await readIntents(
           sql,
           cluster,
-          wanted.map(({ intent }) => intent.entry.object.uid),
+          wanted.map(uidOf),
         );
         // A retry of the same versions has nothing to add.
         const held = ({ intent: { entry, version } }: JournalEntry): boolean => {
@@ -96,7 +96,7 @@ export class Ledger {
         };
         const fresh = wanted.filter((entry) => !held(entry));
         if (fresh.length > 0 && this.journal) await writeJournalPosition(sql, await this.journal.append(fresh));
-        const open = await storeIntents(sql, cluster, fresh, prelude);
+        const open = await storeIntents(sql, fresh, known, prelude);
         for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
         return open;
       });
@@ -153,12 +153,8 @@ export class Ledger {
       this.database.transaction(async (sql) => {
         if (end) await writeJournalPosition(sql, end);
         const last = [...new Map(batch.map((each) => [JSON.stringify(each.intent.entry.object), each])).values()];
-        for (const cluster of new Set(last.map(({ intent }) => intent.entry.object.cluster)))
-          await storeIntents(
-            sql,
-            cluster,
-            last.filter(({ intent }) => intent.entry.object.cluster === cluster),
-          );
+        for (const [cluster, entries] of groupBy(last, ({ intent }) => intent.entry.object.cluster))
+          await storeIntents(sql, entries, await readIntents(sql, cluster, entries.map(uidOf)));
         batch = [];
       });
     for await (const { entry, position } of this.journal.read(await this.database.read(readJournalPosition))) {
@@ -171,6 +167,7 @@ export class Ledger {
 
   /** A refusal is an event in the log, and has its object judged again, so that it shows in the findings. */
   private async noteRefusals(sql: Sql, cluster: string, refused: readonly Result[]): Promise<void> {
+    if (refused.length === 0) return;
     const time = await sql.now();
     const refusals = refused.flatMap(({ entry: { object, plan, policy = '', message = '' }, item, refusal }) =>
       item && refusal

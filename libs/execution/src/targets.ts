@@ -45,12 +45,12 @@ export const resultOf = (target: Target, outcome: Outcome, more: Partial<Deletio
 export type Look =
   { readonly info: KindInfo; readonly raw: KubeObject } | { readonly outcome: Outcome; readonly message: string };
 
-/** Looks whether an object is still there. One whose deletion has been accepted counts as gone. */
-export async function lookAt({ client, catalogue }: Reached, object: ObjectRef): Promise<Look> {
+/** Looks whether an object is still there. One whose deletion has been accepted counts as gone. `listed` saves the call. */
+export async function lookAt({ client, catalogue }: Reached, object: ObjectRef, listed?: KubeObject): Promise<Look> {
   const info = kindNamed(catalogue, object.kind);
   if (!info || info.removed) return { outcome: 'Refused', message: `the cluster no longer serves ${object.kind}` };
   try {
-    const raw = await client.get(info, object.namespace, object.name, { metadataOnly: false });
+    const raw = listed ?? (await client.get(info, object.namespace, object.name, { metadataOnly: false }));
     if (!raw) return { outcome: 'AlreadyGone', message: 'it was gone' };
     if (uidOf(raw) !== object.uid)
       return {
@@ -66,9 +66,9 @@ export async function lookAt({ client, catalogue }: Reached, object: ObjectRef):
 }
 
 /** Reads a target in full, or gives the result that ends its turn. */
-export async function readTarget(reached: Reached, target: Target): Promise<ReadTarget | Result> {
+export async function readTarget(reached: Reached, target: Target, listed: ReadonlyMap<string, KubeObject>): Promise<ReadTarget | Result> {
   const { fact, wanted, recorded } = target.item;
-  const look = await lookAt(reached, refOf(fact));
+  const look = await lookAt(reached, refOf(fact), listed.get(fact.object.metadata.uid));
   if ('outcome' in look) return resultOf(target, look.outcome, { message: look.message });
   if (!wanted)
     return resultOf(target, 'Refused', {

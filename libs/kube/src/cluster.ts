@@ -4,8 +4,8 @@ export interface ListOptions {
   /** Unset means every namespace. It is ignored for a cluster-scoped kind. */
   namespace?: string;
   name?: string;
-  /** Text that no label could be is refused. */
-  labels?: Readonly<Record<string, string>>;
+  /** A list means any of its values. Text that no label could be is refused. */
+  labels?: Readonly<Record<string, string | readonly string[]>>;
   metadataOnly: boolean;
   /** The most objects to ask for at once. */
   pageSize?: number;

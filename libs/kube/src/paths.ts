@@ -30,9 +30,11 @@ export class Paths {
     const query = new URLSearchParams();
     if (name !== undefined) query.set('fieldSelector', `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`);
     // Label selectors have no escapes.
-    const terms = Object.entries(labels).map(([key, value]) => {
-      if (!LABEL_KEY.test(key) || !LABEL_VALUE.test(value)) throw this.impossible('label', `${key}=${value}`);
-      return `${key}=${value}`;
+    const terms = Object.entries(labels).map(([key, given]) => {
+      const values = [given].flat();
+      const bad = values.find((value) => !LABEL_KEY.test(key) || !LABEL_VALUE.test(value));
+      if (bad !== undefined || values.length === 0) throw this.impossible('label', `${key}=${bad ?? ''}`);
+      return values.length === 1 ? `${key}=${values[0]}` : `${key} in (${values.join()})`;
     });
     if (terms.length > 0) query.set('labelSelector', terms.join(','));
     return query;

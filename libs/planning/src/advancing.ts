@@ -31,6 +31,10 @@ async function startingClusters(sql: Sql, policies: readonly Policy[]): Promise<
 /** While no cluster is being judged: queues what the changes affect, and moves the plans that can move. */
 export async function advance(sql: Sql): Promise<PlanStep[]> {
   await lockJudging(sql);
+  return advanceLocked(sql);
+}
+
+async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
   const { policies } = await readPolicies(sql);
   const starting = await startingClusters(sql, policies);
   await rescope(sql, policies, await spread(sql));
@@ -54,7 +58,7 @@ export async function advanceSafely(database: Database, clock: ClockWatch): Prom
     const now = await sql.now();
     const jump = clock.jumpAt(now);
     if (jump > 0) await postponePlans(sql, jump);
-    return { steps: await advance(sql), now, started };
+    return { steps: await advanceLocked(sql), now, started };
   });
   clock.accept(now, started);
   return steps;

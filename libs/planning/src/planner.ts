@@ -20,6 +20,7 @@ const CONTROL_TICK_MS = 2000;
 export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
   private readonly bells = { judging: new Bell(), commands: new Bell(), control: new Bell() };
+  private readonly routine: Database;
   private readonly sender: Sender;
   private readonly counters;
   private loops: Promise<unknown> = Promise.resolve();
@@ -37,7 +38,8 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     readiness: Readiness,
     metrics: Metrics,
   ) {
-    this.sender = new Sender(database, bus);
+    this.routine = database.routine;
+    this.sender = new Sender(this.routine, bus);
     this.counters = {
       messages: metrics.counter('planner_messages_total', 'Messages taken in, by whether they could be read.', [
         'readable',
@@ -81,7 +83,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   /** Resolves once the batch is durable. */
   async take(batch: EventBatch): Promise<void> {
     const lost = await persist('record events', this.log, this.stopping.signal, () =>
-      this.database.transaction((sql) => takeEvents(sql, batch)),
+      this.routine.transaction((sql) => takeEvents(sql, batch)),
     );
     if (lost) {
       this.log.error({}, 'the database is behind Kafka, so deletions are paused; check it, and run `gleaner resume`');
@@ -100,15 +102,15 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   /** One round of judging. True if there may be more to do at once. */
   private async step(): Promise<boolean> {
     await this.adoptPolicies();
-    let pending = await this.database.read(readPending);
+    let pending = await this.routine.read(readPending);
     if (pending.touched || pending.waiting) {
-      const steps = await advanceSafely(this.database, this.clock);
+      const steps = await advanceSafely(this.routine, this.clock);
       if (steps.some(({ state }) => state === 'Running')) this.bells.commands.ring();
-      if (pending.touched) pending = await this.database.read(readPending);
+      if (pending.touched) pending = await this.routine.read(readPending);
     }
     let judged = 0;
     for (const cluster of pending.dirtyClusters)
-      judged += await this.database.transaction((sql) => judgeNext(sql, cluster));
+      judged += await this.routine.transaction((sql) => judgeNext(sql, cluster));
     this.counters.judged.inc(judged);
     if (pending.outgoing && judged === 0) this.bells.commands.ring();
     return judged > 0;
@@ -121,7 +123,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     let settled: Settled;
     if (entries !== this.adopted)
       settled = await this.database.transaction((sql) => offerPolicies(sql, { entries, packed, cluster }));
-    else if (cluster !== undefined && (await this.database.read(readPolicyCluster))?.unsettled)
+    else if (cluster !== undefined && (await this.routine.read(readPolicyCluster))?.unsettled)
       settled = await this.database.transaction(settlePolicies);
     else return;
     this.adopted = entries;

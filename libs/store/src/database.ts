@@ -2,6 +2,7 @@ import { DataSource, type DataSourceOptions, type EntityManager, type QueryRunne
 import { UserError, codeOf } from '#contracts';
 import { ENTITIES } from './entities.js';
 import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
+import { type Outcome, runPrepared, tune } from './routine.js';
 
 const MIGRATIONS = [Initial1798156800000];
 
@@ -16,6 +17,7 @@ export class Sql {
   constructor(
     private readonly runner: QueryRunner,
     private readonly clock?: () => number,
+    private readonly routine = false,
   ) {}
 
   get manager(): EntityManager {
@@ -23,12 +25,12 @@ export class Sql {
   }
 
   async rows<Row>(text: string, ...parameters: unknown[]): Promise<Row[]> {
-    return (await this.runner.query(text, parameters, true)).records as Row[];
+    return (await this.run(text, parameters)).rows as Row[];
   }
 
   /** Gives how many rows the statement changed. */
   async count(text: string, ...parameters: unknown[]): Promise<number> {
-    return (await this.runner.query(text, parameters, true)).affected ?? 0;
+    return (await this.run(text, parameters)).rowCount ?? 0;
   }
 
   /** The database's time, read once: every service shares this clock. */
@@ -41,14 +43,21 @@ export class Sql {
   async timestamp(offsetMs = 0): Promise<string> {
     return new Date((await this.now()) + offsetMs).toISOString();
   }
+
+  private async run(text: string, parameters: unknown[]): Promise<Outcome> {
+    if (this.routine) return runPrepared(this.runner, text, parameters);
+    const { records, affected } = await this.runner.query(text, parameters, true);
+    return { rows: records, rowCount: affected ?? 0 };
+  }
 }
 
 export class Database {
-  /** Stands in for the database's clock, in a simulation. */
+  /** The database's clock, where there is no need to ask it: in this process, or in a simulation. */
   clock?: () => number;
   /** Called when a table turns out to be missing, as after the database was emptied. The call still fails. */
   onMissingTable?: () => void;
   private readonly source: DataSource;
+  private readonly isRoutine: boolean = false;
 
   constructor(options: Partial<PostgresOptions>) {
     this.source = new DataSource({
@@ -60,6 +69,11 @@ export class Database {
       installExtensions: false,
       logger: SILENT,
     });
+  }
+
+  /** This database for the pipeline's own statements, each of which is then planned once, to go by index. */
+  get routine(): Database {
+    return Object.create(this, { isRoutine: { value: true } }) as Database;
   }
 
   async connect(): Promise<void> {
@@ -77,17 +91,17 @@ export class Database {
 
   /** Inside `work`, use only its `Sql`: the embedded database has a single connection. */
   async read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) => work(new Sql(runner, this.clock)));
+    return this.withRunner((runner) => work(new Sql(runner, this.clock, this.isRoutine)));
   }
 
   async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock))));
+    return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock, this.isRoutine))));
   }
 
   /** Reads from one snapshot, so that several queries agree. */
   async snapshot<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     return this.withRunner((runner) =>
-      runner.manager.transaction('REPEATABLE READ', () => work(new Sql(runner, this.clock))),
+      runner.manager.transaction('REPEATABLE READ', () => work(new Sql(runner, this.clock, this.isRoutine))),
     );
   }
 
@@ -98,7 +112,7 @@ export class Database {
   private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>): Promise<Result> {
     const runner = this.source.createQueryRunner();
     try {
-      return await work(runner).finally(() => runner.release());
+      return await tune(runner, this.isRoutine).then(() => work(runner)).finally(() => runner.release());
     } catch (error) {
       if (codeOf(error) === UNDEFINED_TABLE) this.onMissingTable?.();
       throw error;

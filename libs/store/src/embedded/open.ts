@@ -22,6 +22,7 @@ async function touchTables(sql: Sql): Promise<void> {
 
 async function migrated(db: PGlite): Promise<Database> {
   const database = new Database({ driver: pgliteDriver(db) });
+  database.clock = () => Date.now();
   try {
     await database.connect();
     await database.migrate();

@@ -1,11 +1,16 @@
-import { In } from 'typeorm';
 import { type Catalogue, digestOf } from '#contracts';
 import type { Sql } from '../database.js';
 import { ClusterRow } from '../entities.js';
 import { storable } from './values.js';
 
 export async function readClusters(sql: Sql, names?: readonly string[]): Promise<Map<string, ClusterRow>> {
-  const rows = await sql.manager.find(ClusterRow, { where: names && { name: In(names) }, order: { name: 'ASC' } });
+  // Not through the entity: every batch asks this, and building its query took longer than running it.
+  const rows = await sql.rows<ClusterRow>(
+    `select name, fingerprint, offered_fingerprint as "offeredFingerprint", retired, accepted_at as "acceptedAt",
+       catalogue_digest as "catalogueDigest", published_digest as "publishedDigest"
+     from clusters ${names ? 'where name = any($1::text[])' : ''} order by name`,
+    ...(names ? [names] : []),
+  );
   return new Map(rows.map((row) => [row.name, row]));
 }
 

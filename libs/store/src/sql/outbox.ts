@@ -7,7 +7,7 @@ const SEND_AGAIN_MS = 5000;
 export interface Outgoing {
   readonly plan: string;
   readonly cluster: string;
-  /** In the order of deletion. */
+  /** In the order of deletion, and within a rank in that of the API server's lists. */
   readonly uids: readonly string[];
 }
 
@@ -23,10 +23,10 @@ export async function takeOutgoing(sql: Sql): Promise<Outgoing[]> {
        returning id, number, cluster, policy
      ), blind as materialized (select array(select key from ${blindStreams('$1')} b) as keys)
      select id as plan, cluster, array(
-       select (select uid from objects where id = i.object_id) from plan_items i
-       where i.plan_id = due.id and i.state = 'Pending' and not exists (
-         select from findings f, blind where f.object_id = i.object_id and f.policy = due.policy and f.basis && blind.keys offset 0)
-       order by i.rank, i.object_id
+       select o.uid from plan_items i, lateral (select uid, kind, namespace, name from objects where id = i.object_id offset 0) o
+       where i.plan_id = due.id and i.state = 'Pending' and (select keys = '{}' or not exists (
+         select from findings f where f.object_id = i.object_id and f.policy = due.policy and f.basis && keys offset 0) from blind)
+       order by i.rank, o.kind collate "C", o.namespace collate "C", o.name collate "C"
      ) as uids
      from due order by number`,
     await sql.timestamp(),
