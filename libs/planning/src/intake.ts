@@ -39,7 +39,7 @@ async function advanceOffset(sql: Sql, position: Position): Promise<'next' | 're
   const expected = BigInt(stored?.nextOffset ?? 0);
   // A topic that was made anew has low offsets too, but later times.
   if (stored && BigInt(nextOffset) <= expected && lastTime <= Number(stored.lastTime)) return 'repeat';
-  await writeOffset(sql, { topic, partition, nextOffset, endOffset, lastTime: String(lastTime) });
+  await writeOffset(sql, topic, partition, { nextOffset, endOffset, lastTime: String(lastTime) });
   return BigInt(firstOffset) > expected ? 'ahead' : 'next';
 }
 

@@ -1,5 +1,6 @@
-import { digestOf } from '#contracts';
+import { sha256 } from '#contracts';
 import {
+  type Fact,
   type Judgement,
   KEEPS_RETURNING,
   type Policy,
@@ -14,22 +15,22 @@ import {
 import {
   type FindingName,
   type FindingWrite,
+  type Queued,
   type Reader,
   type Recorded,
   RecordedSource,
   type Sql,
+  addFindings,
   dropRefusals,
   endFindings,
   insertPlans,
   placeOf,
-  readFactsById,
   readJoinable,
   readPolicies,
-  readRecorded,
-  readRefusals,
+  readRefusedUids,
   readReturning,
   reopenRefused,
-  takeDirty,
+  takeQueued,
   tryLockCluster,
   writeFindings,
   writeItems,
@@ -46,7 +47,8 @@ const byName = <Row extends FindingName>(rows: readonly Row[]): Map<string, Row>
 
 /** Turns one batch's judgements into the rows that must change. */
 class Recording {
-  readonly findings: FindingWrite[] = [];
+  readonly added: FindingWrite[] = [];
+  readonly replaced: FindingWrite[] = [];
   readonly readers: Reader[] = [];
 
   /** Each object takes its own out of `recorded` and `refusals`. What is left over no longer holds. */
@@ -59,7 +61,7 @@ class Recording {
     private readonly now: number,
   ) {}
 
-  add(id: string, { rulings, keys }: Judgement): void {
+  add({ fact: { id, kind }, read }: Queued, { rulings, keys }: Judgement): void {
     const rechecks = rulings.flatMap(({ recheckAt }) => recheckAt ?? []);
     for (const judged of rulings) {
       const name = nameOf({ id, policy: judged.finding.policy });
@@ -71,33 +73,56 @@ class Recording {
       this.write(id, ruling, this.recorded.get(name));
       this.recorded.delete(name);
     }
-    this.readers.push({ id, keys, recheckAt: rechecks.length > 0 ? Math.min(...rechecks) : undefined });
+    this.readers.push({
+      id,
+      kind,
+      keys,
+      recheckAt: rechecks.length > 0 ? Math.min(...rechecks) : undefined,
+      before: read,
+    });
   }
 
   private write(id: string, { finding, basis, proposal, link }: Ruling, recorded: Recorded | undefined): void {
     const policy = this.policies.find(({ name }) => name === finding.policy);
     let plan: string | undefined;
     if (proposal && policy) {
-      const needs = this.returning.has(placeOf(finding.object))
-        ? inOrder([...proposal.needs, 'KeepsReturning'])
-        : proposal.needs;
+      const needs =
+        this.returning.size > 0 && this.returning.has(placeOf(finding.object))
+          ? inOrder([...proposal.needs, 'KeepsReturning'])
+          : proposal.needs;
       plan = this.placing.place(id, policy, { ...proposal, needs }, recorded);
     } else if (recorded) this.placing.withdraw(recorded);
 
     const { verdict, reason, message, owners } = finding;
     const policyDigest = policy?.digest ?? '';
     const row = { id, policy: finding.policy, policyDigest, link, verdict, reason, message, owners, basis, plan };
-    const digest = digestOf(row);
-    if (digest !== recorded?.digest) this.findings.push({ ...row, digest });
+    // Not the canonical form, which is slow: another order of keys would cost only a needless write.
+    const digest = sha256(JSON.stringify(row)).slice(0, 32);
+    if (digest !== recorded?.digest) (recorded ? this.replaced : this.added).push({ digest, ...row });
   }
+}
+
+async function reopenLateDeletions(sql: Sql, cluster: string, facts: readonly Fact[]): Promise<void> {
+  const going = facts.flatMap(({ object, deletion, livedUntil, since }) =>
+    deletion ? [{ uid: object.metadata.uid, at: livedUntil ?? since }] : [],
+  );
+  const refused = await readRefusedUids(
+    sql,
+    going.map(({ uid }) => uid),
+  );
+  await reopenRefused(
+    sql,
+    cluster,
+    going.filter(({ uid }) => refused.has(uid)),
+  );
 }
 
 /** Judges the next batch of a cluster's queue. Gives how many objects that was: none if another planner is at it. */
 export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   if (!(await tryLockCluster(sql, cluster))) return 0;
-  const ids = await takeDirty(sql, cluster, OBJECTS_A_BATCH);
-  if (ids.length === 0) return 0;
-  const [{ policies }, now, facts] = [await readPolicies(sql), await sql.now(), await readFactsById(sql, ids)];
+  const { count, queued, recorded, refusals } = await takeQueued(sql, cluster, OBJECTS_A_BATCH);
+  if (count === 0) return 0;
+  const [{ policies }, now, facts] = [await readPolicies(sql), await sql.now(), queued.map(({ fact }) => fact)];
   const judgements = await judgeAll(facts, policies, new RecordedSource(sql), now);
 
   const proposing = judgements.flatMap(({ rulings }) => rulings.filter(({ proposal }) => proposal));
@@ -106,33 +131,28 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   const placing = new Placing(cluster, await readJoinable(sql, cluster, [...losses]), now);
   const recording = new Recording(
     policies,
-    byName(await readRecorded(sql, ids)),
-    byName(await readRefusals(sql, ids)),
+    byName(recorded),
+    byName(refusals),
     await readReturning(sql, places, KEEPS_RETURNING.deletions, KEEPS_RETURNING.withinMs),
     placing,
     now,
   );
-  judgements.forEach((judgement, i) => recording.add(facts[i]?.id ?? '', judgement));
+  judgements.forEach((judgement, i) => recording.add(queued[i]!, judgement));
   const ended = [...recording.recorded.values()];
-  for (const recorded of ended) placing.withdraw(recorded);
+  for (const each of ended) placing.withdraw(each);
 
   await insertPlans(sql, placing.plans);
   await writeItems(sql, placing.items);
-  await writeFindings(sql, recording.findings);
+  await addFindings(sql, recording.added);
+  await writeFindings(sql, recording.replaced);
   await endFindings(sql, ended);
   await dropRefusals(sql, [...recording.refusals.values()]);
-  await writeReaders(sql, recording.readers);
-  await writeMarkNeeds(
-    sql,
-    cluster,
-    facts.map((fact, i) => ({ id: fact.id, dead: isDead(fact), policies: judgements[i]?.marking?.policies })),
-  );
-  await reopenRefused(
-    sql,
-    cluster,
-    facts.flatMap(({ object, deletion, livedUntil, since }) =>
-      deletion ? [{ uid: object.metadata.uid, at: livedUntil ?? since }] : [],
-    ),
-  );
-  return ids.length;
+  await writeReaders(sql, cluster, recording.readers);
+  const marks = queued.flatMap(({ fact, marked }, i) => {
+    const policies = judgements[i]?.marking?.policies;
+    return marked || policies ? [{ id: fact.id, dead: isDead(fact), policies }] : [];
+  });
+  if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
+  await reopenLateDeletions(sql, cluster, facts);
+  return count;
 }

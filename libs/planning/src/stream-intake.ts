@@ -15,16 +15,16 @@ import {
 } from '#ownership';
 import {
   type ClusterRow,
-  type LogEvent,
+  type CreatingEvent,
   type ObjectWrite,
   type Sql,
   type StreamName,
   addListPage,
   addSpell,
-  appendEvents,
+  appendAndCreate,
   dropListPages,
   queueKinds,
-  readFacts,
+  readKnown,
   readMissing,
   readStreams,
   touch,
@@ -45,7 +45,9 @@ function objectsIn({ data }: StreamMessage): readonly Snapshot[] {
 export class StreamIntake {
   private readonly facts = new Map<string, Fact>();
   private readonly writes = new Map<string, ObjectWrite>();
-  private events: LogEvent[] = [];
+  /** The objects that have a row, or will have one at the next flush. */
+  private readonly stored = new Set<string>();
+  private events: CreatingEvent[] = [];
   private readonly keys = new Set<string>();
 
   constructor(
@@ -79,17 +81,15 @@ export class StreamIntake {
   }
 
   private async load(messages: readonly StreamMessage[]): Promise<void> {
-    const queries = new Map(
-      messages.flatMap((message) => {
-        const { cluster, kind } = message.data;
-        return objectsIn(message).map(
-          ({ metadata: { uid } }) =>
-            [idOf(message.data, uid), { type: 'objects', cluster, kind, uid, dead: true }] as const,
-        );
-      }),
-    );
-    for (const fact of (await readFacts(this.sql, [...queries.values()])).flat())
-      this.facts.set(idOf(fact, fact.object.metadata.uid), fact);
+    const named = messages.flatMap((message) => {
+      const uids = objectsIn(message).map(({ metadata }) => metadata.uid);
+      return uids.length > 0 ? [{ cluster: message.data.cluster, kind: message.data.kind, uids }] : [];
+    });
+    for (const { fact, forgotten } of await readKnown(this.sql, named)) {
+      const id = idOf(fact, fact.object.metadata.uid);
+      this.stored.add(id);
+      if (!forgotten) this.facts.set(id, fact);
+    }
   }
 
   private async apply(message: StreamMessage, before: Stream, stream: Stream): Promise<void> {
@@ -99,7 +99,7 @@ export class StreamIntake {
       case 'dev.gleaner.list.started':
         return dropListPages(this.sql, cluster, kind);
       case 'dev.gleaner.list.page':
-        for (const object of message.data.objects) this.sight({ ...seen, object, via: 'list' }, stream);
+        for (const object of message.data.objects) this.sight({ object, via: 'list', ...seen }, stream);
         return addListPage(
           this.sql,
           cluster,
@@ -116,7 +116,7 @@ export class StreamIntake {
         return;
       }
       default:
-        for (const object of objectsIn(message)) this.sight({ ...seen, object, via: 'watch' }, stream);
+        for (const object of objectsIn(message)) this.sight({ object, via: 'watch', ...seen }, stream);
     }
   }
 
@@ -127,7 +127,7 @@ export class StreamIntake {
     const acceptedAt = this.clusters.get(sighting.cluster)?.acceptedAt?.getTime() ?? -Infinity;
     if (change.fact.since < acceptedAt) change = { ...change, fact: { ...change.fact, since: acceptedAt } };
     const { via, object, paths } = sighting;
-    const data = { via, object, since: new Date(change.fact.since), ...(paths.length > 0 && { paths }) };
+    const data = { via, object, since: new Date(change.fact.since).toISOString(), ...(paths.length > 0 && { paths }) };
     this.record(change, sighting.at, data, stream.listed);
   }
 
@@ -156,8 +156,11 @@ export class StreamIntake {
     const known = this.facts.get(id);
     if (listed) for (const key of [...keysTouchedBy(fact), ...(known ? keysTouchedBy(known) : [])]) this.keys.add(key);
     this.facts.set(id, fact);
-    this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
-    this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data });
+    const isNew = type === 'created' && !this.stored.has(id) && !fact.deletion;
+    this.stored.add(id);
+    if (!isNew) this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
+    const creates = isNew ? { fact, judge: listed } : undefined;
+    this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data, creates });
   }
 
   /** Logs a change in whether a stream can be believed, and has its readers judged again where that matters. */
@@ -177,8 +180,9 @@ export class StreamIntake {
   }
 
   private async flush(): Promise<void> {
+    // In this order, since a new object may have changed again within the batch.
+    await appendAndCreate(this.sql, this.events);
     await writeObjects(this.sql, [...this.writes.values()]);
-    await appendEvents(this.sql, this.events);
     this.writes.clear();
     this.events = [];
   }

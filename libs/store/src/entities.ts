@@ -39,13 +39,4 @@ export class PauseRow {
   @Column('timestamptz') time!: Date;
 }
 
-@Entity('offsets')
-export class OffsetRow {
-  @PrimaryColumn('text') topic!: string;
-  @PrimaryColumn('integer') partition!: number;
-  @Column('bigint', { name: 'next_offset' }) nextOffset!: string;
-  @Column('bigint', { name: 'end_offset' }) endOffset!: string;
-  @Column('bigint', { name: 'last_time' }) lastTime!: string;
-}
-
-export const ENTITIES = [ClusterRow, PolicySetRow, PauseRow, OffsetRow];
+export const ENTITIES = [ClusterRow, PolicySetRow, PauseRow];

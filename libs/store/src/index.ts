@@ -31,6 +31,7 @@ export * from './sql/queue.js';
 export * from './sql/read-objects.js';
 export * from './sql/read-status.js';
 export * from './sql/readers.js';
+export * from './sql/take-queued.js';
 export * from './sql/refusals.js';
 export * from './sql/run-plans.js';
 export * from './sql/streams.js';

@@ -94,7 +94,8 @@ export async function rebuild(sql: Sql, { reason }: RebuildRequest, actor: strin
     await sql.timestamp(),
   );
   await endFindingsWhere(sql, 'true');
-  for (const table of ['reads', 'readers', 'dirty', 'refusals', 'marks']) await sql.rows(`delete from ${table}`);
+  for (const table of ['reads', 'wide_reads', 'readers', 'dirty', 'refusals', 'marks'])
+    await sql.rows(`delete from ${table}`);
   await sql.rows('insert into dirty (cluster, object_id) select cluster, id from objects where lived_until is null');
 
   const message = `rebuilt from the log: ${mended} of ${objects} objects differed, and ${cancelled.length} open plans were cancelled to be made anew`;

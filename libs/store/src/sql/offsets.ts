@@ -1,12 +1,33 @@
 import type { Sql } from '../database.js';
-import { OffsetRow } from '../entities.js';
 import { json } from './values.js';
 
-export const readOffset = (sql: Sql, topic: string, partition: number): Promise<OffsetRow | null> =>
-  sql.manager.findOneBy(OffsetRow, { topic, partition });
+/** A partition's place in Kafka. Numbers are decimal text, as they can pass 2^53. */
+export interface Offset {
+  readonly nextOffset: string;
+  readonly endOffset: string;
+  readonly lastTime: string;
+}
 
-export async function writeOffset(sql: Sql, row: OffsetRow): Promise<void> {
-  await sql.manager.upsert(OffsetRow, row, ['topic', 'partition']);
+export async function readOffset(sql: Sql, topic: string, partition: number): Promise<Offset | undefined> {
+  const [row] = await sql.rows<Offset>(
+    `select next_offset as "nextOffset", end_offset as "endOffset", last_time as "lastTime"
+     from offsets where topic = $1 and partition = $2`,
+    topic,
+    partition,
+  );
+  return row;
+}
+
+export async function writeOffset(sql: Sql, topic: string, partition: number, offset: Offset): Promise<void> {
+  await sql.rows(
+    `insert into offsets values ($1, $2, $3, $4, $5) on conflict (topic, partition) do update set
+       next_offset = excluded.next_offset, end_offset = excluded.end_offset, last_time = excluded.last_time`,
+    topic,
+    partition,
+    offset.nextOffset,
+    offset.endOffset,
+    offset.lastTime,
+  );
 }
 
 /** Notes where unreadable messages lie. Their content stays in Kafka. */

@@ -1,5 +1,6 @@
 // What needs judging. `touched` holds changed keys; spreading them puts their readers into `dirty`.
 import type { Sql } from '../database.js';
+import { withoutJit } from './jit.js';
 import { hashed } from './values.js';
 
 /** `clusters` are those in which the kinds that policies cover may have changed. */
@@ -13,12 +14,19 @@ const NOT_QUEUED = 'not exists (select from dirty where object_id = o.id offset 
 
 /** Needs `lockJudging`. Queues the readers of touched keys and the rechecks that are due; gives the touched clusters. */
 export async function spread(sql: Sql): Promise<string[]> {
+  await withoutJit(sql);
   const rows = await sql.rows<{ cluster: string }>(
     `with taken as (delete from touched returning keys, clusters),
      due as (update readers set recheck_at = null where recheck_at <= $1::timestamptz returning object_id),
+     changed as (select distinct unnest(keys) as key from taken),
+     kinds as (
+       select cluster, kind, array_agg(key) as keys
+       from changed k, lateral (select cluster, kind from wide_reads where key = k.key offset 0) w group by 1, 2
+     ),
      wanted as (
-       select r.object_id from (select distinct unnest(keys) as key from taken) k,
-         lateral (select object_id from reads where key = k.key offset 0) r
+       select r.object_id from changed k, lateral (select object_id from reads where key = k.key offset 0) r
+       union select o.id from kinds k, lateral (select id from objects where cluster = k.cluster and kind = k.kind offset 0) o
+         where exists (select from readers r where object_id = o.id and r.keys && k.keys offset 0)
        union select object_id from due
      ),
      queued as (
@@ -54,17 +62,6 @@ export async function queueUids(sql: Sql, cluster: string, uids: readonly string
     cluster,
     uids,
   );
-}
-
-/** Takes the oldest objects, with their later entries: a change that commits after this adds a new one. */
-export async function takeDirty(sql: Sql, cluster: string, limit: number): Promise<string[]> {
-  const rows = await sql.rows<{ id: string }>(
-    `delete from dirty where object_id = any(array(select object_id from dirty where cluster = $1 order by id limit $2))
-     returning object_id as id`,
-    cluster,
-    limit,
-  );
-  return [...new Set(rows.map(({ id }) => id))];
 }
 
 export interface Pending {

@@ -1,7 +1,7 @@
 import type { Snapshot } from '#contracts';
 import { type ChildrenQuery, type Deletion, type Fact, type ObjectsQuery, matches } from '#ownership';
 import type { Sql } from '../database.js';
-import { hashed, json } from './values.js';
+import { hashed, json, millis } from './values.js';
 
 export interface StoredFact extends Fact {
   readonly id: string;
@@ -35,6 +35,38 @@ export const toFact = (row: FactRow): StoredFact => ({
   livedUntil: row.lived_until?.getTime(),
   rejectedIn: row.rejected_in ?? undefined,
 });
+
+/** The same as one value, which a driver reads several times faster than ten columns. */
+export const FACT_JSON = `json_build_array(o.id::text, o.cluster, o.kind, o.snapshot, o.paths, ${millis('o.since')}, o.revised,
+  o.deletion, ${millis('o.lived_until')}, o.rejected_in)`;
+export type FactJson = [
+  string,
+  string,
+  string,
+  Snapshot,
+  string[],
+  number,
+  boolean,
+  Deletion | null,
+  number | null,
+  string | null,
+];
+
+export function fromJson(row: FactJson): StoredFact {
+  const [id, cluster, kind, object, paths, since, revised, deletion, livedUntil, rejectedIn] = row;
+  return {
+    id,
+    cluster,
+    kind,
+    object,
+    paths,
+    since,
+    revised,
+    deletion: deletion ?? undefined,
+    livedUntil: livedUntil ?? undefined,
+    rejectedIn: rejectedIn ?? undefined,
+  };
+}
 
 /** `offset 0` keeps the look-up a nested loop over an index, whatever the statistics say. */
 async function lookUp(sql: Sql, queries: readonly object[], condition: string): Promise<(FactRow & { i: number })[]> {
@@ -108,4 +140,19 @@ export async function readChildren(sql: Sql, queries: readonly ChildrenQuery[]):
     if (row.snapshot.metadata.ownerReferences?.some(({ uid }) => uid === queries[row.i]?.uid))
       answers[row.i]?.push(toFact(row));
   return answers;
+}
+
+/** The objects that have a row, whether live, dead or forgotten. */
+export async function readKnown(
+  sql: Sql,
+  named: readonly { cluster: string; kind: string; uids: readonly string[] }[],
+): Promise<{ fact: StoredFact; forgotten: boolean }[]> {
+  if (named.length === 0) return [];
+  const rows = await sql.rows<{ row: FactJson; forgotten: boolean }>(
+    `select ${FACT_JSON} as row, o.forgotten
+     from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text, uids text[]), unnest(q.uids) as given(uid),
+     lateral (select * from objects where uid = given.uid and cluster || '' = q.cluster and kind = q.kind offset 0) o`,
+    json(named),
+  );
+  return rows.map(({ row, forgotten }) => ({ fact: fromJson(row), forgotten }));
 }

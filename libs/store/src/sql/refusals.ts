@@ -1,16 +1,7 @@
 import type { Refusal } from '#ownership';
 import type { Sql } from '../database.js';
-import { json, present } from './values.js';
+import { json } from './values.js';
 import type { FindingName } from './write-findings.js';
-
-export async function readRefusals(sql: Sql, ids: readonly string[]): Promise<(FindingName & Refusal)[]> {
-  const rows = await sql.rows<FindingName & Omit<Refusal, 'at'> & { at: Date }>(
-    `select object_id as id, policy, loss, reason, message, time as at, count
-     from refusals where object_id = any($1::bigint[])`,
-    ids,
-  );
-  return rows.map((row) => ({ ...present(row), at: row.at.getTime() }));
-}
 
 export async function writeRefusals(
   sql: Sql,
@@ -27,4 +18,15 @@ export async function writeRefusals(
     json(refusals),
     await sql.timestamp(),
   );
+}
+
+/** Those of the UIDs whose deletion was refused, in any cluster. */
+export async function readRefusedUids(sql: Sql, uids: readonly string[]): Promise<Set<string>> {
+  if (uids.length === 0) return new Set();
+  const rows = await sql.rows<{ uid: string }>(
+    `select uid from jsonb_array_elements_text($1::text::jsonb) as given(uid)
+     where exists (select from intents where uid = given.uid and state = 'Refused' offset 0)`,
+    json(uids),
+  );
+  return new Set(rows.map(({ uid }) => uid));
 }

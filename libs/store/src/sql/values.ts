@@ -14,8 +14,21 @@ export const storable = <Value>(value: Value): Value => JSON.parse(json(value)) 
 export const iso = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : new Date(time).toISOString();
 
+/** SQL for a time in milliseconds since 1970. Stored times are whole milliseconds. */
+export const millis = (column: string): string => `(date_part('epoch', ${column}) * 1000)::bigint`;
+
 /** 52 bits of a text, for an index or a lock. A collision costs only a needless judgement or a wait. */
 export const hashed = (text: string): number => parseInt(hash('sha256', text).slice(0, 13), 16);
+
+/** `hashed`, for a batch in which texts repeat. */
+export function hashing(): (text: string) => number {
+  const known = new Map<string, number>();
+  return (text) => {
+    let value = known.get(text);
+    if (value === undefined) known.set(text, (value = hashed(text)));
+    return value;
+  };
+}
 
 /** A row without its nulls, as optional fields have them. */
 export function present<Row extends object>(row: Row): { [Key in keyof Row]: Exclude<Row[Key], null> } {

@@ -1,7 +1,7 @@
 import type { ApprovalReason, Finding, ItemState, OwnerRef, PlanState } from '#contracts';
 import { ownerKey } from '#ownership';
 import type { Sql } from '../database.js';
-import { hashed, json, present } from './values.js';
+import { hashed, hashing, json } from './values.js';
 
 /** An object under a policy. */
 export interface FindingName {
@@ -21,19 +21,6 @@ export interface Recorded extends FindingName {
   readonly holdsData?: boolean;
 }
 
-export async function readRecorded(sql: Sql, ids: readonly string[]): Promise<Recorded[]> {
-  const rows = await sql.rows<Recorded>(
-    `select f.object_id as id, f.policy, f.digest, f.plan_id as plan, p.*
-     from findings f left join lateral (
-       select p.state as "planState", p.loss, i.state as "itemState", i.needs, i.weight, i.holds_data as "holdsData"
-       from plans p, plan_items i where p.id = f.plan_id and i.plan_id = f.plan_id and i.object_id = f.object_id offset 0
-     ) p on true
-     where f.object_id = any($1::bigint[])`,
-    ids,
-  );
-  return rows.map(present);
-}
-
 export interface FindingWrite extends FindingName, Pick<Finding, 'verdict' | 'reason' | 'message' | 'owners' | 'plan'> {
   readonly basis: readonly string[];
   readonly policyDigest: string;
@@ -44,27 +31,41 @@ export interface FindingWrite extends FindingName, Pick<Finding, 'verdict' | 're
 /** What `owner_keys` holds for an owner. Two owners can share one, so check `owners` too. */
 export const ownerHash = (owner: OwnerRef): number => hashed(ownerKey(owner));
 
+const GIVEN = `select * from jsonb_to_recordset($1::text::jsonb) as f(
+  id bigint, policy text, verdict text, reason text, message text, owners jsonb, basis text[], plan text, digest text,
+  "policyDigest" text, link smallint, keys bigint[])`;
+const INSERT = `insert into findings (
+    object_id, policy, verdict, reason, message, owners, basis, plan_id, digest, policy_digest, link, owner_keys, since, written_at)
+  select *, $2::timestamptz, $2::timestamptz from given`;
+
+function rowsOf(findings: readonly FindingWrite[]): string {
+  const hashOf = hashing();
+  return json(
+    findings.map((finding) => ({ keys: finding.owners.map((owner) => hashOf(ownerKey(owner))), ...finding })),
+  );
+}
+
+/** For objects that have no finding under the policy. */
+export async function addFindings(sql: Sql, findings: readonly FindingWrite[]): Promise<void> {
+  if (findings.length > 0)
+    await sql.rows(`with given as (${GIVEN}) ${INSERT}`, rowsOf(findings), await sql.timestamp());
+}
+
 /** Each finding that is replaced or dropped moves to `past_findings`. */
 export async function writeFindings(sql: Sql, findings: readonly FindingWrite[]): Promise<void> {
   if (findings.length === 0) return;
   await sql.rows(
-    `with given as (
-       select * from jsonb_to_recordset($1::text::jsonb) as f(
-         id bigint, policy text, verdict text, reason text, message text, owners jsonb, basis text[], plan text, digest text,
-         "policyDigest" text, link smallint, keys bigint[])
-     ), past as (
+    `with given as (${GIVEN}), past as (
        insert into past_findings
        select f.*, $2::timestamptz, false from given g, lateral (select * from findings where object_id = g.id and policy = g.policy offset 0) f
      )
-     insert into findings (
-       object_id, policy, verdict, reason, message, owners, basis, plan_id, digest, policy_digest, link, owner_keys, since, written_at)
-     select *, $2::timestamptz, $2::timestamptz from given
+     ${INSERT}
      on conflict (object_id, policy) do update set
        verdict = excluded.verdict, reason = excluded.reason, message = excluded.message, owners = excluded.owners,
        basis = excluded.basis, plan_id = excluded.plan_id, digest = excluded.digest, policy_digest = excluded.policy_digest,
        link = excluded.link, owner_keys = excluded.owner_keys, written_at = excluded.written_at,
        since = case when findings.reason = excluded.reason then findings.since else excluded.since end`,
-    json(findings.map((finding) => ({ ...finding, keys: finding.owners.map(ownerHash) }))),
+    rowsOf(findings),
     await sql.timestamp(),
   );
 }

@@ -1,5 +1,6 @@
 import type { Fact } from '#ownership';
 import type { Sql } from '../database.js';
+import { type LogEvent, appendEvents } from './events.js';
 import { hashed, iso, json } from './values.js';
 
 export interface ObjectWrite {
@@ -10,8 +11,11 @@ export interface ObjectWrite {
   readonly judge: boolean;
 }
 
+const parentsOf = ({ object }: Fact): number[] | undefined =>
+  object.metadata.ownerReferences?.map(({ uid }) => hashed(uid));
+
 function toRow({ fact, goneAt, judge }: ObjectWrite): object {
-  const { name, namespace = '', uid, ownerReferences } = fact.object.metadata;
+  const { name, namespace = '', uid } = fact.object.metadata;
   return {
     cluster: fact.cluster,
     kind: fact.kind,
@@ -25,7 +29,7 @@ function toRow({ fact, goneAt, judge }: ObjectWrite): object {
     deletion: fact.deletion,
     lived_until: iso(fact.livedUntil),
     gone_at: iso(goneAt),
-    parents: ownerReferences?.map((reference) => hashed(reference.uid)),
+    parents: parentsOf(fact),
     judge,
   };
 }
@@ -51,5 +55,38 @@ export async function writeObjects(sql: Sql, writes: readonly ObjectWrite[]): Pr
      insert into dirty (cluster, object_id)
      select cluster, id from written where uid not in (select uid from given where not judge)`,
     json(writes.map(toRow)),
+  );
+}
+
+export interface CreatingEvent extends LogEvent {
+  /** Set on the first event of an object that has no row, and is not being deleted. */
+  readonly creates?: ObjectWrite;
+}
+
+/** Appends events, and makes the new objects' rows from theirs, so that a snapshot is sent and parsed once. */
+export async function appendAndCreate(sql: Sql, events: readonly CreatingEvent[]): Promise<void> {
+  if (!events.some(({ creates }) => creates)) return appendEvents(sql, events);
+  const times = new Map([...new Set(events.map(({ time }) => time))].map((time) => [time, iso(time)]));
+  const rows = events.map(({ time, type, cluster, kind, uid, data, creates }) => {
+    const [paths, parents] = [creates?.fact.paths, creates && parentsOf(creates.fact)];
+    return { time: times.get(time), type, cluster, kind, uid, data, judge: creates?.judge, paths, parents };
+  });
+  await sql.rows(
+    `with given as (
+       select * from jsonb_to_recordset($1::text::jsonb) as g(
+         time timestamptz, type text, cluster text, kind text, uid text, data jsonb, judge boolean, paths text[], parents bigint[])
+     ), logged as (
+       insert into events (time, type, cluster, kind, uid, data) select time, type, cluster, kind, uid, data from given
+     ), written as (
+       insert into objects (cluster, kind, uid, namespace, name, snapshot, paths, since, revised, parents)
+       select cluster, kind, uid, coalesce(data #>> '{object,metadata,namespace}', ''), data #>> '{object,metadata,name}',
+         data -> 'object', paths, (data ->> 'since')::timestamptz, false, parents
+       from given where judge is not null
+       returning id, cluster, kind, uid
+     )
+     insert into dirty (cluster, object_id)
+     select cluster, id from written where $2 and (cluster, kind, uid) in (select cluster, kind, uid from given where judge) is true`,
+    json(rows),
+    rows.some(({ judge }) => judge),
   );
 }

@@ -132,6 +132,8 @@ create index readers_due on readers (recheck_at) where recheck_at is not null;
 create table reads (key bigint, object_id bigint, primary key (key, object_id));
 -- A few keys have most of the readers, and by those Postgres would scan the table for every other key too.
 alter table reads alter column key set (n_distinct = -0.5);
+-- A key of a kind or a cluster is read by nearly every object, so it has a row for each kind that may read it.
+create table wide_reads (key bigint, cluster text, kind text, primary key (key, cluster, kind));
 
 create table findings (
   object_id bigint,
