@@ -1,6 +1,8 @@
 import type { KindInfo, OwnerRef } from '#contracts';
-import { type Fact, describe, isDead, isLive, refOf } from './facts.js';
+import { deadAmong } from './candidates.js';
+import { type Fact, describe, isLive } from './facts.js';
 import { type Asking, type Inquiry, all } from './inquiry.js';
+import { once } from './once.js';
 import { doubtAboutCrd, resolveIn } from './owner-kind.js';
 import { type Claim, standingWith } from './owners.js';
 import type { Link } from './policy.js';
@@ -38,7 +40,9 @@ const kindMissing = (why: string, ifGone: LinkStanding): LinkStanding => ({
 });
 
 /** A kind that has left takes its objects along, whether or not their deletions were seen. */
-const vanished = (fact: Fact): Fact => (isLive(fact) ? { ...fact, livedUntil: fact.since } : fact);
+const vanished = once((facts: readonly Fact[]) =>
+  facts.map((fact) => (isLive(fact) ? { ...fact, livedUntil: fact.since } : fact)),
+);
 
 function* standingAmong(claim: Claim, info: KindInfo, wanted: OwnerRef): Asking<LinkStanding | undefined> {
   const { inquiry, subject, link } = claim;
@@ -46,14 +50,14 @@ function* standingAmong(claim: Claim, info: KindInfo, wanted: OwnerRef): Asking<
   const answer = yield* (info.removed ? inquiry.fork() : inquiry).ask({ type: 'objects', ...wanted, dead: true });
   if (isBlind(answer) && !info.removed) return blind(answer.blind, [wanted]);
   const recorded = isBlind(answer) ? [] : answer.facts;
-  const facts = info.removed ? recorded.map(vanished) : recorded;
+  const facts = info.removed ? vanished(recorded) : recorded;
   if (facts.length === 0 && wanted.name !== undefined && !link.ownerReference && !isUsualName(info.kind, wanted.name))
     return undefined;
 
   const standing: LinkStanding = (yield* standingWith(claim, facts)) ?? neverSeen(claim, wanted);
   if (!isDeletable(standing) || (standing.unpicked && subject.policy.strays === undefined)) return standing;
   if (info.removed) return kindMissing(`cluster ${wanted.cluster} no longer serves ${info.kind}`, standing);
-  const lost = facts.filter((fact) => isDead(fact) && standing.owners.some(({ uid }) => uid === refOf(fact).uid));
+  const lost = deadAmong(facts, standing.owners);
   if (standing.state === 'lost' && lost.length === 0) return standing;
   const doubt = yield* doubtAboutCrd(inquiry, wanted.cluster, info, lost);
   if (doubt === undefined) return standing;

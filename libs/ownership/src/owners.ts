@@ -1,3 +1,4 @@
+import { candidatesAmong, namesakesAmong, placeOf } from './candidates.js';
 import { type DeadFact, type Fact, createdAt, describe, isDead, isLive, refOf } from './facts.js';
 import { type Asking, type Inquiry, all } from './inquiry.js';
 import type { Link, Scope } from './policy.js';
@@ -15,8 +16,6 @@ export interface Claim {
   readonly link: Link;
   readonly target: Target;
 }
-
-const placeOf = ({ object: { metadata } }: Fact): string => `${metadata.namespace ?? ''}/${metadata.name}`;
 
 function stand(
   { subject }: Claim,
@@ -132,8 +131,11 @@ function* dropping(claim: Claim, others: readonly Fact[]): Asking<Standing[]> {
 export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Standing | undefined> {
   const { subject, link } = claim;
   const standings: Standing[] = [];
-  const [owners, others]: [Fact[], Fact[]] = [[], []];
-  for (const owner of found) {
+  const owners: Fact[] = [];
+  // The others, which are known not to pick it, may be many, so they are listed only where they matter.
+  const mayPick = new Set(candidatesAmong(found, link, subject.scope.object));
+  const isOther = (owner: Fact): boolean => !mayPick.has(owner);
+  for (const owner of mayPick) {
     if (!covers(owner.paths, linkReads(link).owner)) {
       if (isLive(owner)) standings.push(blind(unread(owner.kind), [refOf(owner)]));
       continue;
@@ -141,7 +143,8 @@ export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Stan
     const scope = { ...subject.scope, owner: owner.object };
     const picks = (): boolean => link.picks?.evaluate(scope) ?? true;
     try {
-      ((isLive(owner) ? picks() : passes(picks, scope)) ? owners : others).push(owner);
+      if (isLive(owner) ? picks() : passes(picks, scope)) owners.push(owner);
+      else mayPick.delete(owner);
     } catch (error) {
       standings.push(failed('picks', error, [refOf(owner)]));
     }
@@ -150,9 +153,10 @@ export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Stan
   const [live, dead] = [owners.filter(isLive), owners.filter(isDead)];
   for (const owner of live) standings.push(yield* withLiveOwner(claim, owner, dead));
   if (!standings.some((standing) => standing.state === 'holds')) {
-    const ended = link.successor === 'Inherit' && link.whenDropped === 'Keep' ? others : [];
+    const inherits = link.successor === 'Inherit' && link.whenDropped === 'Keep';
+    const ended = inherits ? namesakesAmong(found, dead).filter(isOther) : [];
     standings.push(...(yield* withDeadOwners(claim, withoutHeirs(dead, ended), live)));
-    if (link.whenDropped === 'Collect') standings.push(...(yield* dropping(claim, others)));
+    if (link.whenDropped === 'Collect') standings.push(...(yield* dropping(claim, found.filter(isOther))));
   }
   return combine(standings);
 }

@@ -15,7 +15,20 @@ export interface Expression<Result> {
   evaluate(scope: Scope): Result;
 }
 
-export type Condition = Expression<boolean>;
+/** Tells without evaluating a condition that it is false, and does not fail, for most pairs of owner and object. */
+export interface Sieve {
+  /** What the object offers. Undefined when it must be tried with every owner. */
+  offerOf(object: Snapshot): { readonly shape: string; readonly terms: readonly string[] } | undefined;
+  /**
+   * What the owner demands of all objects with this one's shape: a term from each list. For an object that misses a
+   * list, the condition is false. With no lists, every object must be tried.
+   */
+  demandsOf(owner: Snapshot, object: Snapshot): readonly (readonly string[])[];
+}
+
+export interface Condition extends Expression<boolean> {
+  readonly sieve?: Sieve;
+}
 
 /** Yields its texts after `pattern`: none for a missing key, and more than one only for a list of names. */
 export interface Value extends Expression<readonly string[]> {

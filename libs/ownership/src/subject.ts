@@ -10,6 +10,7 @@ import {
   readsNamespace,
   readsOf,
 } from './needs.js';
+import { once } from './once.js';
 import type { Link, Policy, Scope } from './policy.js';
 import { type Blind, isBlind } from './queries.js';
 import { covers } from './reads.js';
@@ -21,12 +22,6 @@ export interface Subject {
   readonly policy: Policy;
   readonly namespace?: Fact;
   readonly scope: Scope;
-}
-
-/** Caches a pure function of an object that does not change. */
-function once<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => results.get(key) ?? (results.set(key, compute(key)).get(key) as Result);
 }
 
 export const policyReads = once((policy: Policy) => {

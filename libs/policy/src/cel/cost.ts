@@ -15,6 +15,9 @@ export function charge(cost: number): void {
   if ((spent += cost) > MAX_COST) throw TOO_COSTLY;
 }
 
+/** What the last evaluation cost. */
+export const lastCost = (): number => spent;
+
 export const textCost = (length: number): number => Math.floor(length / 10);
 
 /** Runs with a fresh allowance. Passing it is an error even where CEL's logic has absorbed that error. */

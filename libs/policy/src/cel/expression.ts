@@ -10,6 +10,7 @@ import { CompileError, ExpressionError } from './errors.js';
 import { instrument, redirect } from './instrument.js';
 import { type Variable, readsIn } from './reads.js';
 import { compileRegex } from './regex.js';
+import { selectorPathIn, sieveBy } from './sieve.js';
 
 export const DEPENDENT_VARIABLES: readonly Variable[] = ['object', 'namespaceObject'];
 export const ALL_VARIABLES: readonly Variable[] = [...DEPENDENT_VARIABLES, 'owner'];
@@ -87,6 +88,8 @@ function checkConstants(node: ASTNode): void {
 export interface Compiled extends Expression<unknown> {
   /** The CEL type of the result, as far as it is known: `dyn` when it depends on the objects. */
   readonly type: string;
+  /** Where the owner has a selector that the object's labels must meet. */
+  readonly selectorPath?: readonly string[];
 }
 
 export function compileExpression(source: string, variables: readonly Variable[]): Compiled {
@@ -96,6 +99,7 @@ export function compileExpression(source: string, variables: readonly Variable[]
   const nodes = nodesOf(program.ast);
   nodes.forEach(checkConstants);
   const reads = readsIn(program.ast, variables);
+  const selectorPath = selectorPathIn(program.ast);
   nodes.forEach(redirect);
   const { valid, type = 'dyn', error } = program.check();
   if (!valid) throw typeError(error, environment, variables);
@@ -104,6 +108,7 @@ export function compileExpression(source: string, variables: readonly Variable[]
   const mentioned = variables.filter((variable) => reads[variable]);
   return {
     type,
+    selectorPath,
     reads,
     evaluate(scope): unknown {
       const context: Record<string, unknown> = {};
@@ -124,6 +129,7 @@ export function compileCondition(source: string, variables: readonly Variable[])
   }
   return {
     reads: expression.reads,
+    sieve: expression.selectorPath && sieveBy(expression.selectorPath, expression),
     evaluate(scope) {
       const result = expression.evaluate(scope);
       if (typeof result !== 'boolean') throw new ExpressionError('the expression did not give a bool');

@@ -38,7 +38,7 @@ function toRequirement(value: unknown): Requirement {
   return { key, operator, values };
 }
 
-const toSelector = cached((map): LabelSelector => {
+export const toSelector = cached((map): LabelSelector => {
   // A Service's selector is a bare map of labels. Read leniently, it would be {} and select everything.
   if ([...map.keys()].some((key) => key !== 'matchLabels' && key !== 'matchExpressions')) throw malformed();
   const requirements = map.get('matchExpressions') ?? [];
