@@ -71,13 +71,13 @@ class Rig {
     });
     this.means = {
       clusters: new Clusters([hooked]),
-      database: this.database,
-      ledger: new Ledger(this.database, journal),
+      database: this.database.routine,
+      ledger: new Ledger(this.database.routine, journal),
       vault: this.vault,
       elapsedMs: () => performance.now() + this.elapsedMs,
     };
     this.lane = new Lane(this.means, this.k.name);
-    this.sender = new Sender(this.database, {
+    this.sender = new Sender(this.database.routine, {
       publish: async (topic, messages) => {
         if (topic === TOPICS.control) this.watcher?.control(messages);
         else for (const command of messages) this.lane.accept(command);
@@ -116,7 +116,7 @@ class Rig {
   }
 
   take = (messages, position) =>
-    this.database.transaction((sql) => takeEvents(sql, { messages, unreadable: [], position }));
+    this.database.routine.transaction((sql) => takeEvents(sql, { messages, unreadable: [], position }));
 
   /** Lets the planner take in what was published, and judge until nothing is left. */
   async plan() {
@@ -126,9 +126,9 @@ class Rig {
 
   async judge() {
     for (let more = true; more;) {
-      await this.database.transaction(advance);
-      const { dirtyClusters } = await this.database.read(readPending);
-      for (const cluster of dirtyClusters) await this.database.transaction((sql) => judgeNext(sql, cluster));
+      await this.database.routine.transaction(advance);
+      const { dirtyClusters } = await this.database.routine.read(readPending);
+      for (const cluster of dirtyClusters) await this.database.routine.transaction((sql) => judgeNext(sql, cluster));
       more = dirtyClusters.length > 0;
     }
   }

@@ -1,22 +1,11 @@
 // The pipeline runs the same few statements all day, and for a small batch planning one costs more than running it.
+import type { ClientBase as Connection } from 'pg';
 import type { QueryRunner } from 'typeorm';
 import { codeOf } from '#contracts';
-
-export interface Statement {
-  readonly text: string;
-  readonly values?: unknown[];
-  /** Has it prepared, once for each connection. */
-  readonly name?: string;
-}
 
 export interface Outcome {
   readonly rows: unknown[];
   readonly rowCount: number | null;
-}
-
-/** What `pg` and the embedded database have in common. */
-interface Connection {
-  query(statement: Statement): Promise<Outcome>;
 }
 
 /** One plan must serve a table of any size, also one that was empty when it was made. So it goes by index. */
@@ -34,7 +23,7 @@ let serial = 0;
 export async function tune(runner: QueryRunner, routine: boolean): Promise<void> {
   const connection = (await runner.connect()) as Connection;
   if (inRoutine.has(connection) === routine) return;
-  await connection.query({ text: routine ? ROUTINE : USUAL });
+  await connection.query(routine ? ROUTINE : USUAL);
   if (routine) inRoutine.add(connection);
   else inRoutine.delete(connection);
 }

@@ -55,7 +55,7 @@ const migrateInTurn = (database: Database): Promise<void> =>
 /** Connects to a Postgres server and migrates it, in turn with any other service that starts. */
 export async function openServer(url: string, settings: Partial<DatabaseSettings> = {}): Promise<Database> {
   const target = targetOf(url, settings);
-  // Loaded here, since the embedded database needs no driver.
+  // Loaded here, since most commands need no driver.
   const { clientFor, lacksTls } = await import('./server-client.js');
   const overTls = target.mode !== 'disable' && target.mode !== 'allow';
   const dialling: Dialling = { overTls };

@@ -1,18 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { PGlite, types } from '@electric-sql/pglite';
 import { UserError, messageOf } from '#contracts';
 import { Database, type Sql } from '../database.js';
-import { pgliteDriver } from './pglite-pool.js';
-
-const start = (dataDir?: string): Promise<PGlite> =>
-  PGlite.create({
-    dataDir,
-    // As pg does.
-    parsers: { [types.INT8]: (value: string) => value },
-    startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
-  });
+import type { Engine } from './engine.js';
+import { startThreadedEngine } from './threaded-engine.js';
 
 /** Postgres starts without opening its tables. This finds one whose file is lost or spoilt at its start, not every bad page. */
 async function touchTables(sql: Sql): Promise<void> {
@@ -20,8 +12,10 @@ async function touchTables(sql: Sql): Promise<void> {
   for (const { name } of tables) await sql.rows(`select from ${name} limit 1`);
 }
 
-async function migrated(db: PGlite): Promise<Database> {
-  const database = new Database({ driver: pgliteDriver(db) });
+async function migrated(engine: Engine): Promise<Database> {
+  // Loaded here, like PGlite itself, since most commands need neither.
+  const { pgliteDriver } = await import('./pglite-pool.js');
+  const database = new Database({ driver: await pgliteDriver(engine) });
   database.clock = () => Date.now();
   try {
     await database.connect();
@@ -34,8 +28,8 @@ async function migrated(db: PGlite): Promise<Database> {
   }
 }
 
-/** A database that lives and dies with the process. */
-export const openInMemory = async (): Promise<Database> => migrated(await start());
+/** A database that lives and dies with the process, in its thread. */
+export const openInMemory = async (): Promise<Database> => migrated(await (await import('./engine.js')).startEngine());
 
 /** Opens the database in a data folder that the caller has locked. */
 export async function openEmbedded(place: string): Promise<Database> {
@@ -44,7 +38,7 @@ export async function openEmbedded(place: string): Promise<Database> {
     const draft = `${place}.new`;
     await rm(draft, { recursive: true, force: true });
     await mkdir(draft, { mode: 0o700 });
-    await (await migrated(await start(draft))).close();
+    await (await migrated(await startThreadedEngine(draft))).close();
     await rename(draft, place);
   }
   const damaged = (cause: string): UserError =>
@@ -54,7 +48,7 @@ export async function openEmbedded(place: string): Promise<Database> {
   // Without this file PGlite would make a new database over what is left.
   if (!existsSync(path.join(place, 'PG_VERSION'))) throw damaged('PG_VERSION is missing');
   try {
-    return await migrated(await start(place));
+    return await migrated(await startThreadedEngine(place));
   } catch (error) {
     throw error instanceof UserError ? error : damaged(messageOf(error).split('\n', 1)[0] ?? '');
   }
