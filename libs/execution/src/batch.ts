@@ -25,20 +25,30 @@ const isRead = (each: ReadTarget | Result): each is ReadTarget => 'raw' in each;
 /** Takes one batch of targets in one cluster through read, intent, proof and delete. */
 export class Batch {
   private readonly results: Result[] = [];
+  /** Resolves once it sends no more deletes, however it ended. */
+  deleted: Promise<unknown> = Promise.resolve();
 
+  /** It proves nothing until `ahead` has resolved. */
   constructor(
     private readonly means: Means,
     private readonly cluster: string,
     private readonly policies: readonly Policy[],
+    private readonly ahead?: Promise<unknown>,
   ) {}
 
   /** Commits the outcomes, and gives those that are new to the trail. */
   async run(targets: readonly Target[]): Promise<Result[]> {
+    const attempts = this.attempts(targets);
+    this.deleted = Promise.allSettled([this.ahead, attempts]);
+    await attempts;
+    return this.means.ledger.settle(this.cluster, this.results);
+  }
+
+  private async attempts(targets: readonly Target[]): Promise<void> {
     let left = targets;
     for (let attempt = 0; attempt < MOST_CONFLICTS && left.length > 0; attempt++) left = await this.attempt(left);
     for (const target of left)
       this.results.push(resultOf(target, 'Failed', { message: 'it keeps changing while it is being proved' }));
-    return this.means.ledger.settle(this.cluster, this.results);
   }
 
   private readonly newSource = (): LiveSource =>
@@ -70,6 +80,7 @@ export class Batch {
       prelude,
     );
 
+    await this.ahead;
     const prover = new Prover(this.newSource, this.policies, elapsedMs, epoch);
     const changed: Target[] = [];
     let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));

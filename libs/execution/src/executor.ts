@@ -76,7 +76,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     this.means.clusters.follow(() => this.meetClusters(), signal);
   }
 
-  /** The batch in hand is finished, so that its outcomes are recorded. */
+  /** The batches in hand are finished, so that their outcomes are recorded. */
   async onModuleDestroy(): Promise<void> {
     this.stopping.abort();
     await Promise.all(this.loops);
@@ -95,11 +95,12 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     const { clusters } = this.means;
     for (const [name, { leaving }] of this.lanes) if (!clusters.get(name) && this.lanes.delete(name)) leaving.abort();
     for (const { name } of clusters.all.filter((each) => !this.lanes.has(each.name))) {
-      const [lane, bell, leaving] = [new Lane(this.means, name), new Bell(), new AbortController()];
+      const [bell, leaving] = [new Bell(), new AbortController()];
+      const signal = AbortSignal.any([this.stopping.signal, leaving.signal]);
+      const lane = new Lane(this.means, name, signal);
       this.lanes.set(name, { lane, bell, leaving });
       for (const [action, outcomes] of Object.entries(OUTCOMES))
         for (const outcome of outcomes) this.outcomes.inc({ cluster: name, action, outcome }, 0);
-      const signal = AbortSignal.any([this.stopping.signal, leaving.signal]);
       const step = async (): Promise<boolean> => {
         this.report(await lane.step());
         return lane.hasWork;

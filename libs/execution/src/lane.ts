@@ -19,6 +19,7 @@ export class Lane {
   constructor(
     private readonly means: Means,
     private readonly cluster: string,
+    private readonly stopping?: AbortSignal,
   ) {}
 
   get hasWork(): boolean {
@@ -31,7 +32,7 @@ export class Lane {
     else for (const uid of data.uids) this.marks.add(uid);
   }
 
-  /** One batch of each kind of work. Gives the outcomes that it wrote to the trail. */
+  /** One turn of each kind of work. Gives the outcomes that it wrote to the trail. */
   async step(): Promise<AuditEntry[]> {
     try {
       return await this.work();
@@ -51,7 +52,7 @@ export class Lane {
     }
     for (const id of [...this.restores])
       if (this.restores.delete(id)) records.push(...(await restoreObjects(means, cluster, id)));
-    if (!this.deletions.isEmpty) records.push(...(await takeTurn(means, cluster, this.deletions)).map(recordOf));
+    if (!this.deletions.isEmpty) records.push(...(await takeTurn(means, cluster, this.deletions, this.stopping)).map(recordOf));
 
     const uids: string[] = [];
     for (const uid of this.marks) if (this.marks.delete(uid) && uids.push(uid) >= MARKS_A_BATCH) break;

@@ -1,4 +1,5 @@
-import { isContainer } from '#ownership';
+import { groupBy } from '#contracts';
+import { type Policy, isContainer } from '#ownership';
 import { readPendingItems, readPolicies, readStanding } from '#store';
 import { Batch, type Means } from './batch.js';
 import type { Result } from './ledger.js';
@@ -8,8 +9,16 @@ import type { WorkQueue } from './work-queue.js';
 /** A batch holds the contents of its Namespaces and CRDs in memory. */
 const CONTAINERS_A_BATCH = 4;
 
-/** Executes the next batch of a cluster's queue: of each plan that stands, only objects whose turn has come. */
-export async function takeTurn(means: Means, cluster: string, queue: WorkQueue): Promise<Result[]> {
+/** A lane does its other work after this many batches. */
+const BATCHES_A_TURN = 12;
+
+interface Chosen {
+  readonly policies: readonly Policy[];
+  readonly targets: readonly Target[];
+}
+
+/** The next batch of a cluster's queue: of each plan that stands, only objects whose turn has come. `busy` are in hand. */
+async function choose(means: Means, cluster: string, queue: WorkQueue, busy: readonly Target[]): Promise<Chosen> {
   const commanded = queue.take();
   const { policies, plans, items } = await means.database.read(async (sql) => {
     const standing = await readStanding(sql, cluster, [...commanded.keys()]);
@@ -28,11 +37,13 @@ export async function takeTurn(means: Means, cluster: string, queue: WorkQueue):
   });
 
   const targets = new Map<string, Target>();
-  let containers = 0;
+  const [byPlan, inHand] = [groupBy(items, ({ plan }) => plan), new Set(busy.map(({ item }) => item.fact.id))];
+  let containers = busy.filter(({ item }) => isContainer(item.fact.kind)).length;
   for (const id of commanded.keys()) {
-    const [plan, pending] = [plans.get(id), items.filter((item) => item.plan === id)];
+    const [plan, pending] = [plans.get(id), byPlan.get(id) ?? []];
     // Later objects wait for an earlier one that failed. The planner commands them all again.
-    if (!plan || (pending.length > 0 && pending.every(({ rank }) => rank > plan.rank))) {
+    const held = plan && busy.length === 0 && pending.length > 0 && pending.every(({ rank }) => rank > plan.rank);
+    if (!plan || held) {
       queue.drop(id);
       continue;
     }
@@ -40,11 +51,35 @@ export async function takeTurn(means: Means, cluster: string, queue: WorkQueue):
     for (const item of pending) {
       const { uid } = item.fact.object.metadata;
       const waits =
-        item.rank > plan.rank || targets.has(uid) || (isContainer(item.fact.kind) && ++containers > CONTAINERS_A_BATCH);
+        item.rank > plan.rank || targets.has(uid) || inHand.has(item.fact.id) || (isContainer(item.fact.kind) && ++containers > CONTAINERS_A_BATCH);
       if (waits) later.push(uid);
       else targets.set(uid, { plan, item });
     }
     queue.putBack(id, later);
   }
-  return targets.size === 0 ? [] : new Batch(means, cluster, policies).run([...targets.values()]);
+  return { policies, targets: [...targets.values()] };
+}
+
+/**
+ * Executes batches of a cluster's queue. While one deletes, the next is read and backed up, and the last one's outcomes
+ * are committed. Only one is proved and deleted at a time, so a pause stops all but that one.
+ */
+export async function takeTurn(means: Means, cluster: string, queue: WorkQueue, stopping?: AbortSignal): Promise<Result[]> {
+  const runs: Promise<Result[]>[] = [];
+  let [last, failed]: [{ batch: Batch; targets: readonly Target[] } | undefined, boolean] = [undefined, false];
+  try {
+    while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !failed && !(last && stopping?.aborted)) {
+      const { policies, targets } = await choose(means, cluster, queue, last?.targets ?? []);
+      if (targets.length === 0) break;
+      const batch = new Batch(means, cluster, policies, last?.batch.deleted);
+      runs.push(batch.run(targets));
+      runs.at(-1)?.catch(() => (failed = true));
+      // The one before the last is committed, so that `choose` need know only of one.
+      await runs.at(-2);
+      last = { batch, targets };
+    }
+  } finally {
+    await Promise.allSettled(runs);
+  }
+  return (await Promise.all(runs)).flat();
 }

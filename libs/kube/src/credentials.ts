@@ -140,7 +140,11 @@ export class Credentials {
       ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
     };
     const proxy = cluster['proxy-url'];
-    if (!proxy || !borrowed) return server.startsWith('https:') ? new https.Agent(options) : new http.Agent(options);
+    if (!proxy || !borrowed) {
+      const agent = server.startsWith('https:') ? new https.Agent(options) : new http.Agent(options);
+      // It serves one server with one identity. Its own name for a pool holds the certificates, and is built for each call.
+      return Object.assign(agent, { getName: () => 'pool' });
+    }
     // An agent takes `keepAlive` only when it is made, so make another of the class that client-node chose.
     const ProxyAgent = borrowed.constructor as new (...parameters: unknown[]) => http.Agent;
     if (!proxy.startsWith('socks')) return new ProxyAgent({ ...options, proxy });

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { Bus } from '#bus';
 import type { PolicyEntry } from '#contracts';
 import { PolicyFeed } from '#policy';
-import { Bell, Log, Metrics, Readiness, persist, repeat } from '#runtime';
+import { Bell, Log, Metrics, Readiness, persist, repeat, sleep } from '#runtime';
 import { Database, readPending, readPolicyCluster } from '#store';
 import { advanceSafely } from './advancing.js';
 import { ClockWatch } from './clock-watch.js';
@@ -14,6 +14,8 @@ import { Sender } from './sender.js';
 /** How soon it notices what no message announces: the end of a grace period, or another process's write. */
 const TICK_MS = 1000;
 const CONTROL_TICK_MS = 2000;
+/** After a batch of middling size the next one gets time to fill, as each costs some twenty statements. A lone event never waits. */
+const LINGER = { from: 8, to: 200, ms: 150 };
 
 /** Runs the planner's three loops. Each step is a transaction that may be repeated, so any of them may fail. */
 @Injectable()
@@ -97,6 +99,10 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
         'set unreadable messages aside',
       );
     this.bells.judging.ring();
+    const events = batch.messages.filter(({ type }) => type.startsWith('dev.gleaner.object.')).length;
+    const isBehind = batch.position !== undefined && batch.position.nextOffset !== batch.position.endOffset;
+    if (events === batch.messages.length && events >= LINGER.from && events < LINGER.to && !isBehind)
+      await sleep(LINGER.ms, this.stopping.signal);
   }
 
   /** One round of judging. True if there may be more to do at once. */

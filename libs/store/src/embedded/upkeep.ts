@@ -3,11 +3,20 @@ import { type Log, sleep } from '#runtime';
 import type { Database } from '../database.js';
 
 const EVERY_MS = 5000;
+/** With more rows written since the last look, a sync or a cascade is under way, and the work waits for its end, but not for ever. */
+const BUSY = { rows: 5000, looks: 12 };
 
 /** Autovacuum's rule, with a higher floor: the work blocks everything else. */
 const NEEDING_UPKEEP = `
   select relid::regclass::text as name from pg_stat_user_tables
   where n_dead_tup > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
+
+async function rowsWritten(database: Database): Promise<number> {
+  const [row] = await database.read((sql) =>
+    sql.rows<{ rows: number }>('select sum(n_tup_ins + n_tup_upd + n_tup_del)::float8 as rows from pg_stat_user_tables'),
+  );
+  return row?.rows ?? 0;
+}
 
 /** Gives the tables that needed it. */
 export async function vacuum(database: Database): Promise<string[]> {
@@ -22,8 +31,17 @@ export async function vacuum(database: Database): Promise<string[]> {
 
 /** Does what PGlite has no background process for, until the signal aborts. */
 export async function keepUp(database: Database, log: Log, signal: AbortSignal): Promise<void> {
+  let [before, putOff] = [0, 0];
+  const look = async (): Promise<void> => {
+    const written = await rowsWritten(database);
+    const busy = written - before > BUSY.rows;
+    before = written;
+    if (busy && ++putOff < BUSY.looks) return;
+    putOff = 0;
+    await vacuum(database);
+  };
   for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal))
-    await vacuum(database).catch((error: unknown) => {
+    await look().catch((error: unknown) => {
       if (!signal.aborted) log.warn({ error: messageOf(error) }, 'cannot vacuum the embedded database');
     });
 }
