@@ -1,43 +1,90 @@
-// How much of Postgres an owned object takes, by the real planner on a real server.
+// What an owned ConfigMap and a change of it take, in a real Postgres and a real Kafka.
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { advance, changePolicies, judgeNext, takeEvents } from '#planning';
 import { openServer } from '#store';
-import { ScriptedFleet } from '../../libs/planning/test/scripted-fleet.js';
-import { APP } from '../../libs/ownership/test/world.js';
-import { closeAll, startPostgres } from '../lab/index.js';
+import { kindInfo } from '../../../libs/ownership/test/world.js';
+import { TEAM, policy } from '../../e2e/fixtures.js';
+import { startKafka, startPostgres } from '../../lab/index.js';
+import { figure } from '../figures.js';
+import { GeneratedCluster, openPublisher, range } from '../generated-fleet.js';
 
-const [OWNERS, EACH] = [200, 100];
+const EVENTS_A_BATCH = 1000;
+const BATCHES_A_VACUUM = 2;
+const LONE_EVENTS = 200;
+const KINDS = [
+  kindInfo(TEAM, { namespaced: false }),
+  kindInfo('Namespace', { namespaced: false }),
+  kindInfo('ConfigMap'),
+];
 
-const marksOf = (app) => ({
-  labels: {
-    app,
-    'app.kubernetes.io/name': 'storefront',
-    'app.kubernetes.io/instance': app,
-    'app.kubernetes.io/managed-by': 'Helm',
-  },
-  annotations: { 'meta.helm.sh/release-name': app, 'meta.helm.sh/release-namespace': 'shop' },
-});
+const newCluster = () =>
+  new GeneratedCluster('main', { fingerprint: 'f', catalogue: { kinds: KINDS, staleGroups: [] } });
+const listsOf = (cluster, objects) => KINDS.flatMap(({ kind }) => cluster.list({ kind, paths: [] }, objects));
 
-const database = await openServer((await startPostgres()).url);
-try {
-  const fleet = await ScriptedFleet.start(database, {});
-  const bytes = async () => Number((await fleet.sql('select pg_database_size(current_database()) as size'))[0].size);
-  const things = [];
-  async function measure(what, change) {
-    const before = await bytes();
-    for (let i = 0; i < OWNERS * EACH; i++) {
-      change(i, `app-${Math.floor(i / EACH)}`);
-      if (i % 1000 === 999) await fleet.plan();
-      if (i % 5000 === 4999) await fleet.sql('vacuum analyze');
-    }
-    console.log(`${Math.round(((await bytes()) - before) / (OWNERS * EACH))} bytes for ${what}`);
+/** The bytes that `work` adds to `size`, for each of `count`. */
+async function growth(size, count, work) {
+  const before = await size();
+  await work();
+  return { unit: 'bytes', values: [((await size()) - before) / count] };
+}
+
+async function* inPostgres(database, objects) {
+  const cluster = newCluster();
+  const rows = (text) => database.read((sql) => sql.rows(text));
+  const size = async () => (await rows('select pg_database_size(current_database())::float8 as size'))[0].size;
+  async function take(messages) {
+    await database.transaction((sql) => takeEvents(sql, { messages, unreadable: [] }));
+    do await database.transaction(advance);
+    while ((await database.transaction((sql) => judgeNext(sql, cluster.name))) > 0);
   }
-  await measure('an object, with its first event and its finding', (i, app) => {
-    if (i % EACH === 0) fleet.add(APP, `shop/${app}`);
-    things.push(fleet.add('ConfigMap', `shop/settings-${i}`, marksOf(app)));
+  await database.transaction((sql) => changePolicies(sql, [{ document: policy('team'), implied: false }]));
+  await take([cluster.greeting()]);
+
+  const listed = await growth(size, objects, async () => {
+    await take(listsOf(cluster, objects));
+    await rows('vacuum analyze');
   });
-  await measure('a further event', (i, app) =>
-    fleet.change(things[i], { labels: { ...marksOf(app).labels, version: '2' } }),
+  const changed = await growth(size, objects, async () => {
+    for (let from = 0, batch = 1; from < objects; from += EVENTS_A_BATCH, batch++) {
+      await take(range(from, Math.min(objects, from + EVENTS_A_BATCH)).map((n) => cluster.relabel(n)));
+      // Autovacuum would not come round in so short a time.
+      if (batch % BATCHES_A_VACUUM === 0) await rows('vacuum objects, dirty, touched');
+    }
+  });
+  const [{ owned, relabels }] = await rows(
+    `select (select count(*)::integer from findings where verdict = 'Owned') as owned,
+       (select count(*)::integer from events where type = 'object.relabeled') as relabels`,
   );
-} finally {
-  await database.close();
-  await closeAll();
+  if (owned !== objects || relabels !== objects)
+    throw new Error(`of ${objects}: ${owned} Owned, ${relabels} relabeled`);
+  yield figure('Postgres, for an object with its first event and its finding', listed);
+  yield figure('Postgres, for a further event', changed);
+}
+
+async function* inKafka(kafka, { publish }, objects) {
+  const cluster = newCluster();
+  const data = `/proc/${kafka.pid()}/cwd/data`;
+  const size = () =>
+    readdirSync(data, { recursive: true })
+      .filter((file) => /^gleaner\.events-.*\.log$/.test(file))
+      .reduce((sum, file) => sum + statSync(join(data, file)).size, 0);
+  yield figure('Kafka, for a listed object', await growth(size, objects, () => publish(listsOf(cluster, objects))));
+  const lone = await growth(size, LONE_EVENTS, async () => {
+    for (const n of range(0, LONE_EVENTS)) await publish([cluster.relabel(n)]);
+  });
+  yield figure('Kafka, for a relabel that travels alone', lone);
+}
+
+/** Sizes do not vary from round to round, so there is one. */
+export default async function* ({ sized }) {
+  const objects = sized(20_000);
+  const [postgres, kafka] = await Promise.all([startPostgres(), startKafka()]);
+  const [database, publisher] = [await openServer(postgres.url), openPublisher(kafka.address)];
+  try {
+    yield* inPostgres(database, objects);
+    yield* inKafka(kafka, publisher, objects);
+  } finally {
+    await Promise.all([database.close(), publisher.close()]);
+  }
 }

@@ -11,6 +11,10 @@ create table audit (
 create index audit_by_time on audit (time);
 create index audit_by_name on audit (left(name, 253), id) where name is not null;
 create index audit_by_plan on audit (plan_id, id) where plan_id is not null;
+create index audit_by_namespace on audit (
+  left(case when record #>> '{object,kind}' = 'Namespace' then name else record #>> '{object,namespace}' end, 253), id);
+-- A plan's records repeat their owners, so the pending list merges them cheaply. Each search reads it, so it is short.
+create index audit_by_owner on audit using gin ((record -> 'owners') jsonb_path_ops) with (gin_pending_list_limit = 128);
 create index audit_of_no_object on audit (plan_id, id) where name is null;
 create index audit_prunes on audit (id) where record ->> 'action' = 'Prune';
 create index audit_approvals on audit (plan_id, id) where record ->> 'action' = 'Approve';
