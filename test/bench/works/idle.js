@@ -7,8 +7,8 @@ import { install, isSettled } from '../installation.js';
 import { cpuSeconds } from '../usage.js';
 
 const ROUND_SECONDS = 30;
-/** V8 goes on compiling and collecting for a while after a start. */
-const SETTLING_SECONDS = 30;
+/** V8 compacts its heap once, about this long after the work of a start. */
+const SETTLING_SECONDS = 50;
 
 const FINGERPRINT = '/api/v1/namespaces/kube-system';
 const isDiscovery = ({ url }) => /^\/apis?(\?|$)/.test(url);
