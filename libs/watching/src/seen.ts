@@ -1,32 +1,34 @@
-import { type Labelling, type Snapshot, canonicalJson, digestOf } from '#contracts';
+import { type Labelling, type Snapshot, digestOf } from '#contracts';
 import { labellingOf } from '#ownership';
+import { Labellings } from './labellings.js';
 
 const DIGEST_LENGTH = digestOf(null).length;
 
 export type Change = { type: 'created' | 'changed' } | { type: 'relabeled'; before: Labelling; after: Labelling };
 
-function compact(object: Snapshot): string {
-  const { labels, annotations, ownerReferences, ...metadata } = object.metadata;
-  // `join` makes one flat string, where `+` would keep every part alive.
-  return [digestOf({ ...object, metadata }), canonicalJson(labellingOf(object))].join('');
-}
-
 /** What a stream remembers to tell changes apart: for each UID, a digest of the rest and then the labelling. */
 export class Seen {
   private readonly byUid = new Map<string, string>();
+  private readonly labellings = new Labellings();
 
   /** Remembers the object, and says how it differs from the last time. */
   note(object: Snapshot): Change | undefined {
-    const [before, after] = [this.byUid.get(object.metadata.uid), compact(object)];
+    const [before, after] = [this.byUid.get(object.metadata.uid), this.compact(object)];
     if (before === after) return undefined;
     this.byUid.set(object.metadata.uid, after);
     if (before === undefined) return { type: 'created' };
     const labelling = before.slice(DIGEST_LENGTH);
     if (labelling === after.slice(DIGEST_LENGTH)) return { type: 'changed' };
-    return { type: 'relabeled', before: JSON.parse(labelling) as Labelling, after: labellingOf(object) };
+    return { type: 'relabeled', before: this.labellings.read(labelling), after: labellingOf(object) };
   }
 
   forget(object: Snapshot): void {
     this.byUid.delete(object.metadata.uid);
+  }
+
+  private compact(object: Snapshot): string {
+    const { labels, annotations, ownerReferences, ...metadata } = object.metadata;
+    // `join` makes one flat string, where `+` would keep every part alive.
+    return [digestOf({ ...object, metadata }), this.labellings.write(object.metadata)].join('');
   }
 }

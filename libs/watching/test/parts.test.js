@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { Labellings } from '../src/labellings.js';
 import { MESSAGE_BYTES, MESSAGE_OBJECTS, pack } from '../src/packing.js';
 import { Seen } from '../src/seen.js';
 
@@ -40,4 +41,26 @@ test('changes are told apart', () => {
   });
   seen.forget(snapshot('a'));
   expect(seen.note(snapshot('a'))).toEqual({ type: 'created' });
+});
+
+test('a labelling is read back as it was, and gives the same text, however many keys there are', () => {
+  const map = fc.dictionary(fc.oneof(fc.string(), fc.constantFrom('0', '1', '__proto__')), fc.string());
+  const references = fc.array(fc.record({ name: fc.string(), uid: fc.string() }));
+  const labelling = fc.record(
+    { labels: map, annotations: map, ownerReferences: references },
+    { requiredKeys: ['labels', 'annotations'] },
+  );
+  const reversed = (given) => Object.fromEntries(Object.entries(given).reverse());
+  for (const earlier of [0, 5000]) {
+    const labellings = new Labellings();
+    for (let i = 0; i < earlier; i++) labellings.write({ labels: { [i]: '' }, annotations: {} });
+    fc.assert(
+      fc.property(labelling, (given) => {
+        const text = labellings.write(given);
+        expect(labellings.read(text)).toEqual(given);
+        expect(labellings.write({ ...given, labels: reversed(given.labels) })).toBe(text);
+      }),
+      { seed: 1 },
+    );
+  }
 });
