@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import { type Policy, type Proof, isBlind, uidOf } from '#ownership';
@@ -28,7 +29,7 @@ export class Batch {
   /** Resolves once it sends no more deletes, however it ended. */
   deleted: Promise<unknown> = Promise.resolve();
 
-  /** It proves nothing until `ahead` has resolved. */
+  /** It deletes nothing until `ahead` has resolved. */
   constructor(
     private readonly means: Means,
     private readonly cluster: string,
@@ -41,6 +42,8 @@ export class Batch {
     const attempts = this.attempts(targets);
     this.deleted = Promise.allSettled([this.ahead, attempts]);
     await attempts;
+    // The embedded database has one connection, and the next batch's last check should have it first.
+    await setImmediate();
     return this.means.ledger.settle(this.cluster, this.results);
   }
 
@@ -80,12 +83,11 @@ export class Batch {
       prelude,
     );
 
-    await this.ahead;
     const prover = new Prover(this.newSource, this.policies, elapsedMs, epoch);
     const changed: Target[] = [];
     let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));
     while (waiting.length > 0) {
-      const proofs = await prover.prove(this.cluster, waiting, now);
+      const proofs = await prover.prove(this.cluster, waiting, now, this.ahead);
       // A proof can take a while, and a person who says stop means now.
       const plans = [...new Set(waiting.map(({ plan }) => plan.id))];
       const standing = new Set(

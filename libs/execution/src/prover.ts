@@ -35,10 +35,11 @@ export class Prover {
 
   readonly isFresh = (): boolean => this.elapsedMs() - this.readAt <= FRESH_MS;
 
-  /** On return the proofs are fresh, unless the owners could not be read quickly enough even on their own. */
-  async prove(cluster: string, targets: readonly ReadTarget[], now: number): Promise<Proof[]> {
+  /** On return `ahead` has resolved, and the proofs are fresh, unless the owners could not be read quickly enough even on their own. */
+  async prove(cluster: string, targets: readonly ReadTarget[], now: number, ahead?: Promise<unknown>): Promise<Proof[]> {
     const proofs = await this.judge(cluster, targets, now);
-    // A Namespace's contents can take long to read. They stay, and everything else is read again in one round.
+    await ahead;
+    // A Namespace's contents can take long to read, and the batch ahead to delete. Contents stay, and everything else is read again in one round.
     return this.elapsedMs() - this.readAt <= FRESH_MS / 2 ? proofs : this.judge(cluster, targets, now);
   }
 

@@ -38,7 +38,8 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
 
   const targets = new Map<string, Target>();
   const [byPlan, inHand] = [groupBy(items, ({ plan }) => plan), new Set(busy.map(({ item }) => item.fact.id))];
-  let containers = busy.filter(({ item }) => isContainer(item.fact.kind)).length;
+  // A container waits for the batch in hand, since its contents are read only once.
+  let containers = busy.length > 0 ? CONTAINERS_A_BATCH : 0;
   for (const id of commanded.keys()) {
     const [plan, pending] = [plans.get(id), byPlan.get(id) ?? []];
     // Later objects wait for an earlier one that failed. The planner commands them all again.
@@ -61,8 +62,8 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
 }
 
 /**
- * Executes batches of a cluster's queue. While one deletes, the next is read and backed up, and the last one's outcomes
- * are committed. Only one is proved and deleted at a time, so a pause stops all but that one.
+ * Executes batches of a cluster's queue. While one deletes, the next is read, backed up and proved, and the last one's outcomes
+ * are committed. Only one deletes at a time, so a pause stops all but that one.
  */
 export async function takeTurn(means: Means, cluster: string, queue: WorkQueue, stopping?: AbortSignal): Promise<Result[]> {
   const runs: Promise<Result[]>[] = [];
@@ -71,7 +72,7 @@ export async function takeTurn(means: Means, cluster: string, queue: WorkQueue, 
     while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !failed && !(last && stopping?.aborted)) {
       const { policies, targets } = await choose(means, cluster, queue, last?.targets ?? []);
       if (targets.length === 0) break;
-      const batch = new Batch(means, cluster, policies, last?.batch.deleted);
+      const batch: Batch = new Batch(means, cluster, policies, last?.batch.deleted);
       runs.push(batch.run(targets));
       runs.at(-1)?.catch(() => (failed = true));
       // The one before the last is committed, so that `choose` need know only of one.

@@ -35,6 +35,8 @@ function retryAfterSeconds({ code, headers }: Answer): number | undefined {
 export class Transport {
   private readonly closing = new AbortController();
   private readonly turns = pLimit(CALLS_IN_FLIGHT);
+  /** Writes queue here first, so that a read does not wait for hundreds of deletes. */
+  private readonly writes = pLimit(CALLS_IN_FLIGHT);
   private readonly credentials: Credentials;
   private readonly target: RequestOptions;
   private readonly prefix: string;
@@ -58,11 +60,12 @@ export class Transport {
   async call(call: Call): Promise<Answer> {
     if (call.pace === 'watch') return this.persevere(call);
     const known = this.outage;
-    return this.turns(() => {
+    const inTurn = (): Promise<Answer> => this.turns(() => {
       // Otherwise a long queue would wait out the time limit 32 calls at a time.
       if (this.outage && this.outage !== known) throw this.outage;
       return this.persevere(call);
     });
+    return call.pace === 'write' ? this.writes(inTurn) : inTurn();
   }
 
   /** Explains a broken connection, unless the caller or `close` broke it. */

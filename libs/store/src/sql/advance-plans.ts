@@ -65,7 +65,7 @@ export async function writeSteps(sql: Sql, steps: readonly PlanStep[]): Promise<
     `update plans p set state = s.state, reasons = s.reasons, sealed = true,
        started_at = case when s.state = 'Running' then $2::timestamptz end
      from jsonb_to_recordset($1::text::jsonb) as s(id text, state text, reasons text[])
-     where p.id = s.id and p.state in ('Waiting', 'NeedsApproval')`,
+     where p.id = s.id and p.state || '' in ('Waiting', 'NeedsApproval')`,
     json(steps),
     await sql.timestamp(),
   );

@@ -97,15 +97,12 @@ export async function noteProgress(sql: Sql, ids: readonly string[]): Promise<vo
   // This also takes the rows' locks, so that of two executors the later one sees the other's items.
   await sql.rows('update plans set sent_at = $2 where id = any($1::text[])', ids, now);
   await sql.rows(
-    `update plans p set finished_at = $2, weight = coalesce(done.weight, 0),
-       state = case when done.weight is null then 'Cancelled' else 'Done' end,
-       message = case when done.weight is null then 'the live check refused all of its objects' end
-     from unnest($1::text[]) as given(id), lateral (
-       select sum(weight) as weight from plan_items where plan_id = given.id and state in ('Deleted', 'AlreadyGone')
-         and not exists (select from plan_items where plan_id = given.id and state = 'Pending')
-     ) done
-     where p.id = given.id and p.id = any($1::text[]) and p.state = 'Running'
-       and not exists (select from plan_items where plan_id = p.id and state = 'Pending')`,
+    `update plans p set finished_at = $2, (weight, state, message) = (
+       select coalesce(sum(weight), 0), case when sum(weight) is null then 'Cancelled' else 'Done' end,
+         case when sum(weight) is null then 'the live check refused all of its objects' end
+       from plan_items where plan_id = p.id and state in ('Deleted', 'AlreadyGone'))
+     where p.id = any($1::text[]) and p.state || '' = 'Running'
+       and not exists (select from plan_items where plan_id = p.id and state = 'Pending' offset 0)`,
     ids,
     now,
   );
