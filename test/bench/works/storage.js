@@ -80,7 +80,7 @@ async function* inKafka(kafka, { publish }, objects) {
 export default async function* ({ sized }) {
   const objects = sized(20_000);
   const [postgres, kafka] = await Promise.all([startPostgres(), startKafka()]);
-  const [database, publisher] = [await openServer(postgres.url), openPublisher(kafka.address)];
+  const [database, publisher] = [(await openServer(postgres.url)).routine, openPublisher(kafka.address)];
   try {
     yield* inPostgres(database, objects);
     yield* inKafka(kafka, publisher, objects);

@@ -1,6 +1,5 @@
 // What needs judging. `touched` holds changed keys; spreading them puts their readers into `dirty`.
 import type { Sql } from '../database.js';
-import { withoutJit } from './jit.js';
 import { hashed } from './values.js';
 
 /** `clusters` are those in which the kinds that policies cover may have changed. */
@@ -14,7 +13,6 @@ const NOT_QUEUED = 'not exists (select from dirty where object_id = o.id offset 
 
 /** Needs `lockJudging`. Queues the readers of touched keys and the rechecks that are due; gives the touched clusters. */
 export async function spread(sql: Sql): Promise<string[]> {
-  await withoutJit(sql);
   const rows = await sql.rows<{ cluster: string }>(
     `with taken as (delete from touched returning keys, clusters),
      due as (update readers set recheck_at = null where recheck_at <= $1::timestamptz returning object_id),

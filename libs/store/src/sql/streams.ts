@@ -21,9 +21,10 @@ export async function readStreams(sql: Sql, names: readonly StreamName[]): Promi
   if (names.length === 0) return new Map();
   const distinct = new Map(names.map(({ cluster, kind }) => [streamKey(cluster, kind), { cluster, kind }]));
   const rows = await sql.rows<StreamRow>(
-    `select cluster, kind, watcher, epoch, next_number as "nextNumber", past_epochs as "pastEpochs", phase, listed, blind,
+    `select s.cluster, s.kind, watcher, epoch, next_number as "nextNumber", past_epochs as "pastEpochs", phase, listed, blind,
        paths, list_started_at as "listStartedAt", list_count as "listCount", heard_at as "heardAt", lapse
-     from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text) join streams using (cluster, kind)`,
+     from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text),
+     lateral (select * from streams where cluster = q.cluster and kind = q.kind offset 0) s`,
     json([...distinct.values()]),
   );
   return new Map(

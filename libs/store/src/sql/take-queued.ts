@@ -1,6 +1,5 @@
 import type { Refusal } from '#ownership';
 import type { Sql } from '../database.js';
-import { withoutJit } from './jit.js';
 import { FACT_JSON, type FactJson, type StoredFact, fromJson } from './read-objects.js';
 import type { Read } from './readers.js';
 import { millis, present } from './values.js';
@@ -30,9 +29,11 @@ type Row = [
   refusals: (FindingName & Refusal)[] | null,
 ];
 
+/** With `cluster = $1`, Postgres may walk every cluster's entries in the order of ids. */
 const TAKE = `
   with taken as (
-    delete from dirty where object_id = any(array(select object_id from dirty where cluster = $1 order by id limit $2))
+    delete from dirty where object_id = any(array(
+      select object_id from dirty where cluster between $1 and $1 order by cluster, id limit $2))
     returning object_id as id
   )
   select json_build_array(
@@ -57,7 +58,6 @@ const TAKE = `
  * snapshot: a change that it does not show adds an entry that it does not take.
  */
 export async function takeQueued(sql: Sql, cluster: string, limit: number): Promise<QueuedBatch> {
-  await withoutJit(sql);
   const rows = await sql.rows<{ row: Row }>(TAKE, cluster, limit);
   const batch: QueuedBatch = { count: rows.length, queued: [], recorded: [], refusals: [] };
   for (const { row } of rows) {
