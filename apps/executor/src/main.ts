@@ -3,6 +3,7 @@ import { UsageError, digestOf } from '#contracts';
 import { BackupLife, type BackupSettings, ExecutionModule, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
 import { EventsModule, Notifications, type NotifyingSettings } from '#notifying';
+import { keepHeapSmall } from '#runtime';
 import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
 import { Database, type DatabaseSettings } from '#store';
 
@@ -16,6 +17,7 @@ const groupFor = ({ all }: Clusters): string =>
   `gleaner-executor-${digestOf(all.map(({ name }) => name).sort()).slice(0, 12)}`;
 
 export async function startExecutor(settings: ExecutorSettings, host: Host): Promise<Service> {
+  keepHeapSmall();
   const { log, signal } = host;
   const address = parseAddress(settings.listen);
   const clusters = await followClusters(settings, log, signal);

@@ -4,6 +4,7 @@ import { MonitoringModule } from '#monitoring';
 import { Notifications, type NotifyingSettings, WebhookModule } from '#notifying';
 import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
+import { keepHeapSmall } from '#runtime';
 import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
 import { Database, type DatabaseSettings } from '#store';
 
@@ -13,6 +14,7 @@ export interface PlannerSettings
 }
 
 export async function startPlanner(settings: PlannerSettings, host: Host): Promise<Service> {
+  keepHeapSmall();
   const { log, signal } = host;
   const address = parseAddress(settings.listen);
   const parts: Part[] = [

@@ -5,7 +5,7 @@ import { type Log, persist } from '#runtime';
 import type { Batch } from './bus.js';
 
 /** About the most objects in one batch, which the planner takes in one transaction. */
-export const MOST_OBJECTS_IN_BATCH = 5000;
+export const MOST_OBJECTS_IN_BATCH = 2000;
 
 export const objectsIn = (message: Message): number =>
   message.type === 'dev.gleaner.list.page' ? Math.max(1, message.data.objects.length) : 1;

@@ -55,7 +55,7 @@ test('merges the calls that arrive during a delivery into the next, in order', a
 test('bounds a batch by its objects, and sends a larger page alone', async () => {
   const batches = [];
   await listen({ [events]: ({ messages }) => void batches.push(numbersOf(messages)) });
-  await Promise.all([2500, 2500, 1, 6000, 1].map((size, number) => bus.publish(events, [page(number, size)])));
+  await Promise.all([1000, 1000, 1, 3000, 1].map((size, number) => bus.publish(events, [page(number, size)])));
   expect(batches).toEqual([[0, 1], [2], [3], [4]]);
 });
 

@@ -1,6 +1,7 @@
 export * from './bell.js';
 export * from './connection-faults.js';
 export * from './folder-lock.js';
+export * from './heap.js';
 export * from './log.js';
 export * from './metrics.js';
 export * from './package-root.js';

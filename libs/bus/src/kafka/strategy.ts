@@ -16,7 +16,7 @@ const PARTITIONS_AT_ONCE = 4;
 /** A fetch returns as soon as there is a message, so this costs no latency. Leaving the group waits for it. */
 const FETCH_WAIT_MS = 500;
 /** Compressed, so a tenth or less of what they take in memory. A larger record batch still arrives. */
-const FETCH_BYTES = { maxBytesPerPartition: 256 * 1024, maxBytes: 2 * 2 ** 20 };
+const FETCH_BYTES = { maxBytesPerPartition: 128 * 1024, maxBytes: 2 ** 20 };
 /** The longest wait for leaving the group, and again for kafkajs's last retries. */
 const CLOSING_MS = 1000;
 /** The longest wait for the batches in hand before a change of group. By then the old group has dropped a silent member. */
