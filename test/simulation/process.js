@@ -44,10 +44,10 @@ export class Process {
   get database() {
     const { database, faults, random } = this.world;
     const suffers = (fault) => faults.isOn(fault, this.role) && random.chance(0.4);
-    const call = async (method, work) => {
-      await this.travel(method === 'transaction' && suffers('slow transactions') ? 3000 : 0);
+    const call = async (on, method, work) => {
+      await this.travel(method !== 'read' && suffers('slow transactions') ? 3000 : 0);
       if (faults.isOn('database away')) throw new Injected('the database is away');
-      const result = await database[method](async (sql) => {
+      const result = await on[method](async (sql) => {
         const result = await work(sql).catch((error) => {
           this.world.fail('error', `${this.name}: ${error.stack}`);
           throw error;
@@ -59,7 +59,9 @@ export class Process {
       if (suffers('commit replies lost')) throw new Injected('the connection broke after the commit');
       return result;
     };
-    return { read: (work) => call('read', work), transaction: (work) => call('transaction', work) };
+    const behind = (on) =>
+      Object.fromEntries(['read', 'transaction', 'derivation'].map((method) => [method, (work) => call(on, method, work)]));
+    return { ...behind(database), routine: behind(database.routine) };
   }
 }
 

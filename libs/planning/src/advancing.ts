@@ -52,7 +52,7 @@ async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
 
 /** `advance` in a transaction of its own, with any jump of the database's clock made good first. */
 export async function advanceSafely(database: Database, clock: ClockWatch): Promise<PlanStep[]> {
-  const { steps, now, started } = await database.transaction(async (sql) => {
+  const { steps, now, started } = await database.derivation(async (sql) => {
     await lockJudging(sql);
     const started = clock.start();
     const now = await sql.now();

@@ -116,7 +116,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     }
     let judged = 0;
     for (const cluster of pending.dirtyClusters)
-      judged += await this.routine.transaction((sql) => judgeNext(sql, cluster));
+      judged += await this.routine.derivation((sql) => judgeNext(sql, cluster));
     this.counters.judged.inc(judged);
     if (pending.outgoing && judged === 0) this.bells.commands.ring();
     return judged > 0;

@@ -61,7 +61,7 @@ export class Sender {
   }
 
   async sendCommands(): Promise<void> {
-    const commands = await this.database.transaction(async (sql) => {
+    const commands = await this.database.derivation(async (sql) => {
       const now = await sql.now();
       return [
         ...(await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now)),

@@ -40,6 +40,11 @@ export class Sql {
     return this.time ?? NaN;
   }
 
+  /** Spares `now` its question, with a reading that another statement gave. */
+  noteTime(time: Date | undefined): void {
+    this.time ??= this.clock?.() ?? time?.getTime();
+  }
+
   async timestamp(offsetMs = 0): Promise<string> {
     return new Date((await this.now()) + offsetMs).toISOString();
   }
@@ -96,6 +101,24 @@ export class Database {
 
   async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock, this.isRoutine))));
+  }
+
+  /**
+   * A transaction whose commit does not wait for the disk, for what can be worked out again. A crash may undo it, but
+   * only with all that came after it: any later commit that does wait, such as an intent's, makes this one durable too.
+   */
+  async derivation<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.withRunner(async (runner) => {
+      try {
+        await runner.query('start transaction; set local synchronous_commit = off');
+        const result = await work(new Sql(runner, this.clock, this.isRoutine));
+        await runner.query('commit');
+        return result;
+      } catch (error) {
+        await runner.query('rollback').catch(() => undefined);
+        throw error;
+      }
+    });
   }
 
   /** Reads from one snapshot, so that several queries agree. */

@@ -40,10 +40,10 @@ export default async function* ({ rounds, sized, say }) {
     yield figure(`API calls in that cascade, ${name}`, { unit: 'for each deletion', values, atMost: 1.1 });
   }
 
+  const single = await measure('single dependents', (side) => delays(side, Math.max(5, sized(40))));
+  yield* compared('Delay for one dependent', 'ms', single, median, { embedded: { atMost: 3 }, fleet: { atMost: 6 } });
+
   const owners = sized(1000);
   const many = await measure('many small cascades', (side) => cascade(side, owners, 5));
   yield* compared(`${owners} owners with 5 each`, 'a second', many, rateOf, { embedded: { atLeast: 0.7 } });
-
-  const single = await measure('single dependents', (side) => delays(side, Math.max(5, sized(40))));
-  yield* compared('Delay for one dependent', 'ms', single, median, { embedded: { atMost: 3 }, fleet: { atMost: 6 } });
 }

@@ -10,6 +10,8 @@ import { REQUEST_TIMEOUT_MS, Session } from './session.js';
 import { ensureTopics } from './topics.js';
 
 const ALL_REPLICAS = -1;
+/** Less gains little, and gzip would delay a lone event at three places on its way. */
+const LEAST_COMPRESSED_BYTES = 2048;
 /** The broker's own wait for its replicas ends first, so that its answer says what is wrong. */
 const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS - 2000;
 /** Answers about the records themselves, which no retry changes. */
@@ -77,7 +79,8 @@ export class Publisher {
       topic: nameIn(this.options, topic),
       messages: records.filter((each) => each.topic === topic).map(({ record }) => record),
     }));
-    const compression = kafkajs().CompressionTypes.GZIP;
+    const { GZIP, None } = kafkajs().CompressionTypes;
+    const compression = records.reduce((all, { bytes }) => all + bytes, 0) < LEAST_COMPRESSED_BYTES ? None : GZIP;
     const request = { topicMessages, compression, acks: ALL_REPLICAS, timeout: REPLICATION_TIMEOUT_MS };
     await session.within(connected.sendBatch(request));
   }

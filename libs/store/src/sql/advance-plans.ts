@@ -51,7 +51,7 @@ export async function readSpending(sql: Sql, policy: string, periodMs: number): 
   return sql.rows(
     `select cluster, owner_key as owner, sum(weight)::integer as weight from plans
      where policy = $1 and started_at is not null and approved_by is null and weight > 0
-       and (finished_at is null or finished_at > $2::timestamptz)
+       and coalesce(finished_at, 'infinity') > $2::timestamptz
      group by 1, 2`,
     policy,
     await sql.timestamp(-periodMs),

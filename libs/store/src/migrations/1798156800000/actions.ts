@@ -27,7 +27,7 @@ create table plans (
 );
 create index plans_open on plans (state, policy) where state in ('Waiting', 'NeedsApproval', 'Running');
 create index plans_joinable on plans (loss) where state in ('Reported', 'Waiting') and not sealed;
-create index plans_spending on plans (policy, finished_at) where started_at is not null and approved_by is null;
+create index plans_spending on plans (policy, coalesce(finished_at, 'infinity')) where started_at is not null and approved_by is null;
 
 create table plan_items (
   plan_id text references plans,
