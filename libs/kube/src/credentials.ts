@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
-import { checkServerIdentity } from 'node:tls';
+import { type SecureContext, checkServerIdentity, createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { codeOf, digestOf } from '#contracts';
@@ -38,6 +38,15 @@ function impersonation(user: UserEntry): Record<string, string | string[]> {
   for (const [key, values] of Object.entries(user['as-user-extra'] ?? {}))
     headers[`impersonate-extra-${encodeURIComponent(key)}`] = values;
   return headers;
+}
+
+/** For all of an agent's sockets, each of which would make its own. Bad material is left for the first call to report. */
+function contextOf(material: https.AgentOptions): SecureContext | undefined {
+  try {
+    return createSecureContext(material);
+  } catch {
+    return undefined;
+  }
 }
 
 /** One cluster's headers and keep-alive agent, cached, with one refresh at a time. */
@@ -134,6 +143,7 @@ export class Credentials {
     const { server, cluster } = this.endpoint;
     const options: https.AgentOptions = {
       ...material,
+      secureContext: contextOf(material),
       keepAlive: true,
       timeout: IDLE_SOCKET_MS,
       ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
