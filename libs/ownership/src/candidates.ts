@@ -46,8 +46,9 @@ export function candidatesAmong(found: readonly Fact[], link: Link, object: Snap
   const byShape = indexesOf(found)(link);
   const index = byShape.get(offer.shape) ?? indexOf(found, link, sieve, object);
   byShape.set(offer.shape, index);
-  const places = new Set([...index.always, ...offer.terms.flatMap((term) => index.byTerm.get(term) ?? [])]);
-  return [...places].sort((a, b) => a - b).flatMap((i) => found[i] ?? []);
+  const places = new Set(index.always);
+  for (const term of offer.terms) for (const i of index.byTerm.get(term) ?? []) places.add(i);
+  return [...places].sort((a, b) => a - b).map((i) => found[i]!);
 }
 
 const byPlace = once((found: readonly Fact[]) => groupBy(found, placeOf));

@@ -8,6 +8,7 @@ export * from './kinds.js';
 export * from './lifecycle.js';
 export * from './memory-source.js';
 export * from './needs.js';
+export * from './once.js';
 export * from './plans.js';
 export * from './policy.js';
 export * from './proof.js';

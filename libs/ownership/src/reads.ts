@@ -31,7 +31,8 @@ export const toSegments = (pointer: string): string[] =>
     .slice(1)
     .map((segment) => segment.replaceAll('~1', '/').replaceAll('~0', '~'));
 
-const within = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}/`);
+const within = (path: string, parent: string): boolean =>
+  path.startsWith(parent) && (path.length === parent.length || path[parent.length] === '/');
 
 /** Whether snapshots taken with the paths `kept` hold all of `wanted`. */
 export const covers = (kept: readonly string[], wanted: readonly string[]): boolean =>

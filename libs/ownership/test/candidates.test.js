@@ -67,8 +67,11 @@ function play({ link, steps }) {
 
 test('judgements are the same with the index of owners as without', async () => {
   const reasons = new Set();
+  const compiled = new Map(SIEVED.map((picks) => [picks, policy({ link: { kind: APP, picks } }).owners[0].picks]));
   const same = fc.asyncProperty(history, async (given) => {
     const world = play(given);
+    // A sieve remembers owners, and those of other histories have the same UIDs.
+    world.policies = withPicks(world.policies, () => compiled.get(given.link.picks));
     const plain = withPicks(world.policies, (picks) => ({ ...picks, sieve: undefined }));
     const judgements = await judged(world, world.policies);
     expect(judgements).toEqual(await judged(world, plain));

@@ -3,7 +3,7 @@
 // object than its type, and one trial for each owner and type then shows what A costs for all such objects.
 import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Snapshot } from '#contracts';
-import { type Expression, type LabelSelector, type Sieve, isDigest } from '#ownership';
+import { type Expression, type LabelSelector, type Sieve, isDigest, once } from '#ownership';
 import { childrenOf } from './ast.js';
 import { celValueOf, isMap } from './convert.js';
 import { MAX_COST, lastCost, metered } from './cost.js';
@@ -11,6 +11,7 @@ import { selects, toSelector } from './selects.js';
 
 /** Each label costs one unit more than the trial, which has none. */
 const MOST_LABELS = 1000;
+const MOST_REMEMBERED_CHARACTERS = 4_000_000;
 const NO_LABELS = new Map();
 
 const conjunctsOf = (node: ASTNode): ASTNode[] => (node.op === '&&' ? node.args.flatMap(conjunctsOf) : [node]);
@@ -49,37 +50,58 @@ function demandsIn({ matchLabels, matchExpressions }: LabelSelector): string[][]
   return lists;
 }
 
+const shapeOf = ({ apiVersion, kind }: Snapshot): string => JSON.stringify([apiVersion, kind]);
+/** An index is built by asking every owner about one object. */
+const sameShapeOf = once(shapeOf);
+const withoutLabels = once((object: Snapshot) => ({ ...object, metadata: { ...object.metadata, labels: {} } }));
+
+function offerOf(object: Snapshot): ReturnType<Sieve['offerOf']> {
+  const labels = Object.entries(object.metadata.labels);
+  if (labels.length > MOST_LABELS) return undefined;
+  const terms: string[] = [];
+  for (const [key, value] of labels) {
+    // `selects` fails on what is not text, and a digest can meet a value that it does not equal.
+    if (typeof value !== 'string' || isDigest(value)) return undefined;
+    terms.push(key, termOf(key, value));
+  }
+  return { shape: shapeOf(object), terms };
+}
+
 export function sieveBy(path: readonly string[], expression: Expression<unknown>): Sieve {
-  const trials = new WeakMap<Snapshot, Snapshot>();
-  function withoutLabels(object: Snapshot): Snapshot {
-    const trial = trials.get(object) ?? { ...object, metadata: { ...object.metadata, labels: {} } };
-    trials.set(object, trial);
-    return trial;
+  function trial(owner: Snapshot, object: Snapshot): string[][] {
+    const selector = path.reduce((value, field) => (isMap(value) ? value.get(field) : undefined), celValueOf(owner));
+    try {
+      // Apart, since a later conjunct that is false would absorb its failure.
+      if (!isMap(selector) || metered((map) => selects(selector, map), NO_LABELS)) return [];
+      const result = expression.evaluate({ owner, object: withoutLabels(object), namespaceObject: null });
+      return result === false && lastCost() + MOST_LABELS <= MAX_COST ? demandsIn(toSelector(selector)) : [];
+    } catch {
+      return [];
+    }
   }
 
-  return {
-    offerOf({ apiVersion, kind, metadata }) {
-      const labels = Object.entries(metadata.labels);
-      if (labels.length > MOST_LABELS) return undefined;
-      const terms: string[] = [];
-      for (const [key, value] of labels) {
-        // `selects` fails on what is not text, and a digest can meet a value that it does not equal.
-        if (typeof value !== 'string' || isDigest(value)) return undefined;
-        terms.push(key, termOf(key, value));
-      }
-      return { shape: JSON.stringify([apiVersion, kind]), terms };
-    },
+  // Each batch reads its owners anew. They are known again by their whole text, so that no result can be stale.
+  const byText = new Map<string, Map<string, string[][]>>();
+  let remembered = 0;
+  const trialsOf = once((owner: Snapshot) => {
+    const text = JSON.stringify(owner);
+    let byShape = byText.get(text);
+    if (byShape) return byShape;
+    if ((remembered += text.length) > MOST_REMEMBERED_CHARACTERS) {
+      byText.clear();
+      remembered = text.length;
+    }
+    byText.set(text, (byShape = new Map<string, string[][]>()));
+    return byShape;
+  });
 
+  return {
+    offerOf,
     demandsOf(owner, object) {
-      const selector = path.reduce((value, field) => (isMap(value) ? value.get(field) : undefined), celValueOf(owner));
-      try {
-        // Apart, since a later conjunct that is false would absorb its failure.
-        if (!isMap(selector) || metered((map) => selects(selector, map), NO_LABELS)) return [];
-        const result = expression.evaluate({ owner, object: withoutLabels(object), namespaceObject: null });
-        return result === false && lastCost() + MOST_LABELS <= MAX_COST ? demandsIn(toSelector(selector)) : [];
-      } catch {
-        return [];
-      }
+      const [byShape, shape] = [trialsOf(owner), sameShapeOf(object)];
+      let demands = byShape.get(shape);
+      if (!demands) byShape.set(shape, (demands = trial(owner, object)));
+      return demands;
     },
   };
 }
