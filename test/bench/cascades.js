@@ -23,7 +23,10 @@ async function watchDeletions(cluster) {
   let [seen, wanted] = [0, undefined];
   createInterface({ input: response })
     .on('error', () => {})
-    .on('line', (line) => line.startsWith('{"type":"DELETED"') && ++seen === wanted?.count && wanted.resolve(performance.now()));
+    .on(
+      'line',
+      (line) => line.startsWith('{"type":"DELETED"') && ++seen === wanted?.count && wanted.resolve(performance.now()),
+    );
   return {
     gone: (count) =>
       new Promise((resolve, reject) => {

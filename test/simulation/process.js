@@ -60,7 +60,9 @@ export class Process {
       return result;
     };
     const behind = (on) =>
-      Object.fromEntries(['read', 'transaction', 'derivation'].map((method) => [method, (work) => call(on, method, work)]));
+      Object.fromEntries(
+        ['read', 'transaction', 'derivation'].map((method) => [method, (work) => call(on, method, work)]),
+      );
     return { ...behind(database), routine: behind(database.routine) };
   }
 }

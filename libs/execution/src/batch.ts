@@ -21,26 +21,33 @@ export interface Means {
   readonly elapsedMs: () => number;
 }
 
+/** The batch before another. `deleted` resolves once it sends no more deletes, however it ended. */
+export interface Ahead {
+  readonly targets: readonly Target[];
+  readonly deleted: Promise<unknown>;
+}
+
 const isRead = (each: ReadTarget | Result): each is ReadTarget => 'raw' in each;
 
 /** Takes one batch of targets in one cluster through read, intent, proof and delete. */
 export class Batch {
   private readonly results: Result[] = [];
-  /** Resolves once it sends no more deletes, however it ended. */
-  deleted: Promise<unknown> = Promise.resolve();
 
-  /** It deletes nothing until `ahead` has resolved. */
+  /** It deletes nothing until the one `ahead` is through. */
   constructor(
     private readonly means: Means,
     private readonly cluster: string,
     private readonly policies: readonly Policy[],
-    private readonly ahead?: Promise<unknown>,
+    private readonly ahead?: Ahead,
   ) {}
 
-  /** Commits the outcomes, and gives those that are new to the trail. */
-  async run(targets: readonly Target[]): Promise<Result[]> {
+  /** `settled` commits the outcomes, and gives those that are new to the trail. */
+  start(targets: readonly Target[]): Ahead & { readonly settled: Promise<Result[]> } {
     const attempts = this.attempts(targets);
-    this.deleted = Promise.allSettled([this.ahead, attempts]);
+    return { targets, deleted: Promise.allSettled([this.ahead?.deleted, attempts]), settled: this.settle(attempts) };
+  }
+
+  private async settle(attempts: Promise<void>): Promise<Result[]> {
     await attempts;
     // The embedded database has one connection, and the next batch's last check should have it first.
     await setImmediate();
@@ -73,7 +80,7 @@ export class Batch {
       this.results.push(...targets.map((target) => resultOf(target, 'Failed', { message: reached.blind })));
       return [];
     }
-    const listed = await readInBulk(reached, targets);
+    const listed = await readInBulk(reached, targets, this.ahead?.targets ?? []);
     const looked = await Promise.all(targets.map((target) => readTarget(reached, target, listed)));
     this.results.push(...looked.filter((each): each is Result => !isRead(each)));
     const alive = looked.filter(isRead);
@@ -87,7 +94,7 @@ export class Batch {
     const changed: Target[] = [];
     let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));
     while (waiting.length > 0) {
-      const proofs = await prover.prove(this.cluster, waiting, now, this.ahead);
+      const proofs = await prover.prove(this.cluster, waiting, now, this.ahead?.deleted);
       // A proof can take a while, and a person who says stop means now.
       const plans = [...new Set(waiting.map(({ plan }) => plan.id))];
       const standing = new Set(

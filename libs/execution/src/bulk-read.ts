@@ -32,7 +32,12 @@ function listsFor(targets: readonly Target[]): Target[][] {
   return [...byPlan, ...pooled.values()].filter(isLarge);
 }
 
-async function list({ client, catalogue }: Reached, targets: Target[], found: Map<string, KubeObject>): Promise<void> {
+async function list(
+  { client, catalogue }: Reached,
+  targets: Target[],
+  ahead: readonly Target[],
+  found: Map<string, KubeObject>,
+): Promise<void> {
   const [first] = targets;
   const info = first && kindNamed(catalogue, first.item.fact.kind);
   if (!info || info.removed) return;
@@ -40,7 +45,10 @@ async function list({ client, catalogue }: Reached, targets: Target[], found: Ma
   // Other people's Secrets are not fetched just to save calls.
   if (info.kind === 'Secret' && Object.keys(labels).length === 0) return;
   const missing = new Set(targets.map((target) => metadataOf(target).uid));
-  const options = { namespace: metadataOf(first).namespace, labels, metadataOnly: false, pageSize: targets.length };
+  const plans = new Set(targets.map(({ plan }) => plan.id));
+  const before = ahead.filter((other) => plans.has(other.plan.id) && placeOf(other) === placeOf(first));
+  const pageSize = targets.length + before.length;
+  const options = { namespace: metadataOf(first).namespace, labels, metadataOnly: false, pageSize };
   let pages = 0;
   for await (const { items } of client.list(info, options)) {
     for (const raw of items) if (missing.delete(uidOf(raw))) found.set(uidOf(raw), raw);
@@ -48,9 +56,16 @@ async function list({ client, catalogue }: Reached, targets: Target[], found: Ma
   }
 }
 
-/** Whole objects by UID. A list that fails is no error, as the GETs that follow meet the same cause and say it. */
-export async function readInBulk(reached: Reached, targets: readonly Target[]): Promise<Map<string, KubeObject>> {
+/**
+ * Whole objects by UID. `ahead` are being deleted, and may still be listed first.
+ * A list that fails is no error, as the GETs that follow meet the same cause and say it.
+ */
+export async function readInBulk(
+  reached: Reached,
+  targets: readonly Target[],
+  ahead: readonly Target[],
+): Promise<Map<string, KubeObject>> {
   const found = new Map<string, KubeObject>();
-  await Promise.allSettled(listsFor(targets).map((group) => list(reached, group, found)));
+  await Promise.allSettled(listsFor(targets).map((group) => list(reached, group, ahead, found)));
   return found;
 }

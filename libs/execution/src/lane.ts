@@ -52,7 +52,8 @@ export class Lane {
     }
     for (const id of [...this.restores])
       if (this.restores.delete(id)) records.push(...(await restoreObjects(means, cluster, id)));
-    if (!this.deletions.isEmpty) records.push(...(await takeTurn(means, cluster, this.deletions, this.stopping)).map(recordOf));
+    if (!this.deletions.isEmpty)
+      records.push(...(await takeTurn(means, cluster, this.deletions, this.stopping)).map(recordOf));
 
     const uids: string[] = [];
     for (const uid of this.marks) if (this.marks.delete(uid) && uids.push(uid) >= MARKS_A_BATCH) break;

@@ -84,11 +84,7 @@ export class Ledger {
         const plans = await readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]);
         const standing = new Set(plans.map(({ id }) => id));
         const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
-        const known = await readIntents(
-          sql,
-          cluster,
-          wanted.map(uidOf),
-        );
+        const known = await readIntents(sql, cluster, wanted.map(uidOf));
         // A retry of the same versions has nothing to add.
         const held = ({ intent: { entry, version } }: JournalEntry): boolean => {
           const intent = known.get(entry.object.uid);

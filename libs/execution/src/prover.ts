@@ -36,7 +36,12 @@ export class Prover {
   readonly isFresh = (): boolean => this.elapsedMs() - this.readAt <= FRESH_MS;
 
   /** On return `ahead` has resolved, and the proofs are fresh, unless the owners could not be read quickly enough even on their own. */
-  async prove(cluster: string, targets: readonly ReadTarget[], now: number, ahead?: Promise<unknown>): Promise<Proof[]> {
+  async prove(
+    cluster: string,
+    targets: readonly ReadTarget[],
+    now: number,
+    ahead?: Promise<unknown>,
+  ): Promise<Proof[]> {
     const proofs = await this.judge(cluster, targets, now);
     await ahead;
     // A Namespace's contents can take long to read, and the batch ahead to delete. Contents stay, and everything else is read again in one round.

@@ -66,7 +66,11 @@ export async function lookAt({ client, catalogue }: Reached, object: ObjectRef, 
 }
 
 /** Reads a target in full, or gives the result that ends its turn. */
-export async function readTarget(reached: Reached, target: Target, listed: ReadonlyMap<string, KubeObject>): Promise<ReadTarget | Result> {
+export async function readTarget(
+  reached: Reached,
+  target: Target,
+  listed: ReadonlyMap<string, KubeObject>,
+): Promise<ReadTarget | Result> {
   const { fact, wanted, recorded } = target.item;
   const look = await lookAt(reached, refOf(fact), listed.get(fact.object.metadata.uid));
   if ('outcome' in look) return resultOf(target, look.outcome, { message: look.message });

@@ -1,7 +1,7 @@
 import { groupBy } from '#contracts';
 import { type Policy, isContainer } from '#ownership';
 import { readPendingItems, readPolicies, readStanding } from '#store';
-import { Batch, type Means } from './batch.js';
+import { type Ahead, Batch, type Means } from './batch.js';
 import type { Result } from './ledger.js';
 import type { Target } from './targets.js';
 import type { WorkQueue } from './work-queue.js';
@@ -52,7 +52,10 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
     for (const item of pending) {
       const { uid } = item.fact.object.metadata;
       const waits =
-        item.rank > plan.rank || targets.has(uid) || inHand.has(item.fact.id) || (isContainer(item.fact.kind) && ++containers > CONTAINERS_A_BATCH);
+        item.rank > plan.rank ||
+        targets.has(uid) ||
+        inHand.has(item.fact.id) ||
+        (isContainer(item.fact.kind) && ++containers > CONTAINERS_A_BATCH);
       if (waits) later.push(uid);
       else targets.set(uid, { plan, item });
     }
@@ -65,19 +68,25 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
  * Executes batches of a cluster's queue. While one deletes, the next is read, backed up and proved, and the last one's outcomes
  * are committed. Only one deletes at a time, so a pause stops all but that one.
  */
-export async function takeTurn(means: Means, cluster: string, queue: WorkQueue, stopping?: AbortSignal): Promise<Result[]> {
+export async function takeTurn(
+  means: Means,
+  cluster: string,
+  queue: WorkQueue,
+  stopping?: AbortSignal,
+): Promise<Result[]> {
   const runs: Promise<Result[]>[] = [];
-  let [last, failed]: [{ batch: Batch; targets: readonly Target[] } | undefined, boolean] = [undefined, false];
+  let last: Ahead | undefined;
+  let failed = false;
   try {
     while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !failed && !(last && stopping?.aborted)) {
       const { policies, targets } = await choose(means, cluster, queue, last?.targets ?? []);
       if (targets.length === 0) break;
-      const batch: Batch = new Batch(means, cluster, policies, last?.batch.deleted);
-      runs.push(batch.run(targets));
-      runs.at(-1)?.catch(() => (failed = true));
+      const batch = new Batch(means, cluster, policies, last).start(targets);
+      runs.push(batch.settled);
+      batch.settled.catch(() => (failed = true));
       // The one before the last is committed, so that `choose` need know only of one.
       await runs.at(-2);
-      last = { batch, targets };
+      last = batch;
     }
   } finally {
     await Promise.allSettled(runs);

@@ -60,11 +60,12 @@ export class Transport {
   async call(call: Call): Promise<Answer> {
     if (call.pace === 'watch') return this.persevere(call);
     const known = this.outage;
-    const inTurn = (): Promise<Answer> => this.turns(() => {
-      // Otherwise a long queue would wait out the time limit 32 calls at a time.
-      if (this.outage && this.outage !== known) throw this.outage;
-      return this.persevere(call);
-    });
+    const inTurn = (): Promise<Answer> =>
+      this.turns(() => {
+        // Otherwise a long queue would wait out the time limit 32 calls at a time.
+        if (this.outage && this.outage !== known) throw this.outage;
+        return this.persevere(call);
+      });
     return call.pace === 'write' ? this.writes(inTurn) : inTurn();
   }
 

@@ -100,7 +100,9 @@ export class Database {
   }
 
   async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) => runner.manager.transaction(() => work(new Sql(runner, this.clock, this.isRoutine))));
+    return this.withRunner((runner) =>
+      runner.manager.transaction(() => work(new Sql(runner, this.clock, this.isRoutine))),
+    );
   }
 
   /**
@@ -135,7 +137,9 @@ export class Database {
   private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>): Promise<Result> {
     const runner = this.source.createQueryRunner();
     try {
-      return await tune(runner, this.isRoutine).then(() => work(runner)).finally(() => runner.release());
+      return await tune(runner, this.isRoutine)
+        .then(() => work(runner))
+        .finally(() => runner.release());
     } catch (error) {
       if (codeOf(error) === UNDEFINED_TABLE) this.onMissingTable?.();
       throw error;

@@ -46,7 +46,11 @@ describe.each(['usual', 'routine'])('%s work', (kind) => {
 
 test("routine work's settings reach no other work", async () => {
   const setting = async (on) => (await rows(on, 'show enable_seqscan'))[0].enable_seqscan;
-  expect([await setting(database.routine), await setting(database), await setting(database.routine)]).toEqual(['off', 'on', 'off']);
+  expect([await setting(database.routine), await setting(database), await setting(database.routine)]).toEqual([
+    'off',
+    'on',
+    'off',
+  ]);
 });
 
 test('a prepared statement works again after a migration has changed its columns', async () => {

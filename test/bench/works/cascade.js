@@ -7,7 +7,11 @@ const against = 'the built-in collector';
 const NAMES = { embedded: 'embedded', fleet: 'on Kafka and Postgres' };
 
 export default async function* ({ rounds, sized, say }) {
-  const sides = { builtIn: await builtInCollector(), embedded: await gleaner('embedded'), fleet: await gleaner('fleet') };
+  const sides = {
+    builtIn: await builtInCollector(),
+    embedded: await gleaner('embedded'),
+    fleet: await gleaner('fleet'),
+  };
 
   /** The sides take turns in each round, so that a drift of the machine hits all alike. */
   async function measure(what, work) {

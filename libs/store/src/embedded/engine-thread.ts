@@ -5,7 +5,9 @@ import { startEngine } from './engine.js';
 
 const port = parentPort!;
 // What PGlite throws need not be an Error, and would lose its message on the way.
-const engine = await startEngine(workerData as string).catch((error: unknown) => Promise.reject(new Error(messageOf(error))));
+const engine = await startEngine(workerData as string).catch((error: unknown) =>
+  Promise.reject(new Error(messageOf(error))),
+);
 
 port.on('message', (request: Uint8Array | null) => {
   if (request === null) void engine.close().then(() => process.exit());

@@ -28,7 +28,13 @@ function socketTo(engine: Engine): Duplex {
 /** What TypeORM needs of a pool, over PGlite's one connection. Each caller has it alone until it is released. */
 export async function pgliteDriver(engine: Engine): Promise<{ Pool: new () => EventEmitter }> {
   // All that the PG* variables could otherwise set for it.
-  const settings = { user: 'postgres', database: 'postgres', ssl: false, sslnegotiation: 'postgres', options: ' ' } as const;
+  const settings = {
+    user: 'postgres',
+    database: 'postgres',
+    ssl: false,
+    sslnegotiation: 'postgres',
+    options: ' ',
+  } as const;
   const client = new pg.Client({ ...settings, stream: () => socketTo(engine) });
   await client.connect();
   const inTurn = pLimit(1);

@@ -13,7 +13,9 @@ const NEEDING_UPKEEP = `
 
 async function rowsWritten(database: Database): Promise<number> {
   const [row] = await database.read((sql) =>
-    sql.rows<{ rows: number }>('select sum(n_tup_ins + n_tup_upd + n_tup_del)::float8 as rows from pg_stat_user_tables'),
+    sql.rows<{ rows: number }>(
+      'select sum(n_tup_ins + n_tup_upd + n_tup_del)::float8 as rows from pg_stat_user_tables',
+    ),
   );
   return row?.rows ?? 0;
 }

@@ -4,8 +4,7 @@ import { hashed } from './values.js';
 const keyOf = (name: string): number => hashed(`gleaner/${name}`);
 
 const take = async (sql: Sql, how: string, name: string): Promise<boolean> =>
-  (await sql.rows<{ taken: unknown }>(`select ${how}($1::bigint) as taken`, keyOf(name)))[0]?.taken !==
-  false;
+  (await sql.rows<{ taken: unknown }>(`select ${how}($1::bigint) as taken`, keyOf(name)))[0]?.taken !== false;
 
 export const lockMigrations = (sql: Sql): Promise<boolean> => take(sql, 'pg_advisory_xact_lock', 'migrations');
 
