@@ -32,7 +32,7 @@ test.each([
 });
 
 test('splits a large fetch into batches whose positions join up, also past 2^53', () => {
-  const batches = decoded([page(0, 3000), page(1, 3000), progress(2)], 9007199254740993n);
+  const batches = decoded([page(0, 1200), page(1, 1200), progress(2)], 9007199254740993n);
   const where = { topic: TOPICS.events, partition: 3, endOffset: '99' };
   expect(batches.map(({ messages }) => numbersOf(messages))).toEqual([[0, 1], [2]]);
   expect(batches.map(({ position }) => position)).toEqual([
