@@ -13,7 +13,9 @@ import { peakMiB } from '../usage.js';
 const CLUSTERS = 100;
 const OBJECTS_A_RECORD = 4;
 /** A cluster's creations in a round. It has as many relabels and as many deletions. */
-const TURNS = 30;
+const TURNS = 50;
+/** At both sizes. The default of 128 MB is less than the indexes of a million objects. */
+const SHARED_BUFFERS = '1GB';
 const EVENTS_A_BURST = 500;
 const LONGEST_STALL_MS = 120_000;
 const POLICY = policy('team', { budget: { deletions: 1e6, owners: 1e6 } });
@@ -22,6 +24,8 @@ const PROGRESS = `
   select (select coalesce(sum(next_number), 0)::integer from streams where cluster <> 'main') as taken,
     exists (select from touched) as touched,
     (select min(id) from dirty) as queued`;
+
+const WRITTEN = `select max(id)::integer as events, (pg_current_wal_insert_lsn() - '0/0')::float8 as wal from events`;
 
 class Fleet {
   constructor(stage, database, publisher) {
@@ -93,7 +97,7 @@ class Fleet {
     return (1000 * events) / (performance.now() - start);
   }
 
-  /** Microseconds for an event of the mix, until all are judged. */
+  /** What an event of the mix costs: microseconds until all are judged, and bytes of Postgres's log. */
   async churn(turns) {
     await this.makeOwners(this.clusters[0].made.ConfigMap + turns);
     const messages = this.clusters.flatMap((cluster) =>
@@ -103,13 +107,14 @@ class Fleet {
         cluster.remove(),
       ]),
     );
-    const logged = () => this.rows('select max(id)::integer as id from events').then(([{ id }]) => id);
-    const [before, start] = [await logged(), performance.now()];
+    const [before] = await this.rows(WRITTEN);
+    const start = performance.now();
     await this.publisher.publish(messages);
     await this.judged();
-    const each = (1000 * (performance.now() - start)) / messages.length;
-    if ((await logged()) - before < messages.length) throw new Error('some events were not logged');
-    return each;
+    const event = (1000 * (performance.now() - start)) / messages.length;
+    const [after] = await this.rows(WRITTEN);
+    if (after.events - before.events < messages.length) throw new Error('some events were not logged');
+    return { event, wal: (after.wal - before.wal) / messages.length };
   }
 
   /** By what was measured, a value for each round. */
@@ -122,7 +127,7 @@ class Fleet {
     const status = () => ['status', {}, ({ clusters }) => clusters.filter(({ blind }) => !blind).length === CLUSTERS];
     const results = [];
     for (let round = 0; round <= rounds; round++) {
-      const result = { event: await this.churn(turns) };
+      const result = await this.churn(turns);
       for (const [name, question] of questions) result[name] = await timeOf(this.stage, question);
       result.status = await timeOf(this.stage, status, 1);
       // The first round only warms up.
@@ -158,6 +163,9 @@ class Fleet {
 
 export default async function* ({ rounds, sized, say }) {
   const stage = await openStage({ wiring: 'fleet' });
+  await stage.postgres.query(`alter system set shared_buffers = '${SHARED_BUFFERS}'`);
+  await stage.postgres.stop();
+  await stage.postgres.resume();
   const fleet = new Fleet(stage, await openServer(stage.postgres.url), openPublisher(stage.kafka.address));
   try {
     const maps = Math.max(2 * MAPS_A_TEAM, sized(Math.ceil(100_000 / (CLUSTERS - 1))));
@@ -176,6 +184,7 @@ export default async function* ({ rounds, sized, say }) {
     for (const [name, values] of Object.entries(large)) {
       const [what, unit, atMost] = {
         event: ['An event', 'µs', 1.3],
+        wal: ['Write-ahead log for an event', 'bytes'],
         status: ['status, which counts everything', 'ms'],
       }[name] ?? [name, 'ms', 2];
       yield figure(`${what}, among ${many} objects`, { unit, values, baseline: small[name], against: few, atMost });
