@@ -14,14 +14,17 @@ import {
   spellEndedBy,
 } from '#ownership';
 import {
+  type Burial,
   type ClusterRow,
   type CreatingEvent,
   type ObjectWrite,
   type Sql,
+  type StoredFact,
   type StreamName,
   addListPage,
   addSpell,
   appendAndCreate,
+  buryObjects,
   dropListPages,
   queueKinds,
   readKnown,
@@ -36,6 +39,8 @@ const MISSING_A_READ = 2000;
 
 const idOf = ({ cluster, kind }: StreamName, uid: string): string => `${streamKey(cluster, kind)}/${uid}`;
 
+const isStored = (fact: Fact): fact is StoredFact => 'id' in fact;
+
 function objectsIn({ data }: StreamMessage): readonly Snapshot[] {
   if ('objects' in data) return data.objects;
   return 'object' in data ? [data.object] : [];
@@ -47,6 +52,7 @@ export class StreamIntake {
   private readonly writes = new Map<string, ObjectWrite>();
   /** The objects that have a row, or will have one at the next flush. */
   private readonly stored = new Set<string>();
+  private burials: Burial[] = [];
   private events: CreatingEvent[] = [];
   private readonly keys = new Set<string>();
 
@@ -158,7 +164,8 @@ export class StreamIntake {
     this.facts.set(id, fact);
     const isNew = type === 'created' && !this.stored.has(id) && !fact.deletion;
     this.stored.add(id);
-    if (!isNew) this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
+    if (type === 'deleted' && isStored(fact) && !this.writes.has(id)) this.burials.push({ fact, goneAt: time });
+    else if (!isNew) this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
     const creates = isNew ? { fact, judge: listed } : undefined;
     this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data, creates });
   }
@@ -180,10 +187,12 @@ export class StreamIntake {
   }
 
   private async flush(): Promise<void> {
-    // In this order, since a new object may have changed again within the batch.
+    // In this order, since a new object may have changed again within the batch, and a dead one may have come back.
     await appendAndCreate(this.sql, this.events);
+    await buryObjects(this.sql, this.burials);
     await writeObjects(this.sql, [...this.writes.values()]);
     this.writes.clear();
+    this.burials = [];
     this.events = [];
   }
 }

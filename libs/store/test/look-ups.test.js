@@ -1,4 +1,15 @@
-import { openInMemory, readFacts, readMissing, spread, touch } from '#store';
+import { clusterKey, kindKey } from '#ownership';
+import {
+  appendAudit,
+  listAudit,
+  openInMemory,
+  readFacts,
+  readMissing,
+  spread,
+  takeQueued,
+  touch,
+  writeReaders,
+} from '#store';
 
 const [cluster, kind] = ['main', 'ConfigMap'];
 let database;
@@ -57,3 +68,48 @@ test('spreading reads only the readers of its keys, though one owner has nearly 
     await spread(sql);
     expect((await rowsRead()) - before).toBe(0);
   }));
+
+test.each([kindKey(cluster, 'Team'), clusterKey(cluster)])('%s has one row, and queues just its readers', (key) =>
+  database.transaction(async (sql) => {
+    await sql.rows('truncate objects, readers, reads, wide_reads, dirty restart identity');
+    await sql.rows(FILL, cluster, kind, 4);
+    const reader = (id, ...keys) => ({ id, kind, keys: new Set(keys) });
+    await writeReaders(sql, cluster, [reader('1', key), reader('2', 'other'), reader('3', key, 'other')]);
+    expect(await sql.rows('select from wide_reads')).toHaveLength(1);
+    await touch(sql, [key]);
+    await spread(sql);
+    expect((await takeQueued(sql, cluster, 10)).queued.map(({ fact }) => fact.id)).toEqual(['1', '3']);
+  }),
+);
+
+describe('in a long trail', () => {
+  const deletion = (_, n) => ({
+    actor: 'gleaner',
+    action: 'Delete',
+    outcome: 'Deleted',
+    object: { cluster, kind, namespace: `space-${n}`, name: `n${n}`, uid: `u${n}` },
+    owners: ['first', 'second'].map((name) => ({
+      cluster,
+      kind: 'Team',
+      name: `${name}-${n}`,
+      uid: `${name}-uid-${n}`,
+    })),
+  });
+  beforeAll(() =>
+    database.transaction(async (sql) => {
+      await appendAudit(sql, Array.from({ length: 5000 }, deletion));
+      await sql.rows('analyze audit');
+    }),
+  );
+
+  test.each([{ namespace: 'space-7' }, { owner: 'second-7' }, { owner: 'team/first-7' }, { owner: 'first-uid-7' }])(
+    'the filter %j reads few records',
+    (filter) =>
+      database.transaction(async (sql) => {
+        const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'audit')))[0].count;
+        const before = await rowsRead();
+        expect((await listAudit(sql, filter)).items.map(({ object }) => object.name)).toEqual(['n7']);
+        expect((await rowsRead()) - before).toBeLessThan(10);
+      }),
+  );
+});

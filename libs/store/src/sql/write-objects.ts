@@ -1,6 +1,7 @@
 import type { Fact } from '#ownership';
 import type { Sql } from '../database.js';
 import { type LogEvent, appendEvents } from './events.js';
+import type { StoredFact } from './read-objects.js';
 import { hashed, iso, json } from './values.js';
 
 export interface ObjectWrite {
@@ -88,5 +89,30 @@ export async function appendAndCreate(sql: Sql, events: readonly CreatingEvent[]
      select cluster, id from written where $2 and (cluster, kind, uid) in (select cluster, kind, uid from given where judge) is true`,
     json(rows),
     rows.some(({ judge }) => judge),
+  );
+}
+
+export interface Burial {
+  readonly fact: StoredFact;
+  readonly goneAt: number;
+}
+
+/** Ends the lives of objects whose rows are otherwise up to date, and queues them. It has no join to be planned badly. */
+export async function buryObjects(sql: Sql, burials: readonly Burial[]): Promise<void> {
+  if (burials.length === 0) return;
+  const ends = burials.map(
+    ({ fact, goneAt }) => [fact.id, [fact.deletion, iso(fact.livedUntil), iso(goneAt)]] as const,
+  );
+  await sql.rows(
+    `with buried as (
+       update objects o set (deletion, lived_until, gone_at) = (
+         select e -> 0, (e ->> 1)::timestamptz, (e ->> 2)::timestamptz
+         from (select (select $1::text::jsonb) -> o.id::text as e offset 0) own)
+       where id = any($2::text::bigint[])
+       returning cluster, id
+     )
+     insert into dirty (cluster, object_id) select cluster, id from buried`,
+    json(Object.fromEntries(ends)),
+    `{${ends.map(([id]) => id).join()}}`,
   );
 }
