@@ -56,7 +56,8 @@ async function judgingSeconds(database, owners, namespaceOf) {
 
 export default async function* ({ rounds, sized, say }) {
   const tenth = sized(100);
-  const database = await openServer((await startPostgres()).url);
+  // The connections that the planner uses, on which Postgres compiles no statement.
+  const database = (await openServer((await startPostgres()).url)).routine;
   try {
     for (const [layout, namespaceOf] of Object.entries(LAYOUTS)) {
       // Cold code would slow the tenth, and flatter the ratio.
