@@ -1,23 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { setFlagsFromString } from 'node:v8';
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
-import { sleep } from '#runtime';
+import { keepHeapSmall, sleep } from '#runtime';
 import { type Host, type Service, checkAddress, parseAddress, serve } from '#service';
 import { Watcher, WatchingModule } from '#watching';
 
 /** Kafka may be away. The planner then notices the silence by itself. */
 const LONGEST_FAREWELL_MS = 2000;
 
-/** Left alone, V8 lets a list's spent pages pile up to four times the live heap, and the process keeps that memory. */
-const HEAP_GROWTH = '--heap-growing-percent=50';
-
 export interface WatcherSettings extends ClusterFlags, KafkaSettings {
   readonly listen: string;
 }
 
 export async function startWatcher(settings: WatcherSettings, host: Host): Promise<Service> {
-  setFlagsFromString(HEAP_GROWTH);
+  keepHeapSmall();
   const { log, signal } = host;
   const address = parseAddress(settings.listen);
   const clusters = await followClusters(settings, log, signal);
