@@ -48,6 +48,9 @@ export default async function* ({ rounds, sized, say }) {
     values: [count / installations.length / ((rounds * ROUND_SECONDS) / 60)],
   });
   yield figure('requests for discovery', rate(requests.filter(isDiscovery).length));
-  yield figure("reads of the cluster's fingerprint, one with each discovery", rate(calls.length - others.length));
+  yield figure("reads of the cluster's fingerprint, one with each discovery", {
+    ...rate(calls.length - others.length),
+    atMost: 0,
+  });
   yield figure('other calls, apart from watches', { ...rate(others.length), atMost: 0 });
 }
