@@ -8,7 +8,7 @@ import {
   formatDuration,
 } from '#contracts';
 import { AUDIT_COLUMNS } from '#exporting';
-import { describe } from '#ownership';
+import { bareKind, describe } from '#ownership';
 import type { View } from './lists.js';
 import { counted } from './text.js';
 
@@ -22,8 +22,6 @@ function ownersOf({ owners = [], object }: Partial<Pick<Finding, 'owners' | 'obj
   const [first] = owners;
   return first && describe(first, object?.cluster) + (owners.length > 1 ? ` +${owners.length - 1}` : '');
 }
-
-const withoutGroup = (kind: string): string => kind.replace(/\..*/s, '');
 
 export const FINDINGS: View<Finding> = {
   none: 'No findings.',
@@ -47,7 +45,7 @@ export const BRIEF_FINDINGS: View<Finding> = {
   ...FINDINGS,
   columns: [
     { title: 'CLUSTER', cell: ({ object }) => object.cluster },
-    { title: 'KIND', cell: ({ object }) => withoutGroup(object.kind) },
+    { title: 'KIND', cell: ({ object }) => bareKind(object.kind) },
     { title: 'NAME', cell: ({ object }) => placeOf(object) },
     { title: 'AGE', cell: ({ createdAt }) => age(createdAt) },
     { title: 'POLICY', cell: ({ policy }) => policy },
@@ -105,7 +103,7 @@ export const AUDIT: View<AuditRecord> = {
 const LONGEST_BRIEF_REASON = 24;
 
 function subjectOf({ object, plan, policy, pruned }: AuditRecord): string | undefined {
-  if (object) return `${withoutGroup(object.kind)} ${placeOf(object)}`;
+  if (object) return `${bareKind(object.kind)} ${placeOf(object)}`;
   if (pruned) return `records up to ${pruned.id}`;
   return (plan && `plan ${plan}`) ?? (policy && `policy ${policy}`);
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { type Finding, type OwnerRef, formatDuration, printable } from '#contracts';
-import { describe } from '#ownership';
-import { sentence, utc, withoutGroup } from '../format.js';
+import { bareKind, describe } from '#ownership';
+import { sentence, utc } from '../format.js';
 import { objectLink, planLink, policyLink } from '../links.js';
 import { type Label, REASON_WORDS, type Tone } from '../words.js';
 
@@ -24,7 +24,7 @@ export function ObjectName({ object, from }: { object: OwnerRef; from?: string }
     <span className="name">
       <a href={href}>
         <span className="kind" title={kind}>
-          {withoutGroup(kind)}
+          {bareKind(kind)}
         </span>{' '}
         {printable(namespace === undefined ? name : `${namespace}/${name}`)}
       </a>

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { type Tree, type TreeEdge, type TreeNode, printable } from '#contracts';
-import { describe } from '#ownership';
-import { counted, sentence, withoutGroup } from '../../format.js';
+import { bareKind, describe } from '#ownership';
+import { counted, sentence } from '../../format.js';
 import { linkTo, objectLink } from '../../links.js';
 import { Coded, ObjectName } from '../../parts/labels.js';
 import { Table } from '../../parts/table.js';
@@ -43,7 +43,7 @@ function Box({
       title={printable(describe(object, ''))}
       style={{ left: x, top: y, ...BOX }}
     >
-      <small>{withoutGroup(object.kind)}</small>
+      <small>{bareKind(object.kind)}</small>
       <strong>{printable(object.name ?? describe({ ...object, kind: '', namespace: undefined }))}</strong>
       <span className="row spread">
         <small>{printable([object.cluster, object.namespace].filter(Boolean).join(' / '))}</small>

@@ -1,6 +1,6 @@
 // The time slider's scale. Changes come in bursts between long quiet stretches, so the stops are evenly spaced instead of the seconds.
 import type { HistoryEvent, Tree } from '#contracts';
-import { withoutGroup } from '../../format.js';
+import { bareKind } from '#ownership';
 
 export interface Stop {
   readonly ms: number;
@@ -33,7 +33,7 @@ function deletionsIn({ nodes, root }: Tree): Stop[] {
     if (!first) return [];
     const { kind, name } = first.object;
     const more = others.length > 0 ? ` and ${others.length} more were` : ' was';
-    return [{ ms: first.ms, words: `${withoutGroup(kind)} ${name}${more} deleted` }];
+    return [{ ms: first.ms, words: `${bareKind(kind)} ${name}${more} deleted` }];
   });
 }
 
