@@ -1,6 +1,7 @@
 import { clusterKey, kindKey } from '#ownership';
 import {
   appendAudit,
+  buryObjects,
   listAudit,
   openInMemory,
   readFacts,
@@ -79,6 +80,21 @@ test.each([kindKey(cluster, 'Team'), clusterKey(cluster)])('%s has one row, and 
     await touch(sql, [key]);
     await spread(sql);
     expect((await takeQueued(sql, cluster, 10)).queued.map(({ fact }) => fact.id)).toEqual(['1', '3']);
+  }),
+);
+
+test.each([
+  ['no index', { seen: true }, 1],
+  ['the indexes if it orphans', { seen: true, orphaning: true }, 0],
+])('a deletion among many objects writes to %s', (_, deletion, unindexed) =>
+  database.transaction(async (sql) => {
+    await sql.rows('truncate objects restart identity');
+    await sql.rows(FILL, cluster, kind, 500);
+    const count = async () =>
+      (await sql.rows(`select pg_stat_get_xact_tuples_hot_updated('objects'::regclass)::integer as count`))[0].count;
+    const before = await count();
+    await buryObjects(sql, [{ fact: { id: '7', deletion, livedUntil: 1 }, goneAt: 1 }]);
+    expect((await count()) - before).toBe(unindexed);
   }),
 );
 

@@ -22,7 +22,7 @@ export async function readReleasers(sql: Sql): Promise<Releasers> {
     if (link.retainIf) kinds.push(...((await kindsSpelled(sql, link.kind)) ?? []));
   const rows = await sql.rows<{ key: string; last: Date }>(
     `select cluster || '/' || kind as key, max(gone_at) as last from (
-       select cluster, kind, gone_at from objects where ${ORPHANING}
+       select cluster, kind, gone_at from objects where orphaned_at is not null
        union all
        select o.* from streams s, lateral (select cluster, kind, gone_at from objects where cluster = s.cluster and kind = s.kind offset 0) o
        where lower(s.kind) = any($1::text[])

@@ -106,11 +106,13 @@ create table objects (
   rejected_in text,
   forgotten boolean not null default false,
   parents bigint[],
+  orphaned_at timestamptz generated always as (case when deletion ->> 'orphaning' = 'true' then gone_at end) stored,
   unique (uid, cluster, kind)
-);
+) with (fillfactor = 90);
+-- A relabel or a deletion changes no indexed column and finds room on its page, so it writes to no index.
 create index objects_by_place on objects (cluster, kind, namespace, left(name, 253));
 create index objects_by_name on objects (left(name, 253));
-create index objects_orphaning on objects (gone_at) where deletion ->> 'orphaning' = 'true';
+create index objects_orphaning on objects (orphaned_at) where orphaned_at is not null;
 create index objects_by_parent on objects using gin (parents) with (fastupdate = off) where parents is not null;`;
 
 const JUDGING = `
