@@ -99,6 +99,17 @@ test('a proof that aged behind the batch ahead is made again', async () => {
   expect([(await left(rig)).length, await count(rig, 'Refused')]).toEqual([MORE_THAN_A_BATCH, MORE_THAN_A_BATCH]);
 });
 
+test('the outcomes of a turn that fails later are given by the next step', async () => {
+  const { rig } = await planned(MORE_THAN_A_BATCH);
+  const { ledger } = rig.means;
+  const settle = ledger.settle.bind(ledger);
+  ledger.settle = (cluster, results) =>
+    results.length === BATCH ? settle(cluster, results) : Promise.reject(new Error('away'));
+  await expect(rig.execute()).rejects.toThrow('away');
+  expect((await rig.lane.step()).filter(({ outcome }) => outcome === 'Deleted')).toHaveLength(BATCH);
+  expect(await rig.lane.step()).toEqual([]);
+});
+
 test('the selector has the labels that all share, and is bounded', () => {
   const labelled = Array.from({ length: 500 }, (_, i) => ({
     own: `a-long-value-${i}`,

@@ -14,6 +14,8 @@ export class Lane {
   private readonly deletions = new WorkQueue();
   private readonly marks = new Set<string>();
   private readonly restores = new Set<string>();
+  /** Outcomes that are in the trail, and that no step has given yet. */
+  private readonly records: AuditEntry[] = [];
   private lookedAt = -Infinity;
 
   constructor(
@@ -32,10 +34,11 @@ export class Lane {
     else for (const uid of data.uids) this.marks.add(uid);
   }
 
-  /** One turn of each kind of work. Gives the outcomes that it wrote to the trail. */
+  /** One turn of each kind of work. Gives the outcomes that it, and any failed step before it, wrote to the trail. */
   async step(): Promise<AuditEntry[]> {
     try {
-      return await this.work();
+      await this.work();
+      return this.records.splice(0);
     } catch (error) {
       // The retry then has something to do, and so succeeds only if the database does.
       this.lookedAt = -Infinity;
@@ -43,9 +46,8 @@ export class Lane {
     }
   }
 
-  private async work(): Promise<AuditEntry[]> {
-    const { means, cluster } = this;
-    const records: AuditEntry[] = [];
+  private async work(): Promise<void> {
+    const { means, cluster, records } = this;
     if (means.elapsedMs() - this.lookedAt >= LOOK_FOR_ABANDONED_MS) {
       this.lookedAt = means.elapsedMs();
       records.push(...(await settleAbandoned(means, cluster)).map(recordOf));
@@ -53,11 +55,12 @@ export class Lane {
     for (const id of [...this.restores])
       if (this.restores.delete(id)) records.push(...(await restoreObjects(means, cluster, id)));
     if (!this.deletions.isEmpty)
-      records.push(...(await takeTurn(means, cluster, this.deletions, this.stopping)).map(recordOf));
+      await takeTurn(means, cluster, this.deletions, this.stopping, (results) =>
+        records.push(...results.map(recordOf)),
+      );
 
     const uids: string[] = [];
     for (const uid of this.marks) if (this.marks.delete(uid) && uids.push(uid) >= MARKS_A_BATCH) break;
     if (uids.length > 0) records.push(...(await markObjects(means, cluster, uids)));
-    return records;
   }
 }

@@ -21,8 +21,10 @@ interface Chosen {
 async function choose(means: Means, cluster: string, queue: WorkQueue, busy: readonly Target[]): Promise<Chosen> {
   const commanded = queue.take();
   const { policies, plans, items } = await means.database.read(async (sql) => {
-    const standing = await readStanding(sql, cluster, [...commanded.keys()]);
-    const { policies } = await readPolicies(sql);
+    const [standing, { policies }] = await Promise.all([
+      readStanding(sql, cluster, [...commanded.keys()]),
+      readPolicies(sql),
+    ]);
     const plans = standing.filter((plan) =>
       policies.some(({ name, digest }) => name === plan.policy && digest === plan.policyDigest),
     );
@@ -66,14 +68,16 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
 
 /**
  * Executes batches of a cluster's queue. While one deletes, the next is read, backed up and proved, and the last one's outcomes
- * are committed. Only one deletes at a time, so a pause stops all but that one.
+ * are committed. Only one deletes at a time, so a pause stops all but that one. `onSettled` gets each batch's new outcomes,
+ * even if another batch then fails.
  */
 export async function takeTurn(
   means: Means,
   cluster: string,
   queue: WorkQueue,
   stopping?: AbortSignal,
-): Promise<Result[]> {
+  onSettled?: (results: readonly Result[]) => void,
+): Promise<void> {
   const runs: Promise<Result[]>[] = [];
   let last: Ahead | undefined;
   let failed = false;
@@ -83,7 +87,7 @@ export async function takeTurn(
       if (targets.length === 0) break;
       const batch = new Batch(means, cluster, policies, last).start(targets);
       runs.push(batch.settled);
-      batch.settled.catch(() => (failed = true));
+      batch.settled.then(onSettled, () => (failed = true));
       // The one before the last is committed, so that `choose` need know only of one.
       await runs.at(-2);
       last = batch;
@@ -91,5 +95,5 @@ export async function takeTurn(
   } finally {
     await Promise.allSettled(runs);
   }
-  return (await Promise.all(runs)).flat();
+  await Promise.all(runs);
 }
