@@ -25,6 +25,11 @@ describe('canonicalJson', () => {
   test('a date has the text that it has once stored', () =>
     expect(canonicalJson({ at: new Date(0) })).toBe('{"at":"1970-01-01T00:00:00.000Z"}'));
 
+  test('it writes every character as JSON does', () => {
+    const texts = Array.from({ length: 0x10000 }, (_, code) => `a${String.fromCharCode(code)}`);
+    expect(texts.filter((text) => canonicalJson(text) !== JSON.stringify(text))).toEqual([]);
+  });
+
   test('it loses nothing, and ignores the order of keys', () => {
     const reverse = (_, value) =>
       value && typeof value === 'object' && !Array.isArray(value)

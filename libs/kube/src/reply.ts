@@ -42,7 +42,7 @@ export function parseJson(text: string): unknown {
 
 /** Rejects when the connection ends before the body does. */
 export async function readReply(response: IncomingMessage, onData: () => void): Promise<Reply> {
-  const head = { code: response.statusCode ?? 0, headers: response.headers };
+  const { statusCode: code = 0, headers } = response;
   let bytes = await new Promise<Buffer | undefined>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -60,5 +60,7 @@ export async function readReply(response: IncomingMessage, onData: () => void): 
       if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
       throw error;
     });
-  return bytes ? { ...head, body: parseJson(bytes.toString()) } : { ...head, body: undefined, tooLarge: true };
+  return bytes
+    ? { code, headers, body: parseJson(bytes.toString()) }
+    : { code, headers, body: undefined, tooLarge: true };
 }

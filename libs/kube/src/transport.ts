@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { RequestOptions } from 'node:http';
+import type { OutgoingHttpHeaders, RequestOptions } from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import pLimit from 'p-limit';
 import { codeOf } from '#contracts';
@@ -117,18 +117,25 @@ export class Transport {
 
   private send(call: Call, { agent, headers: identity }: Credential): Promise<Answer> {
     const body = call.body && JSON.stringify(call.body);
-    const headers = {
-      accept: 'application/json',
-      'user-agent': 'gleaner',
-      ...(this.compress && call.pace === 'list' && { 'accept-encoding': 'gzip' }),
-      ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
-      ...call.headers,
-      ...identity,
-    };
+    // Without spreads, which cost a tenth of a whole call.
+    const headers: OutgoingHttpHeaders = { accept: 'application/json', 'user-agent': 'gleaner' };
+    if (this.compress && call.pace === 'list') headers['accept-encoding'] = 'gzip';
+    if (body) Object.assign(headers, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) });
+    Object.assign(headers, call.headers, identity);
+    const { protocol, hostname, port } = this.target;
     const streaming = call.pace === 'watch';
     const silenceMs = this.timeouts[streaming ? 'read' : call.pace];
     return exchange(
-      { ...this.target, agent, headers, method: call.method, path: this.prefix + call.path, signal: call.signal },
+      {
+        protocol,
+        hostname,
+        port,
+        agent,
+        headers,
+        method: call.method,
+        path: this.prefix + call.path,
+        signal: call.signal,
+      },
       { body, streaming, connectMs: this.timeouts.connect, silenceMs, sendIf: call.sendIf },
     );
   }

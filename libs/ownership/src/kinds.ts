@@ -39,7 +39,10 @@ const BUILT_IN_GROUPS = new Set(
   ].map((group) => `${group}.k8s.io`),
 );
 
-export const bareKind = (kind: string): string => kind.split('.', 1)[0] ?? kind;
+export function bareKind(kind: string): string {
+  const dot = kind.indexOf('.');
+  return dot < 0 ? kind : kind.slice(0, dot);
+}
 export const groupOf = (kind: string): string => kind.slice(bareKind(kind).length + 1);
 export const apiVersionOf = ({ kind, version }: KindInfo): string =>
   groupOf(kind) ? `${groupOf(kind)}/${version}` : version;
