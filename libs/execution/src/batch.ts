@@ -68,14 +68,15 @@ export class Batch {
   private async attempt(targets: readonly Target[]): Promise<Target[]> {
     const { database, ledger, vault, elapsedMs } = this.means;
     const uids = targets.map(({ item }) => item.fact.object.metadata.uid);
-    const prelude = await database.read(async (sql) => ({
-      intents: await readIntents(sql, this.cluster, uids),
-      at: await sql.now(),
-    }));
+    const [reached, { epoch, ...prelude }] = await Promise.all([
+      // In another cluster everything would look gone.
+      this.newSource().reach(this.cluster),
+      database.read(async (sql) => {
+        const [intents, at] = await Promise.all([readIntents(sql, this.cluster, uids), sql.now()]);
+        return { intents, at, epoch: at - elapsedMs() };
+      }),
+    ]);
     const now = prelude.at;
-    const epoch = now - elapsedMs();
-    // In another cluster everything would look gone.
-    const reached = await this.newSource().reach(this.cluster);
     if (isBlind(reached)) {
       this.results.push(...targets.map((target) => resultOf(target, 'Failed', { message: reached.blind })));
       return [];

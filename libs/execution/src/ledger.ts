@@ -81,18 +81,25 @@ export class Ledger {
     if (entries.length === 0) return new Set();
     const write = (): Promise<Set<string>> =>
       this.database.transaction(async (sql) => {
-        const plans = await readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]);
+        const [plans, known] = await Promise.all([
+          readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]),
+          readIntents(sql, cluster, entries.map(uidOf)),
+          sql.now(),
+        ]);
         const standing = new Set(plans.map(({ id }) => id));
         const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
-        const known = await readIntents(sql, cluster, wanted.map(uidOf));
         // A retry of the same versions has nothing to add.
         const held = ({ intent: { entry, version } }: JournalEntry): boolean => {
           const intent = known.get(entry.object.uid);
           return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
         };
         const fresh = wanted.filter((entry) => !held(entry));
-        if (fresh.length > 0 && this.journal) await writeJournalPosition(sql, await this.journal.append(fresh));
-        const open = await storeIntents(sql, fresh, known, prelude);
+        const storing = storeIntents(sql, fresh, known, prelude);
+        const appending = fresh.length > 0 ? this.journal?.append(fresh) : undefined;
+        // Neither may outlive the transaction, nor this turn at the journal.
+        await Promise.allSettled([storing, appending]);
+        const [open, position] = await Promise.all([storing, appending]);
+        if (position) await writeJournalPosition(sql, position);
         for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
         return open;
       });

@@ -25,12 +25,14 @@ import {
   metadataSuffices,
   needsOf,
   observe,
+  once,
   takeSnapshot,
   unknownCluster,
 } from '#ownership';
 import {
   type Database,
   RecordedSource,
+  type Sql,
   readCatalogue,
   readChildren,
   readClusters,
@@ -81,9 +83,27 @@ export function liveFact(
   return observe(known, { ...seen, at: AFTER_THE_RECORD, via: 'watch' })?.fact ?? (known as Fact);
 }
 
+// Every batch reaches its cluster twice. The same catalogue also keeps what the core has derived from it.
+const merged = once((known: Catalogue) => once((discovered: Catalogue) => mergeCatalogue(known, discovered)));
+const needsIn = once(({ name }: Cluster) =>
+  once((policies: readonly Policy[]) => once((catalogue: Catalogue) => needsOf(policies, name, catalogue))),
+);
+
+interface OnRecord {
+  readonly catalogue?: Catalogue;
+  readonly fingerprint?: string | null;
+  readonly retired?: boolean;
+}
+
+async function readRecord(sql: Sql, name: string): Promise<OnRecord> {
+  const row = (await readClusters(sql, [name])).get(name);
+  return { fingerprint: row?.fingerprint, retired: row?.retired, catalogue: row && (await readCatalogue(sql, row)) };
+}
+
 /** The executor's facts: who lives is read from the clusters, and only the past from the record. */
 export class LiveSource implements FactSource {
   private readonly reached = new Map<string, Promise<Reached | Blind>>();
+  private readonly records = new Map<string, Promise<OnRecord>>();
 
   constructor(
     private readonly clusters: Clusters,
@@ -124,17 +144,10 @@ export class LiveSource implements FactSource {
     return reached;
   }
 
-  private async recordOf(
-    name: string,
-  ): Promise<{ catalogue?: Catalogue; fingerprint?: string | null; retired?: boolean }> {
-    return this.database.read(async (sql) => {
-      const row = (await readClusters(sql, [name])).get(name);
-      return {
-        fingerprint: row?.fingerprint,
-        retired: row?.retired,
-        catalogue: row && (await readCatalogue(sql, row)),
-      };
-    });
+  private recordOf(name: string): Promise<OnRecord> {
+    const record = this.records.get(name) ?? this.database.read((sql) => readRecord(sql, name));
+    this.records.set(name, record);
+    return record;
   }
 
   private async connect(name: string): Promise<Reached | Blind> {
@@ -145,8 +158,8 @@ export class LiveSource implements FactSource {
     try {
       const [fingerprint, discovered] = await Promise.all([client.fingerprint(), client.discover()]);
       if (fingerprint !== record.fingerprint) return { blind: `another cluster now answers under the name ${name}` };
-      const catalogue = mergeCatalogue(record.catalogue, discovered);
-      return { client, catalogue, needs: needsOf(this.policies, name, catalogue) };
+      const catalogue = merged(record.catalogue)(discovered);
+      return { client, catalogue, needs: needsIn(client)(this.policies)(catalogue) };
     } catch (error) {
       return { blind: messageOf(error) };
     }

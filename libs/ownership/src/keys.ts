@@ -16,6 +16,9 @@ const childrenKey = (cluster: string, uid: string): string => `children|${cluste
 const placeKey = (cluster: string, kind: string, namespace = '', name = ''): string =>
   `place|${cluster}|${kind}|${namespace}|${name}`;
 
+/** Whether nearly all objects of a kind read the key, if one does. */
+export const isWideKey = (key: string): boolean => key.startsWith('kind|') || key.startsWith('cluster|');
+
 export function keysReadBy(query: ObjectsQuery | ChildrenQuery): string[] {
   if (query.type === 'children') return [childrenKey(query.cluster, query.uid), clusterKey(query.cluster)];
   const { cluster, kind, namespace, name, uid } = query;

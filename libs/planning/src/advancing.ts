@@ -19,9 +19,9 @@ import { rescope } from './scoping.js';
 /** How long a new plan waits for its cluster's first lists, which may hold more of the same owner's objects. */
 const LONGEST_WAIT_FOR_LISTS_MS = 30_000;
 
-async function startingClusters(sql: Sql, policies: readonly Policy[]): Promise<string[]> {
+async function startingClusters(sql: Sql, policies: readonly Policy[], fresh: readonly string[]): Promise<string[]> {
   const starting: string[] = [];
-  for (const [cluster, catalogue] of await readCatalogues(sql, await readFreshClusters(sql))) {
+  for (const [cluster, catalogue] of await readCatalogues(sql, fresh)) {
     const started = await readStartedKinds(sql, cluster);
     if ([...needsOf(policies, cluster, catalogue).keys()].some((kind) => !started.has(kind))) starting.push(cluster);
   }
@@ -35,8 +35,8 @@ export async function advance(sql: Sql): Promise<PlanStep[]> {
 }
 
 async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
-  const { policies } = await readPolicies(sql);
-  const starting = await startingClusters(sql, policies);
+  const [{ policies }, fresh] = await Promise.all([readPolicies(sql), readFreshClusters(sql)]);
+  const starting = await startingClusters(sql, policies, fresh);
   await rescope(sql, policies, await spread(sql));
 
   const open = await readOpenPlans(sql, starting, await sql.timestamp(-LONGEST_WAIT_FOR_LISTS_MS));
@@ -50,15 +50,21 @@ async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
   return steps;
 }
 
-/** `advance` in a transaction of its own, with any jump of the database's clock made good first. */
-export async function advanceSafely(database: Database, clock: ClockWatch): Promise<PlanStep[]> {
+async function spreadLocked(sql: Sql): Promise<PlanStep[]> {
+  const [{ policies }, clusters] = await Promise.all([readPolicies(sql), spread(sql)]);
+  await rescope(sql, policies, clusters);
+  return [];
+}
+
+/** `advance` in a transaction of its own, with any jump of the database's clock made good first. If no plan is `waiting`, it only spreads. */
+export async function advanceSafely(database: Database, clock: ClockWatch, waiting = true): Promise<PlanStep[]> {
   const { steps, now, started } = await database.derivation(async (sql) => {
     await lockJudging(sql);
     const started = clock.start();
     const now = await sql.now();
     const jump = clock.jumpAt(now);
     if (jump > 0) await postponePlans(sql, jump);
-    return { steps: await advanceLocked(sql), now, started };
+    return { steps: await (waiting ? advanceLocked : spreadLocked)(sql), now, started };
   });
   clock.accept(now, started);
   return steps;

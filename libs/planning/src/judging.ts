@@ -120,23 +120,23 @@ async function reopenLateDeletions(sql: Sql, cluster: string, facts: readonly Fa
 /** Judges the next batch of a cluster's queue. Gives how many objects that was: none if another planner is at it. */
 export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   if (!(await tryLockCluster(sql, cluster))) return 0;
-  const { count, queued, recorded, refusals } = await takeQueued(sql, cluster, OBJECTS_A_BATCH);
+  const [{ count, queued, recorded, refusals }, { policies }] = await Promise.all([
+    takeQueued(sql, cluster, OBJECTS_A_BATCH),
+    readPolicies(sql),
+  ]);
   if (count === 0) return 0;
-  const [{ policies }, now, facts] = [await readPolicies(sql), await sql.now(), queued.map(({ fact }) => fact)];
+  const [now, facts] = [await sql.now(), queued.map(({ fact }) => fact)];
   const judgements = await judgeAll(facts, policies, new RecordedSource(sql), now);
 
   const proposing = judgements.flatMap(({ rulings }) => rulings.filter(({ proposal }) => proposal));
   const losses = new Set(proposing.flatMap(({ proposal }) => proposal?.loss ?? []));
   const places = proposing.map(({ finding }) => placeOf(finding.object));
-  const placing = new Placing(cluster, await readJoinable(sql, cluster, [...losses]), now);
-  const recording = new Recording(
-    policies,
-    byName(recorded),
-    byName(refusals),
-    await readReturning(sql, places, KEEPS_RETURNING.deletions, KEEPS_RETURNING.withinMs),
-    placing,
-    now,
-  );
+  const [joinable, returning] = await Promise.all([
+    readJoinable(sql, cluster, [...losses]),
+    readReturning(sql, places, KEEPS_RETURNING.deletions, KEEPS_RETURNING.withinMs),
+  ]);
+  const placing = new Placing(cluster, joinable, now);
+  const recording = new Recording(policies, byName(recorded), byName(refusals), returning, placing, now);
   judgements.forEach((judgement, i) => recording.add(queued[i]!, judgement));
   const ended = [...recording.recorded.values()];
   for (const each of ended) placing.withdraw(each);

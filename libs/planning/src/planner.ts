@@ -110,10 +110,10 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     await this.adoptPolicies();
     let pending = await this.routine.read(readPending);
     if (pending.touched || pending.waiting) {
-      const steps = await advanceSafely(this.routine, this.clock);
+      const steps = await advanceSafely(this.routine, this.clock, pending.waiting);
       if (steps.some(({ state }) => state === 'Running')) this.bells.commands.ring();
-      if (pending.touched) pending = await this.routine.read(readPending);
     }
+    if (pending.touched) pending = await this.routine.read(readPending);
     let judged = 0;
     for (const cluster of pending.dirtyClusters)
       judged += await this.routine.derivation((sql) => judgeNext(sql, cluster));

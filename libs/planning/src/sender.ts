@@ -63,10 +63,15 @@ export class Sender {
   async sendCommands(): Promise<void> {
     const commands = await this.database.derivation(async (sql) => {
       const now = await sql.now();
+      const [plans, marks, restores] = await Promise.all([
+        takeOutgoing(sql),
+        takeOutgoingMarks(sql),
+        takeOutgoingRestores(sql),
+      ]);
       return [
-        ...(await takeOutgoing(sql)).flatMap((outgoing) => commandsFor(outgoing, now)),
-        ...(await takeOutgoingMarks(sql)).map((marks) => message('dev.gleaner.command.mark', now, marks)),
-        ...(await takeOutgoingRestores(sql)).map((restore) => message('dev.gleaner.command.restore', now, restore)),
+        ...plans.flatMap((outgoing) => commandsFor(outgoing, now)),
+        ...marks.map((each) => message('dev.gleaner.command.mark', now, each)),
+        ...restores.map((restore) => message('dev.gleaner.command.restore', now, restore)),
       ];
     });
     if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);

@@ -62,11 +62,8 @@ export class StreamIntake {
   ) {}
 
   async take(messages: readonly StreamMessage[]): Promise<void> {
-    const streams = await readStreams(
-      this.sql,
-      messages.map(({ data }) => data),
-    );
-    await this.load(messages);
+    const names = messages.map(({ data }) => data);
+    const [streams] = await Promise.all([readStreams(this.sql, names), this.load(messages)]);
     const moved = new Map<string, StreamName & Stream>();
     for (const message of messages) {
       const { cluster, kind } = message.data;

@@ -1,8 +1,11 @@
-import { DataSource, type DataSourceOptions, type EntityManager, type QueryRunner } from 'typeorm';
+import { DataSource, type DataSourceOptions, type QueryRunner } from 'typeorm';
 import { UserError, codeOf } from '#contracts';
+import { Sql } from './connection.js';
 import { ENTITIES } from './entities.js';
 import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
-import { type Outcome, runPrepared, tune } from './routine.js';
+import { tune } from './routine.js';
+
+export { Sql };
 
 const MIGRATIONS = [Initial1798156800000];
 
@@ -10,51 +13,7 @@ const UNDEFINED_TABLE = '42P01';
 
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
-/** One connection, in a transaction or not. */
-export class Sql {
-  private time?: number;
-
-  constructor(
-    private readonly runner: QueryRunner,
-    private readonly clock?: () => number,
-    private readonly routine = false,
-  ) {}
-
-  get manager(): EntityManager {
-    return this.runner.manager;
-  }
-
-  async rows<Row>(text: string, ...parameters: unknown[]): Promise<Row[]> {
-    return (await this.run(text, parameters)).rows as Row[];
-  }
-
-  /** Gives how many rows the statement changed. */
-  async count(text: string, ...parameters: unknown[]): Promise<number> {
-    return (await this.run(text, parameters)).rowCount ?? 0;
-  }
-
-  /** The database's time, read once: every service shares this clock. */
-  async now(): Promise<number> {
-    this.time ??=
-      this.clock?.() ?? (await this.rows<{ now: Date }>('select clock_timestamp() as now'))[0]?.now.getTime();
-    return this.time ?? NaN;
-  }
-
-  /** Spares `now` its question, with a reading that another statement gave. */
-  noteTime(time: Date | undefined): void {
-    this.time ??= this.clock?.() ?? time?.getTime();
-  }
-
-  async timestamp(offsetMs = 0): Promise<string> {
-    return new Date((await this.now()) + offsetMs).toISOString();
-  }
-
-  private async run(text: string, parameters: unknown[]): Promise<Outcome> {
-    if (this.routine) return runPrepared(this.runner, text, parameters);
-    const { records, affected } = await this.runner.query(text, parameters, true);
-    return { rows: records, rowCount: affected ?? 0 };
-  }
-}
+type Run<Result> = (work: (sql: Sql) => Promise<Result>, inTransaction: boolean) => Promise<Result>;
 
 export class Database {
   /** The database's clock, where there is no need to ask it: in this process, or in a simulation. */
@@ -96,13 +55,11 @@ export class Database {
 
   /** Inside `work`, use only its `Sql`: the embedded database has a single connection. */
   async read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) => work(new Sql(runner, this.clock, this.isRoutine)));
+    return this.withRunner((_, run) => run(work, false));
   }
 
   async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) =>
-      runner.manager.transaction(() => work(new Sql(runner, this.clock, this.isRoutine))),
-    );
+    return this.withRunner((runner, run) => runner.manager.transaction(() => run(work, true)));
   }
 
   /**
@@ -110,10 +67,10 @@ export class Database {
    * only with all that came after it: any later commit that does wait, such as an intent's, makes this one durable too.
    */
   async derivation<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner(async (runner) => {
+    return this.withRunner(async (runner, run) => {
       try {
         await runner.query('start transaction; set local synchronous_commit = off');
-        const result = await work(new Sql(runner, this.clock, this.isRoutine));
+        const result = await run(work, true);
         await runner.query('commit');
         return result;
       } catch (error) {
@@ -125,20 +82,22 @@ export class Database {
 
   /** Reads from one snapshot, so that several queries agree. */
   async snapshot<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) =>
-      runner.manager.transaction('REPEATABLE READ', () => work(new Sql(runner, this.clock, this.isRoutine))),
-    );
+    return this.withRunner((runner, run) => runner.manager.transaction('REPEATABLE READ', () => run(work, true)));
   }
 
   async close(): Promise<void> {
     if (this.source.isInitialized) await this.source.destroy();
   }
 
-  private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>): Promise<Result> {
+  private async withRunner<Result>(use: (runner: QueryRunner, run: Run<Result>) => Promise<Result>): Promise<Result> {
     const runner = this.source.createQueryRunner();
     try {
       return await tune(runner, this.isRoutine)
-        .then(() => work(runner))
+        .then((routine) =>
+          use(runner, (work, inTransaction) =>
+            new Sql(runner, { clock: this.clock, routine, inTransaction }).complete(work),
+          ),
+        )
         .finally(() => runner.release());
     } catch (error) {
       if (codeOf(error) === UNDEFINED_TABLE) this.onMissingTable?.();

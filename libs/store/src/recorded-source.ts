@@ -44,8 +44,7 @@ export class RecordedSource implements FactSource {
 
   private async objects(queries: readonly ObjectsQuery[]): Promise<Answers['objects'][]> {
     // The streams are read first: a list that finishes in between must not make a partial answer look whole.
-    const streams = await readStreams(this.sql, queries);
-    const facts = await readFacts(this.sql, queries);
+    const [streams, facts] = await Promise.all([readStreams(this.sql, queries), readFacts(this.sql, queries)]);
     const answers: Answers['objects'][] = [];
     for (const [i, { cluster, kind, contents }] of queries.entries()) {
       const stream = streams.get(streamKey(cluster, kind));

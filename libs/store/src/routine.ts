@@ -19,21 +19,26 @@ const inRoutine = new WeakSet<Connection>();
 const names = new Map<string, string>();
 let serial = 0;
 
-/** Sets a connection up for routine work or for any other. Call it outside a transaction, whose end could undo it. */
-export async function tune(runner: QueryRunner, routine: boolean): Promise<void> {
+/** Sets a connection up for routine work, and then gives it, or for any other. Call it outside a transaction, whose end could undo it. */
+export async function tune(runner: QueryRunner, routine: boolean): Promise<Connection | undefined> {
   const connection = (await runner.connect()) as Connection;
-  if (inRoutine.has(connection) === routine) return;
-  await connection.query(routine ? ROUTINE : USUAL);
+  if (inRoutine.has(connection) !== routine) await connection.query(routine ? ROUTINE : USUAL);
   if (routine) inRoutine.add(connection);
   else inRoutine.delete(connection);
+  return routine ? connection : undefined;
 }
 
-export async function runPrepared(runner: QueryRunner, text: string, values: unknown[]): Promise<Outcome> {
+export async function runPrepared(
+  runner: QueryRunner,
+  connection: Connection,
+  text: string,
+  values: unknown[],
+): Promise<Outcome> {
   if (!names.has(text) && names.size < MOST_PREPARED) names.set(text, `gleaner_${++serial}`);
   try {
     // After a lost connection, TypeORM gives the error that says so.
     if (runner.isReleased) await runner.query(text, values);
-    return await ((await runner.connect()) as Connection).query({ text, values, name: names.get(text) });
+    return await connection.query({ text, values, name: names.get(text) });
   } catch (error) {
     if (codeOf(error) === RESULT_TYPE_CHANGED) names.delete(text);
     throw error;

@@ -65,6 +65,7 @@ export async function openServer(url: string, settings: Partial<DatabaseSettings
     connectTimeoutMS: 5000,
     extra: {
       Client: clientFor(target, dialling),
+      pipeline: true,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
       // It frees the locks of a process that was suspended in a transaction.

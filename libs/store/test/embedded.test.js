@@ -38,6 +38,37 @@ describe.each(['usual', 'routine'])('%s work', (kind) => {
     expect(await rows(on(), 'delete from things returning n')).toEqual([{ n: 2 }]);
   });
 
+  describe.each(['transaction', 'derivation'])('statements sent in a %s', (method) => {
+    const INSERT = 'insert into things values ($1)';
+    const kept = async () => (await rows(on(), 'delete from things returning n')).map(({ n }) => n);
+
+    test('run in order, before what is asked next', async () => {
+      const seen = await on()[method](async (sql) => {
+        await sql.send(INSERT, 1);
+        await sql.send('update things set n = n + $1', 6);
+        return sql.rows('select n from things');
+      });
+      expect([seen, await kept()]).toEqual([[{ n: 7 }], [7]]);
+    });
+
+    test.each([
+      ['last', () => 'done'],
+      ['before a write', (sql) => sql.send(`${INSERT} -- ${method}`, 3)],
+      ['before a read', (sql) => sql.rows(`select $1::text -- ${method}`, 'x')],
+    ])('fail it with their own error, when %s', async (_, next) => {
+      const work = async (sql) => {
+        await sql.send(INSERT, 1);
+        await sql.send(INSERT, 1);
+        return next(sql);
+      };
+      await expect(on()[method](work)).rejects.toMatchObject({ code: '23505' });
+      expect(await kept()).toEqual([]);
+      // What Postgres refused to prepare after the failure is prepared again.
+      await on()[method](async (sql) => next(sql));
+      await kept();
+    });
+  });
+
   test('megabytes go in and come out whole', async () => {
     const text = 'äö€😀'.repeat(400_000);
     expect((await rows(on(), 'select $1::text as text', text))[0].text === text).toBe(true);

@@ -7,11 +7,21 @@ export interface Engine {
   close(): Promise<void>;
 }
 
+const SETTINGS = [
+  'max_wal_size=64MB',
+  'min_wal_size=32MB',
+  // These serve replicas, syncs and other sessions, and it has none of them.
+  'wal_level=minimal',
+  'max_wal_senders=0',
+  'wal_init_zero=off',
+  'track_activities=off',
+];
+
 /** Without a folder it lives in memory. */
 export async function startEngine(dataDir?: string): Promise<Engine> {
   const db = await PGlite.create({
     dataDir,
-    startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
+    startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
   });
   return {
     async ask(request) {

@@ -35,7 +35,7 @@ export async function pgliteDriver(engine: Engine): Promise<{ Pool: new () => Ev
     sslnegotiation: 'postgres',
     options: ' ',
   } as const;
-  const client = new pg.Client({ ...settings, stream: () => socketTo(engine) });
+  const client = new pg.Client({ ...settings, pipeline: true, stream: () => socketTo(engine) });
   await client.connect();
   const inTurn = pLimit(1);
 

@@ -44,7 +44,7 @@ function differenceIn({ stored, logged }: Life): Difference[] {
 async function readUnsettled(sql: Sql, ids: readonly string[]): Promise<Set<string>> {
   const rows = await sql.rows<{ id: string }>(
     `with pending as materialized (
-       select array(select unnest(keys) from touched) as keys, array(select unnest(clusters) from touched) as clusters
+       select array(select unnest(array[key, -key]) from touched, unnest(keys) as key) as keys, array(select unnest(clusters) from touched) as clusters
      )
      select o.id from pending, unnest($1::bigint[]) as given(id), lateral (select * from objects where id = given.id offset 0) o
      where o.cluster = any(pending.clusters)

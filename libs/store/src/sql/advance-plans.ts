@@ -61,7 +61,7 @@ export async function readSpending(sql: Sql, policy: string, periodMs: number): 
 /** A plan that has needed approval, or has started, takes no more objects. */
 export async function writeSteps(sql: Sql, steps: readonly PlanStep[]): Promise<void> {
   if (steps.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `update plans p set state = s.state, reasons = s.reasons, sealed = true,
        started_at = case when s.state = 'Running' then $2::timestamptz end
      from jsonb_to_recordset($1::text::jsonb) as s(id text, state text, reasons text[])
@@ -73,7 +73,7 @@ export async function writeSteps(sql: Sql, steps: readonly PlanStep[]): Promise<
 
 /** Moves the ends of all grace periods on, after the clock has jumped ahead. */
 export async function postponePlans(sql: Sql, ms: number): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `with open as (
        update plans set due_at = due_at + $1::float8 * interval '1 millisecond' where state in ('Waiting', 'NeedsApproval') returning id
      )

@@ -1,7 +1,7 @@
 import type { AuditEntry } from '#contracts';
 import type { Sql } from '../database.js';
-import { chain } from '../trail/chain.js';
-import { json, storable } from './values.js';
+import { chainText } from '../trail/chain.js';
+import { storableCanonical } from './values.js';
 
 /** Appends to the trail. It locks the head until the commit, so make it a transaction's last step. */
 export async function appendAudit(sql: Sql, entries: readonly AuditEntry[]): Promise<void> {
@@ -10,17 +10,18 @@ export async function appendAudit(sql: Sql, entries: readonly AuditEntry[]): Pro
   if (!head) throw new Error('the table audit_head has lost its row');
   const time = await sql.timestamp();
   let [id, hash] = [Number(head.id), head.hash];
-  const rows = storable(entries).map((entry) => {
-    const record = { ...entry, id: ++id, time };
-    return { id, record, hash: (hash = chain(hash, record)) };
+  const rows = entries.map((entry) => {
+    const record = storableCanonical({ ...entry, id: ++id, time });
+    hash = chainText(hash, record);
+    return `{"id":${id},"record":${record},"hash":"${hash}"}`;
   });
-  await sql.rows(
+  await sql.send(
     `with appended as (
        insert into audit (id, record, hash, time)
        select *, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as r(id bigint, record jsonb, hash text)
      )
      update audit_head set id = $3, hash = $4`,
-    json(rows),
+    `[${rows.join()}]`,
     time,
     id,
     hash,

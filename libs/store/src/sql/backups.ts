@@ -16,7 +16,7 @@ export interface Backup extends ObjectRef {
 const MOST_BYTES_A_STATEMENT = 16 * 2 ** 20;
 
 async function insert(sql: Sql, backups: readonly Backup[]): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `insert into backups
      select distinct on (plan, target, uid)
        plan, target, uid, cluster, kind, coalesce(namespace, ''), name, parents, "keyId", decode(sealed, 'base64'), $2::timestamptz
@@ -90,7 +90,7 @@ export const readBackupsUnder = (
 
 /** `was` is the key that each had: one that has been replaced meanwhile is left alone. */
 export async function resealBackups(sql: Sql, backups: readonly (Backup & { was: string })[]): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `update backups b set key_id = g."keyId", sealed = decode(g.sealed, 'base64')
      from jsonb_to_recordset($1::text::jsonb) as g(plan text, target text, uid text, was text, "keyId" text, sealed text)
      where b.plan_id = g.plan and b.target_uid = g.target and b.uid = g.uid and b.key_id = g.was`,

@@ -25,7 +25,7 @@ export interface LogEvent {
 
 export async function appendEvents(sql: Sql, events: readonly LogEvent[]): Promise<void> {
   if (events.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into events (time, type, cluster, kind, uid, data)
      select * from jsonb_to_recordset($1::text::jsonb)
        as e(time timestamptz, type text, cluster text, kind text, uid text, data jsonb)`,

@@ -36,7 +36,7 @@ export interface NewPlan {
 
 export async function insertPlans(sql: Sql, plans: readonly NewPlan[]): Promise<void> {
   if (plans.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, created_at, due_at)
      select *, $2::timestamptz, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as p(
        id text, policy text, "policyDigest" text, cluster text, loss text, owner jsonb, "ownerKey" text, cause text, state text)`,
@@ -60,7 +60,7 @@ export interface ItemWrite {
 /** Writes the items, sums their plans up again, and cancels those that are left empty. */
 export async function writeItems(sql: Sql, items: readonly ItemWrite[]): Promise<void> {
   if (items.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, holds_data, due_at)
      select * from jsonb_to_recordset($1::text::jsonb) as g(
        plan text, id bigint, state text, rank smallint, weight integer, needs text[], "holdsData" boolean, "dueAt" timestamptz)
@@ -69,7 +69,7 @@ export async function writeItems(sql: Sql, items: readonly ItemWrite[]): Promise
        due_at = case when i.state = 'Pending' then i.due_at else excluded.due_at end`,
     json(items.map((item) => ({ ...item, dueAt: iso(item.dueAt) }))),
   );
-  await sql.rows(
+  await sql.send(
     `update plans p set
        weight = coalesce(sums.weight, 0),
        due_at = coalesce(sums.due_at, p.due_at),

@@ -25,7 +25,6 @@ const toRow = (entry: Deletion): object => ({
   uid: entry.object.uid,
   place: placeOf(entry.object),
   plan: entry.plan,
-  entry,
 });
 
 const GIVEN = `select distinct on (uid, cluster) * from jsonb_to_recordset($1::text::jsonb)
@@ -71,7 +70,7 @@ export async function openIntents(sql: Sql, intents: readonly Intent[], prelude?
      where (i.state not in ${FINAL} or i.time < $3::timestamptz)
        and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
      returning uid`,
-    json(intents.map(({ entry, version }) => ({ ...toRow(entry), state: 'Open', version }))),
+    json(intents.map(({ entry, version }) => ({ ...toRow(entry), state: 'Open', version, entry }))),
     await sql.timestamp(),
     iso(prelude?.at ?? 0),
     versions ? json(versions) : null,
@@ -79,7 +78,10 @@ export async function openIntents(sql: Sql, intents: readonly Intent[], prelude?
   return new Set(rows.map(({ uid }) => uid));
 }
 
-/** Gives the UIDs whose intent this call closed. The others were closed before, and have their record. */
+/**
+ * Gives the UIDs whose intent this call closed. The others were closed before, and have their record.
+ * One that was never open has no backup and never opens, so its entry stays empty.
+ */
 export async function closeIntents(
   sql: Sql,
   closings: readonly { entry: Deletion; state: Exclude<StoredIntent['state'], 'Open'> }[],
@@ -91,7 +93,7 @@ export async function closeIntents(
        plan_id = case when excluded.state = 'Deleted' then excluded.plan_id else i.plan_id end
      where i.state not in ${FINAL} and (excluded.state <> 'Refused' or (i.state = 'Open' and i.plan_id = excluded.plan_id))
      returning uid`,
-    json(closings.map(({ entry, state }) => ({ ...toRow(entry), state }))),
+    json(closings.map(({ entry, state }) => ({ ...toRow(entry), state, entry: {} }))),
     await sql.timestamp(),
   );
   return new Set(rows.map(({ uid }) => uid));
@@ -108,7 +110,7 @@ export async function reopenRefused(
   gone: readonly { uid: string; at: number }[],
 ): Promise<void> {
   if (gone.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `update intents i set state = 'Open'
      from jsonb_to_recordset($2::text::jsonb) as g(uid text, at timestamptz)
      where i.uid = g.uid and i.uid = any($3::text[]) and i.cluster || '' = $1 and i.state = 'Refused'

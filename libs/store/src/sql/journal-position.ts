@@ -12,7 +12,7 @@ export async function readJournalPosition(sql: Sql): Promise<JournalPosition | u
 }
 
 export async function writeJournalPosition(sql: Sql, { segment, bytes }: JournalPosition): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `insert into journal_position (segment, bytes) values ($1, $2)
      on conflict (only_row) do update set segment = excluded.segment, bytes = excluded.bytes`,
     segment,

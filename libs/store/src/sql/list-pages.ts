@@ -3,11 +3,11 @@ import type { Sql } from '../database.js';
 import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from './read-objects.js';
 
 export async function addListPage(sql: Sql, cluster: string, kind: string, uids: readonly string[]): Promise<void> {
-  await sql.rows('insert into list_pages values ($1, $2, $3::text[])', cluster, kind, uids);
+  await sql.send('insert into list_pages values ($1, $2, $3::text[])', cluster, kind, uids);
 }
 
 export async function dropListPages(sql: Sql, cluster: string, kind: string): Promise<void> {
-  await sql.rows('delete from list_pages where cluster = $1 and kind = $2', cluster, kind);
+  await sql.send('delete from list_pages where cluster = $1 and kind = $2', cluster, kind);
 }
 
 /** Some of the live objects that the finished list does not hold. */

@@ -20,7 +20,7 @@ export async function writeMarkNeeds(
 ): Promise<void> {
   const idsOf = (wanted: (each: (typeof judged)[number]) => boolean): string[] =>
     judged.filter(wanted).map(({ id }) => id);
-  await sql.rows(
+  await sql.send(
     `with gone as (delete from marks where object_id = any($2::bigint[])),
      done as (update marks set due_at = null where object_id = any($3::bigint[]) and due_at is not null)
      insert into marks (object_id, policies, cluster, due_at)
@@ -71,7 +71,7 @@ export async function readMarkNeeds(
 
 /** A result without a failure is a write. */
 export async function writeMarkResults(sql: Sql, results: readonly { id: string; failure?: string }[]): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `update marks m set failure = r.failure,
        writes = case when counted_from > $3::timestamptz then writes else 0 end + (r.failure is null)::integer,
        counted_from = case when counted_from > $3::timestamptz then counted_from else $2::timestamptz end

@@ -19,7 +19,7 @@ export async function readOffset(sql: Sql, topic: string, partition: number): Pr
 }
 
 export async function writeOffset(sql: Sql, topic: string, partition: number, offset: Offset): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `insert into offsets values ($1, $2, $3, $4, $5) on conflict (topic, partition) do update set
        next_offset = excluded.next_offset, end_offset = excluded.end_offset, last_time = excluded.last_time`,
     topic,
@@ -38,7 +38,7 @@ export async function setAside(
   messages: readonly { offset: string; error: string }[],
 ): Promise<void> {
   if (messages.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into unreadable_messages
      select $1, $2, *, $4::timestamptz from jsonb_to_recordset($3::text::jsonb) as m("offset" bigint, error text)
      on conflict do nothing`,

@@ -1,12 +1,12 @@
 // What needs judging. `touched` holds changed keys; spreading them puts their readers into `dirty`.
 import type { Sql } from '../database.js';
-import { hashed } from './values.js';
+import { hashed, iso } from './values.js';
 
 /** `clusters` are those in which the kinds that policies cover may have changed. */
 export async function touch(sql: Sql, keys: Iterable<string>, clusters: Iterable<string> = []): Promise<void> {
   const [hashes, names] = [[...keys].map(hashed), [...clusters]];
   if (hashes.length + names.length > 0)
-    await sql.rows('insert into touched values ($1::bigint[], $2::text[])', hashes, names);
+    await sql.send('insert into touched values ($1::bigint[], $2::text[])', hashes, names);
 }
 
 const NOT_QUEUED = 'not exists (select from dirty where object_id = o.id offset 0)';
@@ -18,8 +18,8 @@ export async function spread(sql: Sql): Promise<string[]> {
      due as (update readers set recheck_at = null where recheck_at <= $1::timestamptz returning object_id),
      changed as (select distinct unnest(keys) as key from taken),
      kinds as (
-       select cluster, kind, array_agg(key) as keys
-       from changed k, lateral (select cluster, kind from wide_reads where key = k.key offset 0) w group by 1, 2
+       select cluster, kind, array_agg(-key) as keys
+       from changed k, lateral (select cluster, kind from wide_reads where key = -k.key offset 0) w group by 1, 2
      ),
      wanted as (
        select r.object_id from changed k, lateral (select object_id from reads where key = k.key offset 0) r
@@ -40,7 +40,7 @@ export async function spread(sql: Sql): Promise<string[]> {
 
 export async function queueKinds(sql: Sql, cluster: string, kinds: readonly string[]): Promise<void> {
   if (kinds.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into dirty (cluster, object_id)
      select cluster, id from objects where cluster = $1 and kind = any($2::text[]) and lived_until is null`,
     cluster,
@@ -50,12 +50,12 @@ export async function queueKinds(sql: Sql, cluster: string, kinds: readonly stri
 
 export async function queueObjects(sql: Sql, cluster: string, ids: readonly string[]): Promise<void> {
   if (ids.length > 0)
-    await sql.rows('insert into dirty (cluster, object_id) select $1, unnest($2::bigint[])', cluster, ids);
+    await sql.send('insert into dirty (cluster, object_id) select $1, unnest($2::bigint[])', cluster, ids);
 }
 
 export async function queueUids(sql: Sql, cluster: string, uids: readonly string[]): Promise<void> {
   if (uids.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into dirty (cluster, object_id) select $1, id from objects where uid = any($2::text[]) and cluster || '' = $1`,
     cluster,
     uids,
@@ -72,18 +72,20 @@ export interface Pending {
   readonly outgoing: boolean;
 }
 
+const NOW = '(select coalesce($1::timestamptz, clock_timestamp()))';
+
 /** One cheap look at what there is to do. */
 export async function readPending(sql: Sql): Promise<Pending> {
   const [pending] = await sql.rows<Pending>(
     `select
-       exists (select from touched) or exists (select from readers where recheck_at <= $1::timestamptz) as touched,
+       exists (select from touched) or exists (select from readers where recheck_at <= ${NOW}) as touched,
        array(select name from clusters c where exists (select from dirty where cluster = c.name offset 0)) as "dirtyClusters",
        exists (select from plans where state = 'Waiting') or
          exists (select from plans where state = 'NeedsApproval' and horizon is null) as waiting,
        exists (select from plans where state = 'Running') or
-         exists (select from marks where due_at <= $1::timestamptz) or
+         exists (select from marks where due_at <= ${NOW}) or
          exists (select from restore_items where state = 'Pending') as outgoing`,
-    await sql.timestamp(),
+    iso(sql.knownTime) ?? null,
   );
   return pending ?? { touched: false, dirtyClusters: [], waiting: false, outgoing: false };
 }

@@ -69,16 +69,21 @@ export function fromJson(row: FactJson): StoredFact {
 }
 
 /** `offset 0` keeps the look-up a nested loop over an index, whatever the statistics say. */
-async function lookUp(sql: Sql, queries: readonly object[], condition: string): Promise<(FactRow & { i: number })[]> {
+async function lookUp(
+  sql: Sql,
+  queries: readonly object[],
+  condition: string,
+): Promise<{ i: number; fact: StoredFact }[]> {
   if (queries.length === 0) return [];
-  return sql.rows(
-    `select q.i, o.*
+  const rows = await sql.rows<{ i: number; row: FactJson }>(
+    `select q.i, o.row
      from jsonb_to_recordset($1::text::jsonb) as q(
        i integer, id bigint, cluster text, kind text, namespace text, name text, uid text, labels jsonb, dead boolean, parent bigint),
-     lateral (select ${FACT_COLUMNS} from objects o where ${condition} offset 0) o
+     lateral (select o.id, ${FACT_JSON} as row from objects o where ${condition} offset 0) o
      order by o.id`,
     json(queries),
   );
+  return rows.map(({ i, row }) => ({ i, fact: fromJson(row) }));
 }
 
 export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<StoredFact[]> {
@@ -88,7 +93,7 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
       ids.map((id) => ({ id })),
       'o.id = q.id',
     )
-  ).map(toFact);
+  ).map(({ fact }) => fact);
 }
 
 /**
@@ -121,9 +126,9 @@ export async function readFacts(sql: Sql, queries: readonly ObjectsQuery[]): Pro
     (shapes.get(condition) ?? shapes.set(condition, []).get(condition))?.push({ ...query, i });
   });
   for (const [condition, alike] of shapes)
-    for (const row of await lookUp(sql, alike, condition)) {
-      const [query, fact] = [queries[row.i], toFact(row)];
-      if (query && matches(query, fact)) answers[row.i]?.push(fact);
+    for (const { i, fact } of await lookUp(sql, alike, condition)) {
+      const query = queries[i];
+      if (query && matches(query, fact)) answers[i]?.push(fact);
     }
   return answers;
 }
@@ -136,9 +141,8 @@ export async function readChildren(sql: Sql, queries: readonly ChildrenQuery[]):
     `o.parents @> array[q.parent] and o.parents is not null and o.cluster || '' = q.cluster and o.lived_until is null
      and exists (select from streams s where s.cluster = o.cluster and s.kind = o.kind and s.listed offset 0)`,
   );
-  for (const row of rows)
-    if (row.snapshot.metadata.ownerReferences?.some(({ uid }) => uid === queries[row.i]?.uid))
-      answers[row.i]?.push(toFact(row));
+  for (const { i, fact } of rows)
+    if (fact.object.metadata.ownerReferences?.some(({ uid }) => uid === queries[i]?.uid)) answers[i]?.push(fact);
   return answers;
 }
 

@@ -1,7 +1,8 @@
+import { isWideKey } from '#ownership';
 import type { Sql } from '../database.js';
 import { hashing, iso, json } from './values.js';
 
-/** A row of `readers`. */
+/** A row of `readers`. A wide key is negative. Spreading looks for every key both ways, so that bears only on cost. */
 export interface Read {
   readonly keys: readonly number[];
   readonly recheckAt?: number;
@@ -14,9 +15,6 @@ export interface Reader {
   readonly recheckAt?: number;
   readonly before?: Read;
 }
-
-/** Spreading looks for every key in both `reads` and `wide_reads`, so this choice bears only on cost. */
-const isWide = (key: string): boolean => key.startsWith('kind|') || key.startsWith('cluster|');
 
 const WRITE = `
   with given as (
@@ -52,25 +50,26 @@ export async function writeReaders(sql: Sql, cluster: string, readers: readonly 
     const [had, has] = [new Set(before?.keys), new Set<number>()];
     const added: number[] = [];
     for (const key of keys) {
-      const hash = hashOf(key);
+      const hash = isWideKey(key) ? -hashOf(key) : hashOf(key);
       if (has.has(hash)) continue;
       has.add(hash);
       if (had.has(hash)) continue;
-      if (isWide(key)) wide.set(kind, (wide.get(kind) ?? new Set<number>()).add(hash));
+      if (hash < 0) wide.set(kind, (wide.get(kind) ?? new Set<number>()).add(hash));
       else added.push(hash);
     }
     const removed = before?.keys.filter((key) => !has.has(key)) ?? [];
     if (removed.length === 0 && has.size === had.size && before?.recheckAt === recheckAt) continue;
+    const unread = removed.filter((key) => key >= 0);
     changes.push({
       id,
       known: before !== undefined,
       keys: literal(has),
       added: literal(added),
-      removed: removed.length > 0 ? literal(removed) : undefined,
+      removed: unread.length > 0 ? literal(unread) : undefined,
       recheck_at: iso(recheckAt),
     });
   }
   if (changes.length === 0) return;
   const kinds = [...wide].flatMap(([kind, keys]) => [...keys].map((key) => ({ key, kind })));
-  await sql.rows(WRITE, json(changes), json(kinds), cluster);
+  await sql.send(WRITE, json(changes), json(kinds), cluster);
 }

@@ -8,7 +8,7 @@ export async function writeRefusals(
   refusals: readonly (FindingName & Omit<Refusal, 'at' | 'count'>)[],
 ): Promise<void> {
   if (refusals.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into refusals
      select distinct on (id, policy) *, $2::timestamptz, 1
      from jsonb_to_recordset($1::text::jsonb) as r(id bigint, policy text, loss text, reason text, message text)

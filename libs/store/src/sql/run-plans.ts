@@ -95,8 +95,8 @@ export async function noteProgress(sql: Sql, ids: readonly string[]): Promise<vo
   if (ids.length === 0) return;
   const now = await sql.timestamp();
   // This also takes the rows' locks, so that of two executors the later one sees the other's items.
-  await sql.rows('update plans set sent_at = $2 where id = any($1::text[])', ids, now);
-  await sql.rows(
+  await sql.send('update plans set sent_at = $2 where id = any($1::text[])', ids, now);
+  await sql.send(
     `update plans p set finished_at = $2, (weight, state, message) = (
        select coalesce(sum(weight), 0), case when sum(weight) is null then 'Cancelled' else 'Done' end,
          case when sum(weight) is null then 'the live check refused all of its objects' end

@@ -44,7 +44,7 @@ export async function readStreams(sql: Sql, names: readonly StreamName[]): Promi
 
 export async function writeStreams(sql: Sql, streams: readonly (StreamName & Stream)[]): Promise<void> {
   if (streams.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `insert into streams (cluster, kind, watcher, epoch, next_number, past_epochs, phase, listed, blind, paths,
        list_started_at, list_count, heard_at, lapse)
      select * from jsonb_to_recordset($1::text::jsonb) as s(
@@ -74,7 +74,7 @@ export async function readStartedKinds(sql: Sql, cluster: string): Promise<Set<s
 
 /** Has every stream listed again. */
 export async function breakStreams(sql: Sql, why: string): Promise<void> {
-  await sql.rows(`update streams set phase = 'broken', blind = $1 where phase <> 'stopped'`, why);
+  await sql.send(`update streams set phase = 'broken', blind = $1 where phase <> 'stopped'`, why);
 }
 
 /** The kinds of which the planner has heard anything in a cluster. */

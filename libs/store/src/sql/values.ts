@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { canonicalJson } from '#contracts';
 
 const UNSTORABLE = /\\\\|\\u0000|\\ud[89a-f][0-9a-f]{2}/g;
 
@@ -10,6 +11,12 @@ export function json(value: unknown): string {
 
 /** The value as it will read back. */
 export const storable = <Value>(value: Value): Value => JSON.parse(json(value)) as Value;
+
+/** The canonical JSON of the value as it will read back. */
+export function storableCanonical(value: unknown): string {
+  const text = canonicalJson(value);
+  return text.includes('\\u') ? canonicalJson(storable(value)) : text;
+}
 
 export const iso = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : new Date(time).toISOString();

@@ -28,7 +28,7 @@ export interface Heartbeat {
 export async function writeHeartbeats(sql: Sql, beats: readonly Heartbeat[]): Promise<void> {
   if (beats.length === 0) return;
   const last = new Map(beats.map((beat) => [`${beat.watcher}/${beat.cluster}`, beat]));
-  await sql.rows(
+  await sql.send(
     `insert into watchers (cluster, id, policies, catalogue_digest, blind, heard_at, incarnation)
      select cluster, watcher, policies, catalogue, blind, case when leaving then $3::timestamptz else $2::timestamptz end, ${INCARNATION}
      from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text, leaving boolean)
@@ -92,5 +92,5 @@ export async function readLiveWatchers(
 }
 
 export async function forgetOldWatchers(sql: Sql): Promise<void> {
-  await sql.rows('delete from watchers where heard_at < $1::timestamptz', await sql.timestamp(-FORGET_AFTER_MS));
+  await sql.send('delete from watchers where heard_at < $1::timestamptz', await sql.timestamp(-FORGET_AFTER_MS));
 }

@@ -48,13 +48,13 @@ function rowsOf(findings: readonly FindingWrite[]): string {
 /** For objects that have no finding under the policy. */
 export async function addFindings(sql: Sql, findings: readonly FindingWrite[]): Promise<void> {
   if (findings.length > 0)
-    await sql.rows(`with given as (${GIVEN}) ${INSERT}`, rowsOf(findings), await sql.timestamp());
+    await sql.send(`with given as (${GIVEN}) ${INSERT}`, rowsOf(findings), await sql.timestamp());
 }
 
 /** Each finding that is replaced or dropped moves to `past_findings`. */
 export async function writeFindings(sql: Sql, findings: readonly FindingWrite[]): Promise<void> {
   if (findings.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `with given as (${GIVEN}), past as (
        insert into past_findings
        select f.*, $2::timestamptz, false from given g, lateral (select * from findings where object_id = g.id and policy = g.policy offset 0) f
@@ -72,7 +72,7 @@ export async function writeFindings(sql: Sql, findings: readonly FindingWrite[])
 
 /** Ends the findings that a condition picks. Its parameters start at $2. `final`: the object's death ended it. */
 export async function endFindingsWhere(sql: Sql, condition: string, ...parameters: unknown[]): Promise<void> {
-  await sql.rows(
+  await sql.send(
     `with ended as (delete from findings where ${condition} returning *)
      insert into past_findings
      select *, $1::timestamptz, exists (select from objects o where o.id = object_id and o.lived_until is not null offset 0) from ended`,
@@ -92,5 +92,5 @@ export async function endFindings(sql: Sql, names: readonly FindingName[]): Prom
 }
 
 export async function dropRefusals(sql: Sql, names: readonly FindingName[]): Promise<void> {
-  if (names.length > 0) await sql.rows(`delete from refusals where ${named('refusals', '$1')}`, namesOf(names));
+  if (names.length > 0) await sql.send(`delete from refusals where ${named('refusals', '$1')}`, namesOf(names));
 }

@@ -38,7 +38,7 @@ function toRow({ fact, goneAt, judge }: ObjectWrite): object {
 /** Stores each object, at most once in a call, and queues it to be judged. `parents` keeps the earlier ones too. */
 export async function writeObjects(sql: Sql, writes: readonly ObjectWrite[]): Promise<void> {
   if (writes.length === 0) return;
-  await sql.rows(
+  await sql.send(
     `with given as (
        select * from jsonb_to_recordset($1::text::jsonb) as g(
          cluster text, kind text, uid text, namespace text, name text, snapshot jsonb, paths text[], since timestamptz,
@@ -72,7 +72,7 @@ export async function appendAndCreate(sql: Sql, events: readonly CreatingEvent[]
     const [paths, parents] = [creates?.fact.paths, creates && parentsOf(creates.fact)];
     return { time: times.get(time), type, cluster, kind, uid, data, judge: creates?.judge, paths, parents };
   });
-  await sql.rows(
+  await sql.send(
     `with given as (
        select * from jsonb_to_recordset($1::text::jsonb) as g(
          time timestamptz, type text, cluster text, kind text, uid text, data jsonb, judge boolean, paths text[], parents bigint[])
@@ -103,7 +103,7 @@ export async function buryObjects(sql: Sql, burials: readonly Burial[]): Promise
   const ends = burials.map(
     ({ fact, goneAt }) => [fact.id, [fact.deletion, iso(fact.livedUntil), iso(goneAt)]] as const,
   );
-  await sql.rows(
+  await sql.send(
     `with buried as (
        update objects o set (deletion, lived_until, gone_at) = (
          select e -> 0, (e ->> 1)::timestamptz, (e ->> 2)::timestamptz

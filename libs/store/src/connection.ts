@@ -1,0 +1,88 @@
+import type { ClientBase } from 'pg';
+import type { EntityManager, QueryRunner } from 'typeorm';
+import { type Outcome, runPrepared } from './routine.js';
+
+const nothing = (): void => undefined;
+
+export interface Setting {
+  readonly clock?: () => number;
+  /** The runner's connection, if it is set up for routine work. */
+  readonly routine?: ClientBase;
+  readonly inTransaction: boolean;
+}
+
+function after<Result>(earlier: Promise<unknown> | undefined, later: Promise<Result>): Promise<Result> {
+  if (!earlier) return later;
+  later.catch(nothing);
+  return earlier.then(() => later);
+}
+
+/** One connection, in a transaction or not. Statements run in the order in which they are made, so several can be in flight. */
+export class Sql {
+  private time?: number;
+  /** Ends when all that `send` has sent is answered, and rejects with the first failure. */
+  private sent?: Promise<unknown>;
+
+  constructor(
+    private readonly runner: QueryRunner,
+    private readonly setting: Setting,
+  ) {}
+
+  get manager(): EntityManager {
+    return this.runner.manager;
+  }
+
+  async rows<Row>(text: string, ...parameters: unknown[]): Promise<Row[]> {
+    return (await this.run(text, parameters)).rows as Row[];
+  }
+
+  /** Gives how many rows the statement changed. */
+  async count(text: string, ...parameters: unknown[]): Promise<number> {
+    return (await this.run(text, parameters)).rowCount ?? 0;
+  }
+
+  /**
+   * For a statement whose answer is not needed. In a routine transaction it resolves once the statement is on its way,
+   * so the next is made while this one runs. A failure then surfaces at a later statement, or before the commit.
+   */
+  async send(text: string, ...parameters: unknown[]): Promise<void> {
+    const answered = this.run(text, parameters);
+    if (!this.setting.routine || !this.setting.inTransaction) return void (await answered);
+    this.sent = answered;
+    answered.catch(nothing);
+  }
+
+  /** Runs `work`, and waits for all that it sent. */
+  async complete<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    // What failed first is the cause: Postgres refuses whatever follows it.
+    return work(this).finally(() => this.sent);
+  }
+
+  /** The database's time, read once: every service shares this clock. */
+  async now(): Promise<number> {
+    this.time ??=
+      this.setting.clock?.() ?? (await this.rows<{ now: Date }>('select clock_timestamp() as now'))[0]?.now.getTime();
+    return this.time ?? NaN;
+  }
+
+  /** `now`, if it needs no question. */
+  get knownTime(): number | undefined {
+    return (this.time ??= this.setting.clock?.());
+  }
+
+  /** Spares `now` its question, with a reading that another statement gave. */
+  noteTime(time: Date | undefined): void {
+    this.time ??= this.setting.clock?.() ?? time?.getTime();
+  }
+
+  async timestamp(offsetMs = 0): Promise<string> {
+    return new Date((await this.now()) + offsetMs).toISOString();
+  }
+
+  private async run(text: string, parameters: unknown[]): Promise<Outcome> {
+    const { routine } = this.setting;
+    if (routine) return after(this.sent, runPrepared(this.runner, routine, text, parameters));
+    const { records, affected } = await this.runner.query(text, parameters, true);
+    return { rows: records, rowCount: affected ?? 0 };
+  }
+}
