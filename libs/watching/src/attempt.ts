@@ -4,6 +4,7 @@ import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
 import { sleep } from '#runtime';
 import type { Context } from './context.js';
 import { type Draft, Epoch } from './epoch.js';
+import { Gathering } from './gathering.js';
 import { checkedSize, pack } from './packing.js';
 import { Seen } from './seen.js';
 import { type Slots, Turn } from './slots.js';
@@ -124,6 +125,7 @@ export class Attempt {
   private async watch(version: string, listedAt: number): Promise<never> {
     const { context, source, signal } = this;
     const { kind, reads } = this.need;
+    const gathering = new Gathering();
     this.progressAt = performance.now();
     for (let [endedAt, endedEarly] = [listedAt, false]; ;) {
       signal.throwIfAborted();
@@ -141,6 +143,8 @@ export class Attempt {
         for (const { type } of drafts)
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
         version = events.at(-1)?.resourceVersion ?? version;
+        const pauseMs = gathering.after(drafts.length, performance.now());
+        if (pauseMs > 0) await sleep(pauseMs, signal);
       }
       endedAt = performance.now();
       endedEarly = endedAt - startedAt < context.tuning.wholeWatchMs;

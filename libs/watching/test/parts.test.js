@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { Gathering } from '../src/gathering.js';
 import { Labellings } from '../src/labellings.js';
 import { MESSAGE_BYTES, MESSAGE_OBJECTS, pack } from '../src/packing.js';
 import { Seen } from '../src/seen.js';
@@ -63,4 +64,13 @@ test('a labelling is read back as it was, and gives the same text, however many 
       { seed: 1 },
     );
   }
+});
+
+test.each([
+  ['a trickle never waits', Array(50).fill(1), 20, 0],
+  ['a flood of lone events waits after each ten', Array(50).fill(1), 1, 5],
+  ['full batches never wait', [200, 500, 200], 1, 0],
+])('gathering: %s', (_, batches, gapMs, waits) => {
+  const gathering = new Gathering();
+  expect(batches.filter((events, i) => gathering.after(events, i * gapMs) > 0)).toHaveLength(waits);
 });
