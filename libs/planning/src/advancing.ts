@@ -43,8 +43,9 @@ async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
   const steps: PlanStep[] = [];
   for (const { name, budget } of policies) {
     const plans = open.filter(({ policy }) => policy === name);
-    if (plans.some(({ whole }) => whole))
-      steps.push(...advancePlans(plans, await readSpending(sql, name, budget.perMs), budget, await sql.now()));
+    if (!plans.some(({ whole }) => whole)) continue;
+    const spent = await readSpending(sql, name, budget.perMs, budget.owners - plans.length);
+    steps.push(...advancePlans(plans, spent, budget, await sql.now()));
   }
   await writeSteps(sql, steps);
   return steps;

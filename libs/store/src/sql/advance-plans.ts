@@ -47,14 +47,20 @@ export async function readOpenPlans(
   return rows.map((row) => ({ ...row, dueAt: row.dueAt.getTime() }));
 }
 
-export async function readSpending(sql: Sql, policy: string, periodMs: number): Promise<Spending[]> {
+/** While no more than `spareOwners` plans count, their owners cannot break the budget, and come summed up as one. */
+export async function readSpending(sql: Sql, policy: string, periodMs: number, spareOwners = 0): Promise<Spending[]> {
   return sql.rows(
-    `select cluster, owner_key as owner, sum(weight)::integer as weight from plans
-     where policy = $1 and started_at is not null and approved_by is null and weight > 0
-       and coalesce(finished_at, 'infinity') > $2::timestamptz
-     group by 1, 2`,
+    `with spent as (
+       select cluster, owner_key, weight from plans
+       where policy = $1 and started_at is not null and approved_by is null and weight > 0
+         and coalesce(finished_at, 'infinity') > $2::timestamptz
+     )
+     select cluster, case when (select count(*) from spent) > $3::float8 then owner_key else '' end as owner,
+       sum(weight)::integer as weight
+     from spent group by 1, 2`,
     policy,
     await sql.timestamp(-periodMs),
+    spareOwners,
   );
 }
 
