@@ -1,6 +1,6 @@
-import { replay } from '#ownership';
+import { kindKey, replay } from '#ownership';
 import { compilePolicy } from '#policy';
-import { openInMemory, pruneLog, readLog, rejectPlans, verifyLog } from '#store';
+import { openInMemory, pruneLog, readLog, rejectPlans, touch, verifyLog } from '#store';
 import { APP, BY_APP, BY_TENANT, HOUR, PICKED, TENANT, picking, policy } from '../../ownership/test/world.js';
 import { ScriptedFleet } from './scripted-fleet.js';
 
@@ -245,4 +245,17 @@ test('verify names an object and a finding that were changed behind the log, but
   ]);
   await fleet.sql('insert into dirty (cluster, object_id) select cluster, id from objects');
   expect(await found()).toEqual([lifecycle]);
+});
+
+test.each([
+  ['its owner', `${APP}|ns|a`, (key) => `place|home|${key}`],
+  ["its owner's whole kind", APP, (kind) => kindKey('home', kind)],
+])('verify leaves a finding alone while a change to %s waits to be spread', async (_, name, keyOf) => {
+  const { fleet } = await incident({});
+  await fleet.plan();
+  await fleet.sql(`update findings set verdict = 'Owned', reason = 'OwnerAlive'`);
+  await database.transaction((sql) => touch(sql, [keyOf('Other')]));
+  expect((await verifyLog(database, {})).items).toHaveLength(1);
+  await database.transaction((sql) => touch(sql, [keyOf(name)]));
+  expect((await verifyLog(database, {})).items).toEqual([]);
 });
