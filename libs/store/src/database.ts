@@ -7,7 +7,7 @@ import { tune } from './routine.js';
 
 export { Sql };
 
-const MIGRATIONS = [Initial1798156800000];
+export const MIGRATIONS = [Initial1798156800000];
 
 const UNDEFINED_TABLE = '42P01';
 
