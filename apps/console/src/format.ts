@@ -1,9 +1,8 @@
-import { printable } from '#contracts';
+import { counted, printable } from '#contracts';
+
+export { counted };
 
 export const number = (count: number): string => count.toLocaleString('en');
-
-export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${number(count)} ${count === 1 ? noun : plural}`;
 
 export const sum = (counts: Iterable<number>): number => [...counts].reduce((all, count) => all + count, 0);
 

@@ -21,3 +21,4 @@ export * from './policy-objects.js';
 export * from './summaries.js';
 export * from './drafts.js';
 export * from './printable.js';
+export * from './counted.js';

@@ -12,7 +12,7 @@ import { Client, type ConnectionFlags } from '../client.js';
 import { type FilterFlags, filterOf } from '../filters.js';
 import type { Format } from '../options.js';
 import { Consent } from '../output/consent.js';
-import { type View, printList, printValue } from '../output/lists.js';
+import { type View, isData, printList, printValue } from '../output/lists.js';
 import { Table } from '../output/table.js';
 import { counted, print, printable, remark } from '../output/text.js';
 import { PLANS } from '../output/views.js';
@@ -30,7 +30,7 @@ async function decide(
   { reason, output }: DecisionFlags,
 ): Promise<void> {
   const decided = await client.post<Decided>(route, { ...decision, reason });
-  if (output === 'json' || output === 'yaml') await printValue(decided, output);
+  if (isData(output)) await printValue(decided, output);
   else await print(decided.messages.map((message) => `${printable(message)}\n`).join(''));
   if (!client.live) remark('Gleaner is not running. This takes effect when it next runs.');
 }

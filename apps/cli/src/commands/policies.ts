@@ -12,7 +12,7 @@ import {
   testJsonSchema,
 } from '#policy';
 import type { Format } from '../options.js';
-import { type View, printList, printValue } from '../output/lists.js';
+import { type View, isData, printList, printValue } from '../output/lists.js';
 import { print, printable, remark, styled } from '../output/text.js';
 
 export async function validate(files: string[]): Promise<void> {
@@ -25,7 +25,7 @@ export async function test(files: string[], flags: PolicyChoice & { output: Form
   const results = await runCases(files, flags);
   const failed = results.filter(({ failures }) => failures.length > 0).length;
   if (failed > 0) process.exitCode = EXIT.checkFailed;
-  if (flags.output === 'json' || flags.output === 'yaml') return printValue({ items: results }, flags.output);
+  if (isData(flags.output)) return printValue({ items: results }, flags.output);
   const lines = results.flatMap(({ name, failures }) => [
     `${failures.length > 0 ? styled('red', 'FAILED') : styled('green', 'ok    ')}  ${printable(name)}`,
     ...failures.map((failure) => `        ${printable(failure)}`),

@@ -21,7 +21,7 @@ import { sleep } from '#runtime';
 import { Client, type ConnectionFlags, type Parameters } from '../client.js';
 import { filterOf, flagOf } from '../filters.js';
 import type { Format } from '../options.js';
-import { type View, printList, printValue } from '../output/lists.js';
+import { type View, isData, printList, printValue } from '../output/lists.js';
 import { statusText } from '../output/status.js';
 import { counted, print, remark } from '../output/text.js';
 import { AUDIT, BRIEF_AUDIT, BRIEF_FINDINGS, FINDINGS, PLANS, countsView } from '../output/views.js';
@@ -36,8 +36,6 @@ interface QueryFlags extends ConnectionFlags {
   readonly until?: string;
   readonly policyName?: string;
 }
-
-const isData = (format: Format): boolean => format !== 'table' && format !== 'wide';
 
 export const status = (flags: QueryFlags): Promise<void> =>
   Client.use(flags, async (client) => {

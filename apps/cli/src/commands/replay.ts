@@ -17,7 +17,7 @@ import { Client, type ConnectionFlags } from '../client.js';
 import { filterOf } from '../filters.js';
 import type { Format } from '../options.js';
 import { Consent } from '../output/consent.js';
-import { printList, printValue } from '../output/lists.js';
+import { isData, printList, printValue } from '../output/lists.js';
 import { Progress } from '../output/progress.js';
 import { DIFFERENCES, replayCaveats, replayText } from '../output/replay.js';
 import { counted, print, printable, remark } from '../output/text.js';
@@ -36,7 +36,6 @@ interface ReplayFlags extends ConnectionFlags, PolicyChoice, KafkaFlags {
   readonly output: Format;
 }
 
-const isData = (format: Format): boolean => format === 'json' || format === 'yaml';
 const kafka = () => import('../replay/from-kafka.js');
 
 const logOf = (client: Client, range: Record<string, string>): AsyncGenerator<LogPage> =>

@@ -1,7 +1,7 @@
 import { type Tree, type TreeQuery, treeQuery, valid } from '#contracts';
 import { Client } from '../client.js';
 import { type ObjectFlags, queryFor } from '../object-query.js';
-import { printValue } from '../output/lists.js';
+import { isData, printValue } from '../output/lists.js';
 import { print, remark } from '../output/text.js';
 import { MERMAID_LIMITS, treeDot, treeMermaid } from '../output/tree-diagrams.js';
 import { treeNotes } from '../output/tree-notes.js';
@@ -26,7 +26,7 @@ export function tree(word: string, flags: TreeFlags): Promise<void> {
   return Client.use(flags, async (client) => {
     const reply = await client.get<Tree>('tree', query);
     if (!client.live) remark('Gleaner is not running. This is what it last knew.');
-    if (output === 'json' || output === 'yaml') return printValue(reply, output);
+    if (isData(output)) return printValue(reply, output);
     if (output !== 'dot' && output !== 'mermaid') return print(treeText(reply, connection, output === 'wide'));
 
     const diagram = output === 'dot' ? treeDot(reply) : treeMermaid(reply);

@@ -18,6 +18,8 @@ export const yamlText = (value: unknown): string =>
     .map(printable)
     .join('\n');
 
+export const isData = (format: Format): boolean => ['json', 'yaml', 'ndjson', 'csv'].includes(format);
+
 export const printValue = (value: unknown, format: Format): Promise<void> =>
   print(format === 'yaml' ? yamlText(value) : `${jsonText(value, format === 'ndjson' ? undefined : 2)}\n`);
 

@@ -1,14 +1,11 @@
 import { once } from 'node:events';
 import { styleText } from 'node:util';
-import { jsonText, printable } from '#contracts';
+import { counted, jsonText, printable } from '#contracts';
 
-export { jsonText, printable };
+export { counted, jsonText, printable };
 
 export const styled = (style: Parameters<typeof styleText>[0], text: string): string =>
   process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Writes a result, and waits for a slow reader. */
 export async function print(text: string): Promise<void> {

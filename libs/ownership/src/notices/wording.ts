@@ -1,13 +1,14 @@
-import type {
-  ClusterOccasion,
-  Notice,
-  NoticeSummary,
-  NoticedCluster,
-  NoticedPlan,
-  Occasion,
-  OwnerRef,
-  PlanOccasion,
-  PlannedObject,
+import {
+  type ClusterOccasion,
+  type Notice,
+  type NoticeSummary,
+  type NoticedCluster,
+  type NoticedPlan,
+  type Occasion,
+  type OwnerRef,
+  type PlanOccasion,
+  type PlannedObject,
+  counted,
 } from '#contracts';
 
 const LONGEST_NAME = 120;
@@ -31,8 +32,6 @@ function shellWord(text: string): string {
   const word = flat(text, Infinity);
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 function named({ kind, namespace, name, uid, labels = {} }: OwnerRef): string {
   const selector = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
