@@ -82,7 +82,7 @@ export class StatusWriter implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async look(): Promise<void> {
-    const source = await this.database.read(readPolicyCluster);
+    const source = await this.database.routine.read(readPolicyCluster);
     const cluster = source && this.clusters.get(source.cluster);
     if (!cluster) return;
     const { settlements } = source;

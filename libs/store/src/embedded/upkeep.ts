@@ -5,6 +5,8 @@ import type { Database } from '../database.js';
 const EVERY_MS = 5000;
 /** With more rows written since the last look, a sync or a cascade is under way, and the work waits for its end, but not for ever. */
 const BUSY = { rows: 5000, looks: 12 };
+/** Asking which tables need it would be a fifth of an idle process's work, so that waits for this many written rows. */
+const FEW_ROWS = 200;
 
 /** Autovacuum's rule, with a higher floor: the work blocks everything else. */
 const NEEDING_UPKEEP = `
@@ -12,7 +14,7 @@ const NEEDING_UPKEEP = `
   where n_dead_tup > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
 
 async function rowsWritten(database: Database): Promise<number> {
-  const [row] = await database.read((sql) =>
+  const [row] = await database.routine.read((sql) =>
     sql.rows<{ rows: number }>(
       'select sum(n_tup_ins + n_tup_upd + n_tup_del)::float8 as rows from pg_stat_user_tables',
     ),
@@ -31,16 +33,23 @@ export async function vacuum(database: Database): Promise<string[]> {
   return tables.map(({ name }) => name);
 }
 
+/** Gives a function that says at each look, from all the rows written so far, whether to vacuum. */
+export function vacuumPace(): (written: number) => boolean {
+  let [lastLook, lastVacuum, putOff] = [0, -Infinity, 0];
+  return (written) => {
+    const busy = written - lastLook > BUSY.rows;
+    lastLook = written;
+    if (Math.abs(written - lastVacuum) < FEW_ROWS || (busy && ++putOff < BUSY.looks)) return false;
+    [lastVacuum, putOff] = [written, 0];
+    return true;
+  };
+}
+
 /** Does what PGlite has no background process for, until the signal aborts. */
 export async function keepUp(database: Database, log: Log, signal: AbortSignal): Promise<void> {
-  let [before, putOff] = [0, 0];
+  const isDue = vacuumPace();
   const look = async (): Promise<void> => {
-    const written = await rowsWritten(database);
-    const busy = written - before > BUSY.rows;
-    before = written;
-    if (busy && ++putOff < BUSY.looks) return;
-    putOff = 0;
-    await vacuum(database);
+    if (isDue(await rowsWritten(database))) await vacuum(database);
   };
   for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal))
     await look().catch((error: unknown) => {
