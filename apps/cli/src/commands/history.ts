@@ -2,7 +2,7 @@ import { type History, type HistoryEvent, LARGEST_PAGE } from '#contracts';
 import { Client } from '../client.js';
 import { type ObjectFlags, queryFor } from '../object-query.js';
 import { HistoryTable } from '../output/history.js';
-import { printList } from '../output/lists.js';
+import { isData, printList } from '../output/lists.js';
 import { print, remark } from '../output/text.js';
 
 export function history(word: string, flags: ObjectFlags & { readonly limit?: number }): Promise<void> {
@@ -25,7 +25,7 @@ export function history(word: string, flags: ObjectFlags & { readonly limit?: nu
     const { blindSpells, prunedBefore, absence } = first;
     if (absence) remark(absence.message);
     else if (prunedBefore) remark(`The events before ${prunedBefore} were pruned.`);
-    if (output !== 'table' && output !== 'wide')
+    if (isData(output))
       return printList(pages(), { columns: [], none: '' }, output, { blindSpells, prunedBefore, absence });
     const table = new HistoryTable(blindSpells, output === 'wide');
     for await (const events of pages()) await print(table.render(events));

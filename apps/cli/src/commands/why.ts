@@ -1,7 +1,7 @@
 import type { Why } from '#contracts';
 import { Client } from '../client.js';
 import { type ObjectFlags, queryFor } from '../object-query.js';
-import { printValue } from '../output/lists.js';
+import { isData, printValue } from '../output/lists.js';
 import { print, remark } from '../output/text.js';
 import { whyText } from '../output/why.js';
 
@@ -12,7 +12,7 @@ export function why(word: string, flags: ObjectFlags): Promise<void> {
   return Client.use(flags, async (client) => {
     const reply = await client.get<Why>('why', query);
     if (!client.live && query.at === undefined) remark('Gleaner is not running. This is what it last knew.');
-    if (output !== 'table' && output !== 'wide') return printValue(reply, output);
+    if (isData(output)) return printValue(reply, output);
     return print(whyText(reply, { wide: output === 'wide', connection }));
   });
 }

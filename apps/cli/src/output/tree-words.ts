@@ -1,5 +1,13 @@
 // The words that every drawing of a graph shares. None of them is escaped yet.
-import { type Tree, type TreeEdge, type TreeFate, type TreeNode, type TreeOmission, formatDuration } from '#contracts';
+import {
+  type Tree,
+  type TreeEdge,
+  type TreeFate,
+  type TreeNode,
+  type TreeOmission,
+  counted,
+  formatDuration,
+} from '#contracts';
 import { bareKind, describe } from '#ownership';
 
 export const flagFor = (parameter: string): string =>
@@ -82,4 +90,4 @@ export function nodeWords({ state, gone, fate }: TreeNode, { time, view, prunedB
 }
 
 export const omissionWords = ({ count, direction, limit }: TreeOmission): string =>
-  `${number(count)} more ${direction === 'up' ? 'owner' : 'dependent'}${count === 1 ? '' : 's'} (${flagFor(limit)})`;
+  `${counted(count, direction === 'up' ? 'more owner' : 'more dependent')} (${flagFor(limit)})`;
