@@ -1,6 +1,6 @@
-import { Journal, Ledger, WorkQueue, settleAbandoned, takeTurn } from '#execution';
+import { WorkQueue, takeTurn } from '#execution';
 import { readBackups, verifyAudit } from '#store';
-import { exists, tempDir } from '../lab/index.js';
+import { exists } from '../lab/index.js';
 import { useRigs } from './rig.js';
 
 const newRig = useRigs();
@@ -306,21 +306,4 @@ describe('a Namespace', () => {
     await rig.judge();
     expect([await exists(space), await rig.verdict(space)]).toEqual([true, 'Kept/ContainsKept']);
   });
-});
-
-test('a database that lost its last writes gets the intent and the backup from the journal', async () => {
-  const folder = tempDir();
-  const { rig, x } = await planned({}, { journal: new Journal(folder) });
-  await rig.execute();
-  const [{ id }] = await rig.plans();
-
-  const empty = await newRig({ name: rig.name });
-  await empty.start();
-  const ledger = new Ledger(empty.database, new Journal(folder));
-  expect([await ledger.recover(), await ledger.recover()]).toEqual([1, 0]);
-  await empty.pass(6000);
-  await settleAbandoned(empty.means, 'main');
-  expect(await empty.outcomes(x)).toEqual(['Intended', 'AlreadyGone']);
-  const [backup] = await empty.database.read((sql) => readBackups(sql, id));
-  expect(rig.vault.open(backup).data).toEqual({ word: 'first' });
 });

@@ -55,7 +55,7 @@ class Rig {
     };
   }
 
-  async open(url, journal) {
+  async open(url) {
     this.url = url;
     this.database = await (url ? openServer(url) : openInMemory());
     this.database.clock = () => Date.now() + this.skewMs;
@@ -72,7 +72,7 @@ class Rig {
     this.means = {
       clusters: new Clusters([hooked]),
       database: this.database.routine,
-      ledger: new Ledger(this.database.routine, journal),
+      ledger: new Ledger(this.database.routine),
       vault: this.vault,
       elapsedMs: () => performance.now() + this.elapsedMs,
     };
@@ -188,10 +188,10 @@ export function useRigs({ shared = false } = {}) {
   });
   (shared ? afterAll : afterEach)(() => Promise.all(rigs.splice(0).map((rig) => rig.close())));
   afterAll(closeAll);
-  return async ({ journal, embedded, name = `t${++count}` } = {}) => {
+  return async ({ embedded, name = `t${++count}` } = {}) => {
     const rig = new Rig(k, name);
     rigs.push(rig);
-    await rig.open(embedded ? undefined : await postgres.createDatabase(), journal);
+    await rig.open(embedded ? undefined : await postgres.createDatabase());
     return rig;
   };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { Access, ApiModule } from '#api';
 import { UserError } from '#contracts';
-import { Journal, Ledger, keysOf, restoreObjects, settleAbandoned } from '#execution';
+import { Journal, Ledger, keysOf, recoverJournal, restoreObjects, settleAbandoned } from '#execution';
 import { type ClusterFlags, loadClusters } from '#kube';
 import { createLog } from '#runtime';
 import { createApplication } from '#service';
@@ -18,13 +18,10 @@ async function restorer(folder: DataFolder, database: Database, flags: ClusterFl
     ...flags,
     allContexts: flags.allContexts ?? (flags.context ?? flags.clusterName) === undefined,
   });
-  const [vault, ledger] = [
-    await vaultFor(folder, keysOf(secrets())),
-    new Ledger(database, new Journal(folder.at('journal'))),
-  ];
+  const [vault, ledger] = [await vaultFor(folder, keysOf(secrets())), new Ledger(database)];
   const means = { clusters, database, vault, ledger, elapsedMs: () => performance.now() };
   // A deletion that a crash left without its outcome can be undone too.
-  await ledger.recover();
+  await recoverJournal(database, new Journal(folder.at('journal')));
   for (const { name } of clusters.all) await settleAbandoned(means, name, { alone: true });
   return async ({ id, items }) => {
     for (const cluster of new Set(items.map((item) => item.cluster))) await restoreObjects(means, cluster, id);

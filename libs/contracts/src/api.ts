@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { APPROVAL_REASONS, REASONS, objectRef, ownerRef } from './findings.js';
+import { pause } from './pauses.js';
 
 export const API_PREFIX = '/api/v1';
 
@@ -196,15 +197,7 @@ export const status = z.object({
     .optional(),
   /** How many are in each state. */
   plans: z.record(z.string(), z.int()),
-  pauses: z.array(
-    z.object({
-      cluster: z.string().optional(),
-      policy: z.string().optional(),
-      actor: z.string(),
-      reason: z.string().optional(),
-      time: z.string(),
-    }),
-  ),
+  pauses: z.array(pause),
   /** Messages not yet taken in, as of the last batch; changed keys whose readers are not queued yet; and objects not yet judged. */
   lag: z.object({ messages: z.int(), keys: z.int(), objects: z.int() }),
   unreadableMessages: z.int(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { objectFilters, text } from './filters.js';
-import { APPROVAL_REASONS, objectRef } from './findings.js';
+import { text } from './filters.js';
+import { APPROVAL_REASONS } from './findings.js';
 
 export const MOST_PLANS_A_DECISION = 5000;
 
@@ -39,36 +39,3 @@ export const knownCluster = z.object({
   offeredFingerprint: z.string().optional(),
 });
 export type KnownCluster = z.infer<typeof knownCluster>;
-
-export const restoreRequest = z
-  .strictObject({
-    plans: z.array(text).max(MOST_PLANS_A_DECISION),
-    ...objectFilters,
-    /** Each is `KIND/NAME`. */
-    only: z.array(text.regex(/^[^/]+\/[^/]+$/, 'write it as KIND/NAME')).max(1000),
-    dryRun: z.boolean(),
-    reason: text,
-  })
-  .partial();
-export type RestoreRequest = z.infer<typeof restoreRequest>;
-
-/** `Exists`: another object has its name. `Skipped`: its controller makes it again. */
-export const RESTORE_STATES = ['Pending', 'Restored', 'WouldRestore', 'Exists', 'Skipped', 'Failed'] as const;
-export type RestoreState = (typeof RESTORE_STATES)[number];
-
-export const restoredObject = objectRef.extend({
-  plan: z.string(),
-  state: z.enum(RESTORE_STATES),
-  message: z.string().optional(),
-  /** The UID that it has now. */
-  newUid: z.string().optional(),
-});
-export type RestoredObject = z.infer<typeof restoredObject>;
-
-export const restore = z.object({
-  id: z.string(),
-  dryRun: z.boolean(),
-  done: z.boolean(),
-  items: z.array(restoredObject),
-});
-export type Restore = z.infer<typeof restore>;

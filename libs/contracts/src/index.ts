@@ -1,5 +1,7 @@
 export * from './api.js';
 export * from './decisions.js';
+export * from './pauses.js';
+export * from './restores.js';
 export * from './digest.js';
 export * from './duration.js';
 export * from './errors.js';

@@ -1,7 +1,6 @@
 import { messageOf } from '#contracts';
 import type { Log } from '#runtime';
 import { type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
-import type { Journal } from './journal.js';
 import type { Vault } from './vault.js';
 
 const RESEALED_A_BATCH = 200;
@@ -20,13 +19,9 @@ export async function keepBackups(
   vault: Vault,
   life: BackupLife,
   log: Log,
-  { journal, clusters }: { journal?: Journal; clusters?: readonly string[] } = {},
+  { clusters }: { clusters?: readonly string[] } = {},
 ): Promise<void> {
-  const { expired, cutoff } = await database.transaction(async (sql) => ({
-    expired: await expireBackups(sql, life.ms, clusters),
-    cutoff: (await sql.now()) - life.ms,
-  }));
-  await journal?.expire(cutoff);
+  const expired = await database.transaction((sql) => expireBackups(sql, life.ms, clusters));
   if (expired > 0) log.info({ expired }, 'dropped expired backups');
 
   let [resealed, after] = [0, ['', '', '']];

@@ -11,7 +11,7 @@ import { Bell, Log, Metrics, repeat, sleep } from '#runtime';
 import { Database } from '#store';
 import { BackupLife, keepBackups } from './backup-upkeep.js';
 import type { Means } from './batch.js';
-import { Journal } from './journal.js';
+import { Journal, recoverJournal } from './journal.js';
 import { LOOK_FOR_ABANDONED_MS, Lane } from './lane.js';
 import { Ledger } from './ledger.js';
 import { Vault } from './vault.js';
@@ -47,7 +47,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
       clusters,
       database: database.routine,
       vault,
-      ledger: new Ledger(database.routine, journal),
+      ledger: new Ledger(database.routine),
       elapsedMs: () => performance.now(),
     };
     this.outcomes = metrics.counter('executor_records_total', 'Outcomes written to the trail.', [
@@ -59,7 +59,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
   }
 
   async onModuleInit(): Promise<void> {
-    const intents = await this.means.ledger.recover();
+    const intents = this.journal ? await recoverJournal(this.means.database, this.journal) : 0;
     if (intents > 0) this.log.warn({ intents }, 'took intents and backups that the database lacked from the journal');
   }
 
@@ -70,8 +70,7 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     // The embedded database has no other executor.
     const clusters = (): string[] | undefined =>
       journal ? undefined : this.means.clusters.all.map(({ name }) => name);
-    const upkeep = (): Promise<void> =>
-      keepBackups(database, vault, this.life, this.log, { journal, clusters: clusters() });
+    const upkeep = (): Promise<void> => keepBackups(database, vault, this.life, this.log, { clusters: clusters() });
     this.track(repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)));
     this.means.clusters.follow(() => this.meetClusters(), signal);
   }

@@ -1,13 +1,13 @@
 export { settleAbandoned } from './abandoned.js';
 export type { Means } from './batch.js';
 export { ExecutionModule } from './execution.module.js';
-export { Journal } from './journal.js';
+export * from './journal.js';
 export { Ledger } from './ledger.js';
 export { LiveSource } from './live-source.js';
 export { Lane } from './lane.js';
 export { takeTurn } from './turn.js';
 export { BackupLife, keepBackups } from './backup-upkeep.js';
-export { restoreObjects } from './restorer.js';
+export * from './restorer.js';
 export { type BackupSettings, keysOf, lifeOf } from './settings.js';
 export { StatusWriter } from './status-writer.js';
 export { Key, Vault } from './vault.js';

@@ -2,9 +2,18 @@ import { createReadStream } from 'node:fs';
 import { mkdir, open, readdir, rm, truncate } from 'node:fs/promises';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { UserError } from '#contracts';
+import { UserError, groupBy } from '#contracts';
 import { syncFolder } from '#runtime';
-import type { Backup, Intent, JournalPosition } from '#store';
+import {
+  type Backup,
+  type Database,
+  type Intent,
+  type JournalPosition,
+  readIntents,
+  readJournalPosition,
+  writeJournalPosition,
+} from '#store';
+import { storeIntents } from './ledger.js';
 
 const FORMAT = 1;
 const SEGMENT = /^\d{8}-\d{4}-\d\d-\d\d\.ndjson$/;
@@ -94,4 +103,28 @@ function parse(line: string, file: string): JournalEntry | undefined {
   }
   if ((entry?.format ?? 0) > FORMAT) throw new UserError(`${file} was written by a newer Gleaner; upgrade this one`);
   return entry?.format === FORMAT ? entry : undefined;
+}
+
+const RECOVERED_A_WRITE = 500;
+
+/** Brings back what the journal has and the database lost. Gives how many intents that was. */
+export async function recoverJournal(database: Database, journal: Journal): Promise<number> {
+  let [batch, count]: [JournalEntry[], number] = [[], 0];
+  let end: JournalPosition | undefined;
+  const flush = (): Promise<void> =>
+    database.transaction(async (sql) => {
+      if (end) await writeJournalPosition(sql, end);
+      const last = [...new Map(batch.map((each) => [JSON.stringify(each.intent.entry.object), each])).values()];
+      for (const [cluster, entries] of groupBy(last, ({ intent }) => intent.entry.object.cluster)) {
+        const uids = entries.map(({ intent }) => intent.entry.object.uid);
+        await storeIntents(sql, entries, await readIntents(sql, cluster, uids));
+      }
+      batch = [];
+    });
+  for await (const { entry, position } of journal.read(await database.read(readJournalPosition))) {
+    [end, count] = [position, count + 1];
+    if (batch.push(entry) >= RECOVERED_A_WRITE) await flush();
+  }
+  await flush();
+  return count;
 }

@@ -1,9 +1,9 @@
-import pLimit from 'p-limit';
-import { type AuditEntry, type Reason, groupBy } from '#contracts';
+import { type AuditEntry, type Reason } from '#contracts';
 import {
   type Database,
   type Deletion,
-  type JournalPosition,
+  type Backup,
+  type Intent,
   type Prelude,
   type Sql,
   appendAudit,
@@ -13,16 +13,17 @@ import {
   openIntents,
   queueUids,
   readIntents,
-  readJournalPosition,
   readStanding,
   writeBackups,
   writeItemResults,
-  writeJournalPosition,
   writeRefusals,
 } from '#store';
-import type { Journal, JournalEntry } from './journal.js';
 
-const RECOVERED_A_WRITE = 500;
+/** One deletion that is about to be made, with its backups. */
+export interface Intended {
+  readonly intent: Intent;
+  readonly backups: readonly Backup[];
+}
 
 export type Outcome = 'Deleted' | 'AlreadyGone' | 'Refused' | 'Failed';
 
@@ -37,12 +38,12 @@ export interface Result {
 
 export const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
 
-const uidOf = ({ intent }: JournalEntry): string => intent.entry.object.uid;
+const uidOf = ({ intent }: Intended): string => intent.entry.object.uid;
 
 /** Stores intents and their backups, over those stored `before`. Gives the UIDs that may now be deleted. */
-async function storeIntents(
+export async function storeIntents(
   sql: Sql,
-  entries: readonly JournalEntry[],
+  entries: readonly Intended[],
   before: Prelude['intents'],
   prelude?: Prelude,
 ): Promise<Set<string>> {
@@ -69,41 +70,29 @@ async function storeIntents(
 
 /** The executor's writes: the intent before a deletion, and the outcome after it. */
 export class Ledger {
-  private readonly inTurn = pLimit(1);
-
-  constructor(
-    private readonly database: Database,
-    private readonly journal?: Journal,
-  ) {}
+  constructor(private readonly database: Database) {}
 
   /** Makes the intents and backups durable, for the plans that still stand. Gives the UIDs that may now be deleted. */
-  async intend(cluster: string, entries: readonly JournalEntry[], prelude: Prelude): Promise<Set<string>> {
+  async intend(cluster: string, entries: readonly Intended[], prelude: Prelude): Promise<Set<string>> {
     if (entries.length === 0) return new Set();
-    const write = (): Promise<Set<string>> =>
-      this.database.transaction(async (sql) => {
-        const [plans, known] = await Promise.all([
-          readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]),
-          readIntents(sql, cluster, entries.map(uidOf)),
-          sql.now(),
-        ]);
-        const standing = new Set(plans.map(({ id }) => id));
-        const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
-        // A retry of the same versions has nothing to add.
-        const held = ({ intent: { entry, version } }: JournalEntry): boolean => {
-          const intent = known.get(entry.object.uid);
-          return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
-        };
-        const fresh = wanted.filter((entry) => !held(entry));
-        const storing = storeIntents(sql, fresh, known, prelude);
-        const appending = fresh.length > 0 ? this.journal?.append(fresh) : undefined;
-        // Neither may outlive the transaction, nor this turn at the journal.
-        await Promise.allSettled([storing, appending]);
-        const [open, position] = await Promise.all([storing, appending]);
-        if (position) await writeJournalPosition(sql, position);
-        for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
-        return open;
-      });
-    return this.journal ? this.inTurn(write) : write();
+    return this.database.transaction(async (sql) => {
+      const [plans, known] = await Promise.all([
+        readStanding(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]),
+        readIntents(sql, cluster, entries.map(uidOf)),
+        sql.now(),
+      ]);
+      const standing = new Set(plans.map(({ id }) => id));
+      const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
+      // A retry of the same versions has nothing to add.
+      const held = ({ intent: { entry, version } }: Intended): boolean => {
+        const intent = known.get(entry.object.uid);
+        return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
+      };
+      const fresh = wanted.filter((entry) => !held(entry));
+      const open = await storeIntents(sql, fresh, known, prelude);
+      for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
+      return open;
+    });
   }
 
   /** Commits the outcomes. Each is recorded once, however often it is reported. Gives those that were. */
@@ -145,27 +134,6 @@ export class Ledger {
       await appendAudit(sql, news.map(recordOf));
       return news;
     });
-  }
-
-  /** Brings back what the journal has and the database lost. Gives how many intents that was. */
-  async recover(): Promise<number> {
-    if (!this.journal) return 0;
-    let [batch, count]: [JournalEntry[], number] = [[], 0];
-    let end: JournalPosition | undefined;
-    const flush = (): Promise<void> =>
-      this.database.transaction(async (sql) => {
-        if (end) await writeJournalPosition(sql, end);
-        const last = [...new Map(batch.map((each) => [JSON.stringify(each.intent.entry.object), each])).values()];
-        for (const [cluster, entries] of groupBy(last, ({ intent }) => intent.entry.object.cluster))
-          await storeIntents(sql, entries, await readIntents(sql, cluster, entries.map(uidOf)));
-        batch = [];
-      });
-    for await (const { entry, position } of this.journal.read(await this.database.read(readJournalPosition))) {
-      [end, count] = [position, count + 1];
-      if (batch.push(entry) >= RECOVERED_A_WRITE) await flush();
-    }
-    await flush();
-    return count;
   }
 
   /** A refusal is an event in the log, and has its object judged again, so that it shows in the findings. */

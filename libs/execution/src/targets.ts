@@ -1,8 +1,7 @@
 import { GLEANER_ACTOR, type KindInfo, type KubeObject, type ObjectRef, digestOf, messageOf } from '#contracts';
 import { contentQueries, isBlind, kindNamed, refOf, uidOf } from '#ownership';
 import type { Deletion, PendingItem, RunningPlan } from '#store';
-import type { JournalEntry } from './journal.js';
-import type { Outcome, Result } from './ledger.js';
+import type { Intended, Outcome, Result } from './ledger.js';
 import { type Reached, readLive } from './live-source.js';
 import type { Vault } from './vault.js';
 
@@ -99,7 +98,7 @@ export async function readTarget(
 }
 
 /** The intent to delete a target, with the encrypted backups of it and its contents. */
-export function intentFor(vault: Vault, target: ReadTarget): JournalEntry {
+export function intentFor(vault: Vault, target: ReadTarget): Intended {
   const entry = entryOf(target);
   const { cluster, uid } = entry.object;
   const all = [{ kind: target.info.kind, raw: target.raw }, ...target.contents];

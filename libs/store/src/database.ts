@@ -3,11 +3,12 @@ import { UserError, codeOf } from '#contracts';
 import { Sql } from './connection.js';
 import { ENTITIES } from './entities.js';
 import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
+import { FormatTwo1798502400000 } from './migrations/1798502400000-format-2.js';
 import { tune } from './routine.js';
 
 export { Sql };
 
-export const MIGRATIONS = [Initial1798156800000];
+export const MIGRATIONS = [Initial1798156800000, FormatTwo1798502400000];
 
 const UNDEFINED_TABLE = '42P01';
 

@@ -1,4 +1,5 @@
 import type { Status } from '#contracts';
+import { pauseText } from './pauses.js';
 import { Table } from './table.js';
 import { counted, printable } from './text.js';
 import { age } from './views.js';
@@ -69,11 +70,7 @@ export function statusText(status: Status, wide: boolean): string {
     `Lag: ${counted(status.lag.messages, 'message')} to take in, ${counted(status.lag.objects, 'object')} to judge`,
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),
     ...policyClusterNotes(status),
-    ...status.pauses.map(({ cluster, policy, actor, reason, time }) => {
-      const what =
-        [cluster && `cluster ${cluster}`, policy && `policy ${policy}`].filter(Boolean).join(', ') || 'everything';
-      return `Paused: ${what}, by ${actor}, ${age(time)} ago${reason ? `: ${reason}` : ''}`;
-    }),
+    ...status.pauses.map(pauseText),
     ...(status.unreadableMessages > 0
       ? [`Set aside: ${counted(status.unreadableMessages, 'unreadable message')}`]
       : []),

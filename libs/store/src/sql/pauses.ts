@@ -1,3 +1,4 @@
+import type { Status } from '#contracts';
 import { type AuditEntry, type Decided, type PauseDecision, UserError } from '#contracts';
 import type { Sql } from '../database.js';
 import { PauseRow } from '../entities.js';
@@ -72,3 +73,12 @@ export async function resume(sql: Sql, decision: PauseDecision, actor: string): 
     messages: [trail[0]?.message ?? `there was no pause of ${scopeOf(decision)}`, ...left],
   };
 }
+
+export const listPauses = async (sql: Sql): Promise<Status['pauses']> =>
+  (await readPauses(sql)).map(({ cluster, policy, actor, reason, time }) => ({
+    cluster: cluster || undefined,
+    policy: policy || undefined,
+    actor,
+    reason: reason ?? undefined,
+    time: time.toISOString(),
+  }));

@@ -5,7 +5,7 @@ import { readPolicyOrigins } from '../policy-objects/index.js';
 import { SILENT_AFTER_SECONDS, blindStreams, readBlindness } from './blindness.js';
 import { readCatalogues } from './clusters.js';
 import { SHOWN_STATE } from './plan-selection.js';
-import { readPauses } from './pauses.js';
+import { listPauses } from './pauses.js';
 import { readPolicies } from './policies.js';
 import { present } from './values.js';
 
@@ -74,13 +74,7 @@ export async function readStatus(sql: Sql): Promise<Status> {
     })),
     policyCluster,
     plans: Object.fromEntries(plans.map(({ state, count }) => [state, count])),
-    pauses: (await readPauses(sql)).map(({ cluster, policy, actor, reason, time }) => ({
-      cluster: cluster || undefined,
-      policy: policy || undefined,
-      actor,
-      reason: reason ?? undefined,
-      time: time.toISOString(),
-    })),
+    pauses: await listPauses(sql),
     lag: { messages: counts?.messages ?? 0, keys: counts?.keys ?? 0, objects: counts?.objects ?? 0 },
     unreadableMessages: counts?.unreadable ?? 0,
   };

@@ -1,0 +1,16 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { PAUSES } from './1798502400000/pauses.js';
+import { PLANS } from './1798502400000/plans.js';
+import { RESTORES } from './1798502400000/restores.js';
+import { SECRETS } from './1798502400000/secrets.js';
+import { STORAGE } from './1798502400000/storage.js';
+
+export class FormatTwo1798502400000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    for (const part of [STORAGE, SECRETS, PAUSES, RESTORES, PLANS]) await runner.query(part);
+  }
+
+  down(): Promise<void> {
+    return Promise.reject(new Error('a migration is not undone; restore the copy that was made before the upgrade'));
+  }
+}
