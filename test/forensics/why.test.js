@@ -427,7 +427,7 @@ const CROWD = [
   `insert into audit (id, time, record, hash) select 100 + n, time, jsonb_set(record, '{object,name}', to_jsonb('n' || n)), ''
    from audit, generate_series(1, 3000) n where record ->> 'outcome' = 'Deleted'`,
   `insert into intents select cluster, 'u' || n, 'p' || n, plan_id, state, version, entry, time from intents, generate_series(1, 3000) n`,
-  `insert into backups select plan_id, target_uid, 'u' || n, cluster, kind, namespace, 'n' || n, parents, key_id, '', time from backups, generate_series(1, 3000) n`,
+  `insert into backups select plan_id, target_uid, 'u' || n, cluster, kind, namespace, 'n' || n, parents, key_id, '', time, name_hash from backups, generate_series(1, 3000) n`,
 ];
 
 test('neither question reads the rows of other objects, even those of the same plan', async () => {

@@ -1,6 +1,6 @@
 import { BackupLife, Key, Vault, keepBackups } from '#execution';
 import { createLog } from '#runtime';
-import { approvePlans, readRestore, requestRestore } from '#store';
+import { approvePlans, readRestore, requestPutBack, requestRestore } from '#store';
 import { podSpec, until } from '../lab/index.js';
 import { referenceTo, useRigs } from './rig.js';
 
@@ -60,6 +60,22 @@ test('a Secret comes back with its data, is kept for good, and the trail says wh
   expect(await rig.verdict(back.metadata)).toBe('Kept/Protected');
   expect(await rig.audit({ action: 'Restore' })).toMatchObject([
     { actor: 'ada', outcome: 'Done', reason: 'my mistake', object: { uid: made.uid } },
+  ]);
+});
+
+test('a put-back brings back its targets alone, and nothing keeps them', async () => {
+  const { rig, k, made, plans } = await collected(['ConfigMap'], (rig) =>
+    Promise.all([...'ab'].map((name) => rig.dependent(name, { data: { name } }))),
+  );
+  const id = await rig.database.routine.transaction((sql) =>
+    requestPutBack(sql, { plan: plans[0], cluster: 'main', targets: [made[0].uid], reason: 'its owner returned' }),
+  );
+  expect((await attempt(rig, id)).items).toMatchObject([{ name: 'a', state: 'Restored' }]);
+  const { data, metadata } = await k.read(made[0]);
+  expect(data).toEqual({ name: 'a' });
+  expect(metadata.annotations).toEqual({ 'gleaner.dev/restored-from': made[0].uid, 'gleaner.dev/restore': id });
+  expect(await rig.audit({ action: 'Restore' })).toMatchObject([
+    { actor: 'gleaner', outcome: 'Done', reason: 'its owner returned' },
   ]);
 });
 

@@ -1,9 +1,7 @@
 import { messageOf } from '#contracts';
 import type { Log } from '#runtime';
-import { type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
+import { type BackupKey, type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
 import type { Vault } from './vault.js';
-
-const RESEALED_A_BATCH = 200;
 
 /** How long a backup is kept after its deletion. */
 export class BackupLife {
@@ -24,13 +22,12 @@ export async function keepBackups(
   const expired = await database.transaction((sql) => expireBackups(sql, life.ms, clusters));
   if (expired > 0) log.info({ expired }, 'dropped expired backups');
 
-  let [resealed, after] = [0, ['', '', '']];
-  for (let more = vault.earlierKeyIds.length > 0; more;) {
-    const backups = await database.read((sql) =>
-      readBackupsUnder(sql, vault.earlierKeyIds, after, RESEALED_A_BATCH, clusters),
-    );
+  let resealed = 0;
+  let after: BackupKey | undefined;
+  while (vault.earlierKeyIds.length > 0) {
+    const backups = await database.read((sql) => readBackupsUnder(sql, vault.earlierKeyIds, after, clusters));
+    if (!(after = backups.at(-1))) break;
     const moved = backups.flatMap((backup) => {
-      after = [backup.plan, backup.target, backup.uid];
       try {
         return [{ ...backup, ...vault.seal(backup, vault.open(backup)), was: backup.keyId }];
       } catch (error) {
@@ -39,7 +36,7 @@ export async function keepBackups(
       }
     });
     await database.transaction((sql) => resealBackups(sql, moved));
-    [resealed, more] = [resealed + moved.length, backups.length === RESEALED_A_BATCH];
+    resealed += moved.length;
   }
   if (resealed > 0) log.info({ resealed }, 'every backup that an earlier key could open is now under the present key');
 }

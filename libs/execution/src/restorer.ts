@@ -43,6 +43,7 @@ class Restorer {
     private readonly reached: Reached,
     private readonly id: string,
     private readonly dryRun: boolean,
+    private readonly putBack: boolean,
   ) {}
 
   async restore(item: PendingRestore, backup: Backup | undefined): Promise<Outcome> {
@@ -71,6 +72,7 @@ class Restorer {
     // In the version in which it was read, whichever is preferred now.
     const info = { ...served, version: backup.apiVersion?.split('/').at(-1) ?? served.version };
     const object = revive(backup, item.kind, this.id, references);
+    if (this.putBack) delete object.metadata.annotations?.['gleaner.dev/keep'];
     let message: string | undefined;
     const made = await client.create(info, object).catch((error: unknown) => {
       if (item.kind !== 'Service' || !(error instanceof KubeError) || error.status !== 422) throw error;
@@ -110,7 +112,7 @@ class Restorer {
 /** Restores all that can be restored now. The rest stays pending, and is commanded again. Gives the records written. */
 export async function restoreObjects(means: Means, cluster: string, id: string): Promise<AuditEntry[]> {
   const { clusters, database } = means;
-  const { dryRun, items } = await database.read((sql) => readPendingRestores(sql, id, cluster));
+  const { dryRun, putBack, items } = await database.read((sql) => readPendingRestores(sql, id, cluster));
   const pending = new Map(items.map((item) => [item.uid, item]));
   const [stalled, records]: [Set<string>, AuditEntry[]] = [new Set(), []];
 
@@ -120,10 +122,10 @@ export async function restoreObjects(means: Means, cluster: string, id: string):
     const reached = await new LiveSource(clusters, database, []).reach(cluster);
     const backups = await database.read((sql) => readBackupsOf(sql, wanted));
     const results = await Promise.all(
-      wanted.map(async (item): Promise<RestoreResult> => {
+      wanted.map(async (item, i): Promise<RestoreResult> => {
         const outcome = isBlind(reached)
           ? later(reached.blind)
-          : await new Restorer(means, reached, id, dryRun).restore(item, backups.get(item.uid));
+          : await new Restorer(means, reached, id, dryRun, putBack).restore(item, backups[i]);
         return { uid: item.uid, ...outcome };
       }),
     );

@@ -1,8 +1,18 @@
 import { randomBytes } from 'node:crypto';
-import { type Restore, type RestoreRequest, type RestoredObject, UsageError, UserError } from '#contracts';
+import {
+  GLEANER_ACTOR,
+  type Restore,
+  type RestoreRequest,
+  type RestoredObject,
+  UsageError,
+  UserError,
+} from '#contracts';
+import { CRD, NAMESPACE } from '#ownership';
 import type { Sql } from '../database.js';
 import { Conditions, kindsSpelled } from './conditions.js';
 import { present, storable } from './values.js';
+
+const FINAL = `('Deleted', 'AlreadyGone')`;
 
 /** The deletions that the request means, as conditions on their intents `i`. */
 async function deletionsIn(sql: Sql, request: RestoreRequest): Promise<Conditions> {
@@ -34,7 +44,9 @@ async function named(sql: Sql, where: Conditions, request: RestoreRequest, alias
 async function checkPlans(sql: Sql, plans: readonly string[]): Promise<void> {
   const [lacking] = await sql.rows<{ id: string; state: string | null }>(
     `select id, (select state from plans where id = given.id) from unnest($1::text[]) as given(id)
-     where not exists (select from backups where plan_id = given.id) limit 1`,
+     where not exists (
+       select from intents i join backups b on b.plan_id = i.plan_id and b.target_uid = i.uid and b.uid = i.uid
+       where i.plan_id = given.id and i.state in ${FINAL}) limit 1`,
     plans,
   );
   if (!lacking) return;
@@ -49,7 +61,56 @@ async function checkPlans(sql: Sql, plans: readonly string[]): Promise<void> {
   );
 }
 
-/** Records what is to be restored, for the executor. A container brings its contents, and a content its container. */
+async function openRestore(
+  sql: Sql,
+  {
+    actor,
+    reason,
+    dryRun = false,
+    putBack = false,
+  }: { actor: string; reason?: string; dryRun?: boolean; putBack?: boolean },
+): Promise<string> {
+  const id = `r-${randomBytes(6).toString('hex')}`;
+  await sql.rows(
+    'insert into restores (id, actor, reason, dry_run, put_back, created_at, moved_at) values ($1, $2, $3, $4, $5, $6, $6)',
+    id,
+    actor,
+    storable(reason ?? null),
+    dryRun,
+    putBack,
+    await sql.timestamp(),
+  );
+  return id;
+}
+
+/** What an item takes over from its backup. */
+const COPIED = 'plan_id, target_uid, uid, name_hash, cluster, kind, namespace, name, parents';
+
+/** Of the backups of one name the last counts, and of one moment's the one that was deleted in its own right. */
+const ONE_FOR_EACH_NAME = {
+  select: 'select distinct on (cluster, kind, namespace, name)',
+  order: 'order by cluster, kind, namespace, name, time desc, uid <> target_uid',
+};
+
+/** Records that deleted targets, and all that was backed up with them, are to be put back, since an owner has returned. */
+export async function requestPutBack(
+  sql: Sql,
+  { plan, cluster, targets, reason }: { plan: string; cluster: string; targets: readonly string[]; reason: string },
+): Promise<string> {
+  const id = await openRestore(sql, { actor: GLEANER_ACTOR, reason, putBack: true });
+  await sql.rows(
+    `insert into restore_items (restore_id, ${COPIED})
+     ${ONE_FOR_EACH_NAME.select} $1::text, ${COPIED} from backups
+     where plan_id = $2 and target_uid = any($4::text[]) and cluster = $3 ${ONE_FOR_EACH_NAME.order}`,
+    id,
+    plan,
+    cluster,
+    targets,
+  );
+  return id;
+}
+
+/** Records what is to be restored, for the executor. A target brings what went with it, and a content its container. */
 export async function requestRestore(sql: Sql, request: RestoreRequest, actor: string): Promise<string> {
   const { plans = [], only = [], dryRun = false, reason, ...filters } = request;
   if (plans.length + only.length + Object.keys(filters).length === 0)
@@ -58,33 +119,25 @@ export async function requestRestore(sql: Sql, request: RestoreRequest, actor: s
     );
   await checkPlans(sql, plans);
 
-  const id = `r-${randomBytes(6).toString('hex')}`;
-  await sql.rows(
-    'insert into restores values ($1, $2, $3, $4, $5)',
-    id,
-    actor,
-    storable(reason ?? null),
-    dryRun,
-    await sql.timestamp(),
-  );
+  const id = await openRestore(sql, { actor, reason, dryRun });
   const where = await deletionsIn(sql, request);
   const [own, ofTarget] = [await named(sql, where, request, 'b'), await named(sql, where, request, 't')];
   const added = await sql.rows(
     `with candidates as (
-       select b.plan_id, b.target_uid, b.uid, b.cluster, b.kind, b.namespace, b.name, b.parents, i.time,
-         (${own}) or (${ofTarget}) as wanted
+       select b.plan_id, b.target_uid, b.uid, b.name_hash, b.cluster, b.kind, b.namespace, b.name, b.parents, i.time,
+         (${own}) or (${ofTarget}) as wanted, ${only.length > 0 ? own : 'false'} as named
        from intents i
        join backups t on t.plan_id = i.plan_id and t.target_uid = i.uid and t.uid = i.uid
        join backups b on b.plan_id = i.plan_id and b.target_uid = i.uid
-       where i.state in ('Deleted', 'AlreadyGone') and ${String(where)}
+       where i.state in ${FINAL} and ${String(where)}
      ), grouped as (
        select *, bool_or(wanted) over (partition by plan_id, target_uid) as any_wanted from candidates
      )
-     insert into restore_items (restore_id, plan_id, target_uid, uid, cluster, kind, namespace, name, parents)
-     select distinct on (cluster, kind, namespace, name) ${where.bind(id)}::text, plan_id, target_uid, uid, cluster, kind, namespace, name, parents
-     from grouped where wanted or (any_wanted and uid = target_uid)
-     order by cluster, kind, namespace, name, time desc
-     on conflict do nothing returning true`,
+     insert into restore_items (restore_id, named, ${COPIED})
+     ${ONE_FOR_EACH_NAME.select} ${where.bind(id)}::text, named, ${COPIED}
+     from grouped where wanted or (any_wanted and uid = target_uid and kind in ('${NAMESPACE}', '${CRD}'))
+     ${ONE_FOR_EACH_NAME.order}
+     returning true`,
     ...where.parameters,
   );
   if (added.length === 0)

@@ -26,9 +26,9 @@ export async function readPendingRestores(
   sql: Sql,
   restore: string,
   cluster: string,
-): Promise<{ dryRun: boolean; items: PendingRestore[] }> {
-  const [request] = await sql.rows<{ dryRun: boolean }>(
-    'select dry_run as "dryRun" from restores where id = $1 and created_at > $2::timestamptz',
+): Promise<{ dryRun: boolean; putBack: boolean; items: PendingRestore[] }> {
+  const [request] = await sql.rows<{ dryRun: boolean; putBack: boolean }>(
+    'select dry_run as "dryRun", put_back as "putBack" from restores where id = $1 and created_at > $2::timestamptz',
     restore,
     await sql.timestamp(-RESTORE_LAPSES_MS),
   );
@@ -38,7 +38,11 @@ export async function readPendingRestores(
     restore,
     cluster,
   );
-  return { dryRun: request?.dryRun ?? true, items: request ? items.map(present) : [] };
+  return {
+    dryRun: request?.dryRun ?? true,
+    putBack: request?.putBack ?? false,
+    items: request ? items.map(present) : [],
+  };
 }
 
 /** Settles items, each once, and gives the records that this added to the trail. */
