@@ -1,4 +1,5 @@
 import type { ObjectRef, OwnerRef, Snapshot } from '#contracts';
+import { RESTORED_FROM } from './mark-keys.js';
 
 /** An object as it was from some time on. Times are milliseconds since 1970, as the watcher saw them. */
 export interface Version {
@@ -41,7 +42,8 @@ export const isTerminating = (object: Snapshot): boolean => object.metadata.dele
 export const createdAt = (object: Snapshot): number => Date.parse(object.metadata.creationTimestamp ?? '');
 
 /** A restore resets the creation time, and may bring a dependent back before its owner. */
-export const wasRestored = (object: Snapshot): boolean => 'velero.io/restore-name' in object.metadata.labels;
+export const wasRestored = (object: Snapshot): boolean =>
+  'velero.io/restore-name' in object.metadata.labels || RESTORED_FROM in object.metadata.annotations;
 
 export function refOf({ cluster, kind, object: { metadata } }: Pick<Fact, 'cluster' | 'kind' | 'object'>): ObjectRef {
   const { namespace, name, uid } = metadata;

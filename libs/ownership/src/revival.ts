@@ -1,13 +1,8 @@
 import type { KubeObject, OwnerReference } from '#contracts';
 import { KEEP } from './keep-marks.js';
 import { CLAIM, NAMESPACE, POD, VOLUME } from './kinds.js';
-import { OWNERS_MARK, REFERENCES_MARK } from './mark-keys.js';
+import { OWNERS_MARK, REFERENCES_MARK, RESTORED_FROM, RESTORED_IN } from './mark-keys.js';
 import { rankOf } from './proposals.js';
-
-/** The UID that a restored object had. By it, its dependents find their owner again. */
-export const RESTORED_FROM = 'gleaner.dev/restored-from';
-/** The restore that made it, so that a lost reply is not taken for someone else's object. */
-export const RESTORED_IN = 'gleaner.dev/restore';
 
 type Tree = Record<string, unknown>;
 const treeAt = (root: unknown, ...path: string[]): Tree =>

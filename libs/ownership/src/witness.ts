@@ -7,11 +7,11 @@ import { type Subject, linkReads } from './subject.js';
 type Test = (scope: Scope) => boolean;
 
 /** A version and the time at which the next one replaced it. */
-interface Span extends Version {
+export interface Span extends Version {
   readonly until: number;
 }
 
-function* spansOf(inquiry: Inquiry, fact: Fact): Asking<Span[]> {
+export function* spansOf(inquiry: Inquiry, fact: Fact): Asking<Span[]> {
   const { cluster, kind, object } = fact;
   const past = fact.revised
     ? (yield* inquiry.ask({ type: 'history', cluster, kind, uid: object.metadata.uid })).versions
