@@ -66,6 +66,11 @@ export const policyOptions = (): Option[] => [
 
 export const serviceOptions = (port: number): Option[] => [
   setting('--listen <host:port>', 'where to serve HTTP').default(`127.0.0.1:${port}`),
+  setting(
+    '--tls-cert-file <file>',
+    'serve HTTPS with this certificate and its issuers, in PEM; reloaded when it changes',
+  ),
+  setting('--tls-key-file <file>', 'its key, in PEM'),
   setting('--log-level <level>', 'the least that is logged')
     .choices(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info'),
@@ -86,6 +91,7 @@ export const namespace = (): Option => new Option('-n, --namespace <name>', 'onl
 
 export const connectionOptions = (): Option[] => [
   setting('--server <url>', 'the API of a planner or a run; its token is GLEANER_TOKEN'),
+  setting('--server-ca <file>', "that server's authority, or its own certificate, in PEM (default: the system's)"),
   dataDir(),
 ];
 

@@ -4,13 +4,20 @@ import { BackupLife, type BackupSettings, ExecutionModule, Vault, keysOf, lifeOf
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
 import { EventsModule, Notifications, type NotifyingSettings } from '#notifying';
 import { keepHeapSmall } from '#runtime';
-import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
+import {
+  type Host,
+  type ListenSettings,
+  type Part,
+  type Service,
+  addressOf,
+  awaitDatabase,
+  checkAddress,
+  serve,
+} from '#service';
 import { Database, type DatabaseSettings } from '#store';
 
 export interface ExecutorSettings
-  extends ClusterFlags, BackupSettings, KafkaSettings, DatabaseSettings, NotifyingSettings {
-  readonly listen: string;
-}
+  extends ClusterFlags, BackupSettings, KafkaSettings, DatabaseSettings, NotifyingSettings, ListenSettings {}
 
 /** Replicas for the same clusters share the commands. An executor for other clusters must see them all too. */
 const groupFor = ({ all }: Clusters): string =>
@@ -19,7 +26,7 @@ const groupFor = ({ all }: Clusters): string =>
 export async function startExecutor(settings: ExecutorSettings, host: Host): Promise<Service> {
   keepHeapSmall();
   const { log, signal } = host;
-  const address = parseAddress(settings.listen);
+  const address = addressOf(settings, host);
   const clusters = await followClusters(settings, log, signal);
   host.defer(() => clusters.close());
   const [{ present, earlier }, life] = [keysOf(settings), lifeOf(settings)];

@@ -5,18 +5,32 @@ import { Notifications, type NotifyingSettings, WebhookModule } from '#notifying
 import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { keepHeapSmall } from '#runtime';
-import { type Host, type Part, type Service, awaitDatabase, checkAddress, parseAddress, serve } from '#service';
+import {
+  type Host,
+  type ListenSettings,
+  type Part,
+  type Service,
+  addressOf,
+  awaitDatabase,
+  checkAddress,
+  serve,
+} from '#service';
 import { Database, type DatabaseSettings } from '#store';
 
 export interface PlannerSettings
-  extends PolicyChoice, RetentionSettings, KafkaSettings, DatabaseSettings, AccessSettings, NotifyingSettings {
-  readonly listen: string;
-}
+  extends
+    PolicyChoice,
+    RetentionSettings,
+    KafkaSettings,
+    DatabaseSettings,
+    AccessSettings,
+    NotifyingSettings,
+    ListenSettings {}
 
 export async function startPlanner(settings: PlannerSettings, host: Host): Promise<Service> {
   keepHeapSmall();
   const { log, signal } = host;
-  const address = parseAddress(settings.listen);
+  const address = addressOf(settings, host);
   const parts: Part[] = [
     [Retention, new Retention(settings)],
     [PolicyFeed, await FileFeed.open(settings, log)],

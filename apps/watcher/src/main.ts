@@ -2,20 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
 import { keepHeapSmall, sleep } from '#runtime';
-import { type Host, type Service, checkAddress, parseAddress, serve } from '#service';
+import { type Host, type ListenSettings, type Service, addressOf, checkAddress, serve } from '#service';
 import { Watcher, WatchingModule } from '#watching';
 
 /** Kafka may be away. The planner then notices the silence by itself. */
 const LONGEST_FAREWELL_MS = 2000;
 
-export interface WatcherSettings extends ClusterFlags, KafkaSettings {
-  readonly listen: string;
-}
+export interface WatcherSettings extends ClusterFlags, KafkaSettings, ListenSettings {}
 
 export async function startWatcher(settings: WatcherSettings, host: Host): Promise<Service> {
   keepHeapSmall();
   const { log, signal } = host;
-  const address = parseAddress(settings.listen);
+  const address = addressOf(settings, host);
   const clusters = await followClusters(settings, log, signal);
   host.defer(() => clusters.close());
   await checkAddress(address);

@@ -9,3 +9,4 @@ export * from './readiness.js';
 export * from './retry.js';
 export * from './setting-files.js';
 export * from './sync-folder.js';
+export * from './trust.js';

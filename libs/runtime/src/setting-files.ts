@@ -49,9 +49,16 @@ export function followFile(file: SettingFile): Secret {
   return statSync(file.path).isFile() ? () => readSettingFile(file) : () => first;
 }
 
+/** Both in PEM. */
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+export type KeyPairFiles = Readonly<Record<keyof KeyPair, SettingFile>>;
+
 export interface TlsFiles {
   readonly ca?: SettingFile;
-  readonly client?: { readonly cert: SettingFile; readonly key: SettingFile };
+  readonly client?: KeyPairFiles;
 }
 
 export interface TlsMaterial {
@@ -78,19 +85,23 @@ function followAuthority(file: SettingFile): () => TlsMaterial {
   };
 }
 
-function followClient(files: NonNullable<TlsFiles['client']>): () => TlsMaterial {
+export function checkKeyPair({ cert, key }: KeyPair, files: KeyPairFiles): void {
+  const certificate = certificateIn(cert, files.cert);
+  let isPair: boolean;
+  try {
+    isPair = certificate.checkPrivateKey(createPrivateKey({ key, passphrase: '' }));
+  } catch {
+    throw new UsageError(`the file that ${files.key.setting} names holds no key; give one in PEM, not encrypted`);
+  }
+  if (!isPair) throw new UsageError(`${files.key.setting} is not the key of ${files.cert.setting}; give a pair`);
+}
+
+function followClient(files: KeyPairFiles): () => TlsMaterial {
   const [readCert, readKey] = [followFile(files.cert), followFile(files.key)];
   return () => {
-    const [cert, key] = [readCert(), readKey()];
-    const certificate = certificateIn(cert, files.cert);
-    let isPair: boolean;
-    try {
-      isPair = certificate.checkPrivateKey(createPrivateKey({ key, passphrase: '' }));
-    } catch {
-      throw new UsageError(`the file that ${files.key.setting} names holds no key; give one in PEM, not encrypted`);
-    }
-    if (!isPair) throw new UsageError(`${files.key.setting} is not the key of ${files.cert.setting}; give a pair`);
-    return { cert, key };
+    const pair = { cert: readCert(), key: readKey() };
+    checkKeyPair(pair, files);
+    return pair;
   };
 }
 

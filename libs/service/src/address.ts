@@ -1,10 +1,18 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { UsageError, UserError, codeOf, messageOf } from '#contracts';
+import { ServingCertificate, type TlsSettings } from './certificate.js';
+import type { Host } from './host.js';
 
 export interface Address {
   readonly host: string;
   readonly port: number;
+  /** Absent where plain HTTP is served. */
+  readonly certificate?: ServingCertificate;
+}
+
+export interface ListenSettings extends TlsSettings {
+  readonly listen: string;
 }
 
 /** `HOST:PORT`. Without a host it is loopback, and port 0 is any free one. */
@@ -15,14 +23,20 @@ export function parseAddress(text: string): Address {
   return { host: bracketed ?? (plain || '127.0.0.1'), port: Number(port) };
 }
 
+/** Where and how a service listens. Its certificate is followed until the host stops. */
+export const addressOf = (settings: ListenSettings, host: Host): Address => ({
+  ...parseAddress(settings.listen),
+  certificate: ServingCertificate.open(settings, host),
+});
+
 export const isLoopback = ({ host }: Address): boolean => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
 
 const textOf = ({ host, port }: Address): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
 
 /** Where a client on this machine reaches the address. */
-export function urlOf({ host, port }: Address): string {
+export function urlOf({ host, port, certificate }: Address): string {
   const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
-  return `http://${textOf({ host: reachable, port })}`;
+  return `${certificate ? 'https' : 'http'}://${textOf({ host: reachable, port })}`;
 }
 
 export function cannotListen(address: Address, error: unknown): UserError {
@@ -37,7 +51,7 @@ export function cannotListen(address: Address, error: unknown): UserError {
 
 /** Fails at once on a busy port, before anything slow is started or written. */
 export async function checkAddress(address: Address): Promise<void> {
-  const probe = net.createServer().listen(address);
+  const probe = net.createServer().listen(address.port, address.host);
   try {
     await once(probe, 'listening');
   } catch (error) {
