@@ -9,6 +9,7 @@ export interface Secrets {
   readonly webhookUrl?: string;
   readonly webhookSecret?: string;
   readonly kafkaPassword?: Secret;
+  readonly kafkaToken?: Secret;
   readonly databasePassword?: Secret;
 }
 
@@ -23,6 +24,11 @@ export function secretOf(variable: string, value = process.env[variable], given 
 
 export const apiToken = (): string | undefined => secretOf('GLEANER_TOKEN')?.().trim();
 
+export const kafkaSecrets = (): Pick<Secrets, 'kafkaPassword' | 'kafkaToken'> => ({
+  kafkaPassword: secretOf('GLEANER_KAFKA_PASSWORD'),
+  kafkaToken: secretOf('GLEANER_KAFKA_TOKEN'),
+});
+
 /** These have no flags, since other users can see a command line. */
 export const secrets = (): Secrets => ({
   token: apiToken(),
@@ -30,7 +36,7 @@ export const secrets = (): Secrets => ({
   oldBackupKeys: secretOf('GLEANER_OLD_BACKUP_KEYS')?.(),
   webhookUrl: secretOf('GLEANER_WEBHOOK_URL')?.().trim(),
   webhookSecret: secretOf('GLEANER_WEBHOOK_SECRET')?.(),
-  kafkaPassword: secretOf('GLEANER_KAFKA_PASSWORD'),
+  ...kafkaSecrets(),
   databasePassword: secretOf('GLEANER_DATABASE_PASSWORD'),
 });
 

@@ -4,7 +4,7 @@ import { takeEvents } from '#planning';
 import { createLog } from '#runtime';
 import { openInMemory, readLog } from '#store';
 import { counted, remark } from '../output/text.js';
-import { secretOf } from '../secrets.js';
+import { kafkaSecrets } from '../secrets.js';
 import { type Recording, checkSize, pagesOf, recordingOf } from './recording.js';
 
 /** A watcher lists every stream, and publishes its catalogue, at least once in this time. */
@@ -18,7 +18,7 @@ export interface KafkaFlags extends Partial<KafkaSettings> {
 
 function accessFor({ brokers, ...flags }: KafkaFlags): Promise<KafkaAccess> {
   if (!brokers) throw new UsageError('--from-kafka needs to know where Kafka is; add --brokers HOST:PORT');
-  const settings = { ...flags, brokers, kafkaPassword: secretOf('GLEANER_KAFKA_PASSWORD') };
+  const settings = { ...flags, brokers, ...kafkaSecrets() };
   // Unlike a service, a command does not wait for a name to resolve.
   return kafkaAccess(settings, 'gleaner-replay', createLog('error'), undefined, 0);
 }

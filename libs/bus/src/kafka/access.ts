@@ -2,8 +2,9 @@ import { UserError } from '#contracts';
 import { type Log, NAME_PATIENCE_MS, sleep } from '#runtime';
 import { closedError, unlessAborted } from '../waiting.js';
 import { diagnose, isWrongLogin, wrongLogin } from './diagnosis.js';
-import { type KafkaAccess, type KafkaSettings, accessOf } from './options.js';
-import { REQUEST_TIMEOUT_MS, Session } from './session.js';
+import { rootCause } from './kafkajs.js';
+import { type KafkaAccess, type KafkaSettings, accessOf, timeoutsOf } from './options.js';
+import { Session } from './session.js';
 import { checkTopics } from './topics.js';
 
 const NAME_POLL_MS = 1000;
@@ -11,13 +12,14 @@ const NAME_POLL_MS = 1000;
 /** Logs in and looks at the topics. Throws for what waiting would not mend. */
 async function probe(access: KafkaAccess, signal: AbortSignal): Promise<'works' | 'away' | 'unresolved'> {
   const session = new Session(access);
-  const timer = setTimeout(() => session.end(new Error('the broker does not answer')), REQUEST_TIMEOUT_MS);
+  const timer = setTimeout(() => session.end(new Error('the broker does not answer')), timeoutsOf(access).requestMs);
   try {
     await unlessAborted(session.within(checkTopics(session)), signal);
     return 'works';
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof UserError) throw error;
+    const cause = rootCause(error);
+    if (cause instanceof UserError) throw cause;
     if (isWrongLogin(error)) throw wrongLogin(error);
   } finally {
     clearTimeout(timer);
@@ -37,6 +39,8 @@ export async function kafkaAccess(
   const access = accessOf(settings, clientId, log);
   if (access.sasl?.mechanism === 'plain' && !access.tls)
     log.warn({}, '--kafka-sasl plain sends the password in the clear; add --kafka-tls');
+  if (access.sasl?.mechanism === 'oauthbearer' && !access.tls)
+    log.warn({}, '--kafka-sasl oauthbearer sends the token in the clear; add --kafka-tls');
   const end = performance.now() + patienceMs;
   const problem = `cannot resolve ${access.brokers.join(', ')}`;
   for (let tries = 0; (await probe(access, signal)) === 'unresolved'; tries++) {

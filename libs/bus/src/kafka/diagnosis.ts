@@ -36,6 +36,8 @@ export function fixFor(error: unknown): string | undefined {
   if (fault) return TLS_FIXES[fault];
   if (isWrongLogin(cause)) return LOGIN_FIX;
   if (cause.type === 'UNSUPPORTED_SASL_MECHANISM' || cause.type === 'ILLEGAL_SASL_STATE') return 'check --kafka-sasl';
+  if (cause.type === 'INVALID_SESSION_TIMEOUT')
+    return "give a --kafka-session-timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms";
   // kafkajs hides a refusal to name the coordinator, so that it looks like one that is still starting.
   if (cause.type === 'GROUP_AUTHORIZATION_FAILED' || cause.name === 'KafkaJSGroupCoordinatorNotFound')
     return 'if this lasts, allow Read on the groups that start with --topic-prefix';
@@ -87,7 +89,7 @@ function saslFault({ reply }: Greeting, { sasl }: KafkaAccess): string | undefin
   const code = reply.readInt16BE(8);
   if (code === ILLEGAL_SASL_STATE && sasl) return 'takes no SASL; drop --kafka-sasl, or check the port in --brokers';
   if (code !== UNSUPPORTED_SASL_MECHANISM) return undefined;
-  const offered = reply.toString('latin1').match(/PLAIN|SCRAM-SHA-(256|512)/g);
+  const offered = reply.toString('latin1').match(/PLAIN|OAUTHBEARER|SCRAM-SHA-(256|512)/g);
   if (!offered) return 'offers no mechanism that --kafka-sasl knows; check the port in --brokers';
   const fix = `use --kafka-sasl ${offered.join(' or ').toLowerCase()}`;
   return sasl ? `does not offer ${sasl.mechanism}; ${fix}` : `wants a login; ${fix}`;

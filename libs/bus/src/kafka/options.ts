@@ -1,11 +1,30 @@
-import { type Topic, UsageError } from '#contracts';
+import { type Topic, UsageError, formatDuration, parseDuration } from '#contracts';
 import { type Log, type Secret, type TlsMaterial, followTlsFiles } from '#runtime';
+import { type OAuthLogin, type OAuthSettings, oauthLoginOf, oauthSettingsIn } from './oauth.js';
 
 /** What the logical names of topics and groups begin with. */
 const DEFAULT_PREFIX = 'gleaner';
 const LONGEST_PREFIX = 100;
 
-export type SaslMechanism = 'plain' | 'scram-sha-256' | 'scram-sha-512';
+/** Less leaves no room for a broker's wait for its replicas, or for a late heartbeat. */
+const SHORTEST_TIMEOUT_MS = 3000;
+const LONGEST_TIMEOUT_MS = 600_000;
+
+export interface KafkaTimeouts {
+  readonly requestMs: number;
+  /** How long the partitions of a killed service lie idle. */
+  readonly sessionMs: number;
+}
+
+/** The session's is the least that a broker allows by default. */
+const DEFAULT_TIMEOUTS: KafkaTimeouts = { requestMs: 10_000, sessionMs: 6000 };
+
+export interface PasswordLogin {
+  readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+  readonly username: string;
+  readonly password: Secret;
+}
+export type Login = PasswordLogin | OAuthLogin;
 
 export interface KafkaAccess {
   /** Each is `HOST:PORT`. */
@@ -15,20 +34,23 @@ export interface KafkaAccess {
   readonly prefix?: string;
   /** Called for each connection. Absent without TLS. */
   readonly tls?: () => TlsMaterial;
-  readonly sasl?: { readonly mechanism: SaslMechanism; readonly username: string; readonly password: Secret };
+  readonly sasl?: Login;
+  readonly timeouts?: KafkaTimeouts;
 }
 
+export const timeoutsOf = ({ timeouts = DEFAULT_TIMEOUTS }: KafkaAccess): KafkaTimeouts => timeouts;
+
 /** The flags and secrets that say how to reach Kafka. */
-export interface KafkaSettings {
+export interface KafkaSettings extends OAuthSettings {
   readonly brokers: readonly string[];
   readonly topicPrefix?: string;
   readonly kafkaTls?: boolean;
   readonly kafkaCa?: string;
   readonly kafkaCert?: string;
   readonly kafkaKey?: string;
-  readonly kafkaSasl?: SaslMechanism;
-  readonly kafkaUsername?: string;
-  readonly kafkaPassword?: Secret;
+  readonly kafkaSasl?: Login['mechanism'];
+  readonly kafkaRequestTimeout?: string;
+  readonly kafkaSessionTimeout?: string;
 }
 
 export interface KafkaBusOptions extends KafkaAccess {
@@ -63,6 +85,9 @@ function tlsOf({ kafkaTls, kafkaCa: ca, kafkaCert: cert, kafkaKey: key }: KafkaS
 
 function saslOf(settings: KafkaSettings): KafkaAccess['sasl'] {
   const { kafkaSasl: mechanism, kafkaUsername: username, kafkaPassword: password } = settings;
+  if (mechanism === 'oauthbearer') return oauthLoginOf(settings);
+  const [misplaced] = oauthSettingsIn(settings);
+  if (misplaced) throw new UsageError(`${misplaced} is for --kafka-sasl oauthbearer; choose that, or drop it`);
   if (!mechanism) {
     if (!username && !password) return undefined;
     const given = username ? '--kafka-username' : 'GLEANER_KAFKA_PASSWORD';
@@ -74,6 +99,14 @@ function saslOf(settings: KafkaSettings): KafkaAccess['sasl'] {
   return { mechanism, username, password };
 }
 
+function timeoutIn(text: string | undefined, flag: string): number | undefined {
+  if (text === undefined) return undefined;
+  const ms = parseDuration(text) ?? 0;
+  if (ms >= SHORTEST_TIMEOUT_MS && ms <= LONGEST_TIMEOUT_MS) return ms;
+  const range = [SHORTEST_TIMEOUT_MS, LONGEST_TIMEOUT_MS].map(formatDuration).join(' to ');
+  throw new UsageError(`${flag} takes a duration from ${range}, with its unit, such as 30s`);
+}
+
 /** Checks all that can be checked without a broker. */
 export function accessOf(settings: KafkaSettings, clientId: string, log: Log): KafkaAccess {
   const { brokers, topicPrefix: prefix = DEFAULT_PREFIX } = settings;
@@ -82,5 +115,9 @@ export function accessOf(settings: KafkaSettings, clientId: string, log: Log): K
     throw new UsageError(
       `--topic-prefix takes up to ${LONGEST_PREFIX} letters, digits, dots, dashes and underscores; start it with a letter or a digit`,
     );
-  return { brokers, clientId, log, prefix, tls: tlsOf(settings), sasl: saslOf(settings) };
+  const timeouts = {
+    requestMs: timeoutIn(settings.kafkaRequestTimeout, '--kafka-request-timeout') ?? DEFAULT_TIMEOUTS.requestMs,
+    sessionMs: timeoutIn(settings.kafkaSessionTimeout, '--kafka-session-timeout') ?? DEFAULT_TIMEOUTS.sessionMs,
+  };
+  return { brokers, clientId, log, prefix, tls: tlsOf(settings), sasl: saslOf(settings), timeouts };
 }

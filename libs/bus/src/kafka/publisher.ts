@@ -4,16 +4,16 @@ import { Lane } from '../lane.js';
 import { closedError } from '../waiting.js';
 import { encode, type Encoded, MOST_REQUEST_BYTES } from './encode.js';
 import { kafkajs, rootCause } from './kafkajs.js';
-import { type KafkaBusOptions, nameIn } from './options.js';
+import { type KafkaBusOptions, nameIn, timeoutsOf } from './options.js';
 import { Outage } from './outage.js';
-import { REQUEST_TIMEOUT_MS, Session } from './session.js';
+import { Session } from './session.js';
 import { ensureTopics } from './topics.js';
 
 const ALL_REPLICAS = -1;
 /** Less gains little, and gzip would delay a lone event at three places on its way. */
 const LEAST_COMPRESSED_BYTES = 2048;
-/** The broker's own wait for its replicas ends first, so that its answer says what is wrong. */
-const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS - 2000;
+/** The broker's own wait for its replicas ends this much sooner than the request, so that its answer says what is wrong. */
+const REPLICATION_MARGIN_MS = 2000;
 /** Answers about the records themselves, which no retry changes. */
 const REFUSALS = new Set<string | undefined>(['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_RECORD']);
 
@@ -81,7 +81,8 @@ export class Publisher {
     }));
     const { GZIP, None } = kafkajs().CompressionTypes;
     const compression = records.reduce((all, { bytes }) => all + bytes, 0) < LEAST_COMPRESSED_BYTES ? None : GZIP;
-    const request = { topicMessages, compression, acks: ALL_REPLICAS, timeout: REPLICATION_TIMEOUT_MS };
+    const timeout = timeoutsOf(this.options).requestMs - REPLICATION_MARGIN_MS;
+    const request = { topicMessages, compression, acks: ALL_REPLICAS, timeout };
     await session.within(connected.sendBatch(request));
   }
 

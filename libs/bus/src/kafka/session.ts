@@ -2,15 +2,15 @@ import type { Socket } from 'node:net';
 import type { ISocketFactoryArgs, Kafka, SASLOptions } from 'kafkajs';
 import { unlessAborted } from '../waiting.js';
 import { kafkajs } from './kafkajs.js';
-import type { KafkaAccess } from './options.js';
+import { oauthMechanism } from './oauth.js';
+import { type KafkaAccess, type PasswordLogin, timeoutsOf } from './options.js';
 import { CONNECT_TIMEOUT_MS, openSocket } from './socket.js';
 
-export const REQUEST_TIMEOUT_MS = 10_000;
 /** Enough for a leader or a coordinator to appear. Longer trouble ends the session, and a new one is made. */
 export const QUICK_RETRIES = { retries: 3, initialRetryTime: 100, maxRetryTime: 500, multiplier: 2, factor: 0.2 };
 
 /** kafkajs keeps this object, and reads the password from it at each login. */
-const loginOf = ({ mechanism, username, password }: NonNullable<KafkaAccess['sasl']>): SASLOptions => ({
+const loginOf = ({ mechanism, username, password }: PasswordLogin): SASLOptions => ({
   mechanism,
   username,
   get password() {
@@ -31,13 +31,15 @@ export class Session {
 
   constructor(readonly access: KafkaAccess) {
     const { brokers, clientId, log, sasl } = access;
+    const { requestMs } = timeoutsOf(access);
     const { Kafka, logLevel } = kafkajs();
     this.kafka = new Kafka({
       brokers: [...brokers],
       clientId,
-      sasl: sasl && loginOf(sasl),
+      sasl: sasl && (sasl.mechanism === 'oauthbearer' ? oauthMechanism(sasl) : loginOf(sasl)),
       connectionTimeout: CONNECT_TIMEOUT_MS,
-      requestTimeout: REQUEST_TIMEOUT_MS,
+      requestTimeout: requestMs,
+      authenticationTimeout: requestMs,
       // Each try takes the next of the brokers, and a new session starts from the first again.
       retry: { ...QUICK_RETRIES, retries: Math.max(QUICK_RETRIES.retries, brokers.length) },
       socketFactory: (target) => this.open(target),

@@ -1,7 +1,7 @@
 import type { Admin, ITopicConfig } from 'kafkajs';
 import { type Topic, TOPICS, UserError, messageOf } from '#contracts';
 import { type Log, sleep } from '#runtime';
-import { kafkajs, rootCause } from './kafkajs.js';
+import { type KafkaError, kafkajs, rootCause } from './kafkajs.js';
 import { type KafkaAccess, nameIn } from './options.js';
 import type { Session } from './session.js';
 import { objectionsTo } from './topic-settings.js';
@@ -12,6 +12,7 @@ const COMMANDS_KEPT_MS = 24 * 60 * 60 * 1000;
 const LEADER_POLLS = 40;
 const LEADER_POLL_MS = 50;
 const FORBIDDEN = /_AUTHORIZATION_FAILED$|^POLICY_VIOLATION$/;
+const SETTING_REFUSED = /^(INVALID_CONFIG|INVALID_REQUEST|POLICY_VIOLATION)$/;
 
 const define = (topic: Topic, numPartitions: number, settings: Record<string, string>): ITopicConfig => ({
   topic,
@@ -19,7 +20,7 @@ const define = (topic: Topic, numPartitions: number, settings: Record<string, st
   // The broker's default.
   replicationFactor: -1,
   // kafkajs reads only gzip, so the broker must not compress with a codec of its own.
-  configEntries: Object.entries({ 'compression.type': 'producer', ...settings }).map(([name, value]) => ({
+  configEntries: Object.entries({ ...settings, 'compression.type': 'producer' }).map(([name, value]) => ({
     name,
     value,
   })),
@@ -82,23 +83,41 @@ async function inspect(admin: Admin, access: KafkaAccess, topics: readonly Topic
   return missing;
 }
 
-async function create(admin: Admin, { access, signal }: Session, missing: readonly string[]): Promise<void> {
-  const topics = DEFINITIONS.filter(({ topic }) => missing.includes(topic)).map((definition) => ({
-    ...definition,
-    topic: nameIn(access, definition.topic),
-  }));
+/** Gives the broker's refusal, if there is one. */
+async function tryCreating(admin: Admin, topic: ITopicConfig): Promise<KafkaError | undefined> {
   try {
     // "Already exists" is no error to kafkajs, but its own wait for leaders fails on a topic not yet known.
-    await admin.createTopics({ topics, waitForLeaders: false });
+    await admin.createTopics({ topics: [topic], waitForLeaders: false });
+    return undefined;
   } catch (error) {
     const cause = rootCause(error);
-    if (!FORBIDDEN.test(cause.type ?? '')) throw error;
-    const names = topics.map(({ topic }) => topic).join(', ');
-    throw new UserError(
-      `Gleaner can neither see nor create ${names} (${messageOf(cause)}); have it created, or check the ACLs and --topic-prefix`,
-    );
+    if (FORBIDDEN.test(cause.type ?? '') || SETTING_REFUSED.test(cause.type ?? '')) return cause;
+    throw error;
   }
-  await untilServed(admin, topics, signal);
+}
+
+/** Every way to leave out some of the entries, those that leave out the fewest first. */
+function choicesOf<Entry>(entries: readonly Entry[]): Entry[][] {
+  const all = entries.reduceRight<Entry[][]>((rest, entry) => [...rest.map((each) => [entry, ...each]), ...rest], [[]]);
+  return all.sort((a, b) => b.length - a.length);
+}
+
+/** A managed service may fix a setting, and refuse a topic that names it. Its answer does not say which in a fixed form. */
+async function create(admin: Admin, definition: ITopicConfig, log: Log): Promise<void> {
+  const { topic, configEntries: wanted = [] } = definition;
+  let refusal: KafkaError | undefined;
+  for (const configEntries of choicesOf(wanted)) {
+    refusal = await tryCreating(admin, { ...definition, configEntries });
+    if (!refusal) {
+      const left = wanted.filter((each) => !configEntries.includes(each)).map(({ name, value }) => `${name}=${value}`);
+      if (left.length > 0) log.info({}, `Kafka refused ${left.join(' and ')}, so ${topic} was created without that`);
+      return;
+    }
+    if (!SETTING_REFUSED.test(refusal.type ?? '')) break;
+  }
+  throw new UserError(
+    `Gleaner can neither see nor create ${topic} (${messageOf(refusal)}); have it created, or check the ACLs and --topic-prefix`,
+  );
 }
 
 async function withAdmin(session: Session, work: (admin: Admin) => Promise<unknown>): Promise<void> {
@@ -118,6 +137,15 @@ export const checkTopics = (session: Session): Promise<void> =>
  */
 export const ensureTopics = (session: Session, topics: readonly Topic[]): Promise<void> =>
   withAdmin(session, async (admin) => {
-    const missing = await inspect(admin, session.access, topics);
-    if (missing.length > 0) await create(admin, session, missing);
+    const { access, signal } = session;
+    const missing = await inspect(admin, access, topics);
+    if (missing.length === 0) return;
+    const definitions = DEFINITIONS.filter(({ topic }) => missing.includes(topic as Topic)).map((definition) => ({
+      ...definition,
+      topic: nameIn(access, definition.topic),
+    }));
+    for (const definition of definitions) await create(admin, definition, access.log);
+    await untilServed(admin, definitions, signal);
+    // What was left out has the broker's default, which may not do.
+    await inspect(admin, access, missing);
   });
