@@ -111,7 +111,7 @@ describe('a damaged data folder', () => {
 
   const digests = (folder) =>
     filesIn(folder)
-      .filter((file) => /^(journal|backup)/.test(file))
+      .filter((file) => file.startsWith('backup'))
       .map((file) => [
         file,
         createHash('sha256')
@@ -147,9 +147,10 @@ describe('a damaged data folder', () => {
 
   test.concurrent('its journal is garbled where the database needs it', async () => {
     const folder = tempDir();
-    fs.cpSync(join(stage.dataDir, 'journal'), join(folder, 'journal'), { recursive: true });
-    const segment = join(folder, filesIn(folder)[0]);
-    const garbled = `garbage${fs.readFileSync(segment, 'utf8')}`;
+    fs.cpSync(stage.dataDir, folder, { recursive: true });
+    fs.mkdirSync(join(folder, 'journal'));
+    const segment = join(folder, 'journal', '00000001-2026-12-25.ndjson');
+    const garbled = 'garbage\n{"format":1}\n';
     fs.writeFileSync(segment, garbled);
     expectRefusal(await run(folder, { env, ms }), 1, /\.ndjson is damaged at byte 0; restore it from a copy/);
     expect(fs.readFileSync(segment, 'utf8')).toBe(garbled);

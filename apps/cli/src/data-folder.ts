@@ -3,7 +3,7 @@ import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { UserError, codeOf, messageOf } from '#contracts';
-import { lockFolder, syncFolder } from '#runtime';
+import { DiskFull, isNoSpace, lockFolder, syncFolder } from '#runtime';
 
 /** How a query command finds the `run` that has the folder. */
 export interface Announcement {
@@ -12,7 +12,7 @@ export interface Announcement {
   readonly pid: number;
 }
 
-/** The folder of an embedded Gleaner: its database, journal, key, lock and address. Only its owner can read it. */
+/** The folder of an embedded Gleaner: its database, key, lock and address. Only its owner can read it. */
 export class DataFolder {
   readonly path: string;
 
@@ -28,11 +28,14 @@ export class DataFolder {
   /** Gives undefined if another process has it. An address that a killed `run` left behind is taken down. */
   async tryLock(): Promise<(() => Promise<void>) | undefined> {
     try {
-      await mkdir(this.path, { recursive: true, mode: 0o700 });
+      const first = await mkdir(this.path, { recursive: true, mode: 0o700 });
+      for (let made = this.path; first && made.length >= first.length; made = path.dirname(made))
+        await syncFolder(path.dirname(made));
       const unlock = await lockFolder(this.path);
       if (unlock) await this.announce(undefined);
       return unlock;
     } catch (error) {
+      if (isNoSpace(error)) throw new DiskFull(this.path, messageOf(error));
       throw new UserError(
         `cannot use the data folder ${this.path}: ${messageOf(error)}; mend that, or choose another with --data-dir`,
       );
@@ -77,11 +80,15 @@ export class DataFolder {
 }
 
 async function writeDurably(file: string, text: string): Promise<void> {
-  const handle = await open(`${file}.new`, 'w', 0o600);
-  await handle
-    .writeFile(text)
-    .then(() => handle.sync())
-    .finally(() => handle.close());
-  await rename(`${file}.new`, file);
-  await syncFolder(path.dirname(file));
+  try {
+    const handle = await open(`${file}.new`, 'w', 0o600);
+    await handle
+      .writeFile(text)
+      .then(() => handle.sync())
+      .finally(() => handle.close());
+    await rename(`${file}.new`, file);
+    await syncFolder(path.dirname(file));
+  } catch (error) {
+    throw isNoSpace(error) ? new DiskFull(path.dirname(file), messageOf(error)) : error;
+  }
 }

@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { Access, type AccessSettings, ApiModule, ConsoleModule, openAccess } from '#api';
 import { InProcessBus } from '#bus';
-import { BackupLife, type BackupSettings, ExecutionModule, Journal, Vault, keysOf, lifeOf } from '#execution';
+import { BackupLife, type BackupSettings, ExecutionModule, Vault, keysOf, lifeOf } from '#execution';
 import { type ClusterFlags, Clusters, followClusters } from '#kube';
 import { MonitoringModule } from '#monitoring';
 import { EventsModule, Notifications, type NotifyingSettings, WebhookModule } from '#notifying';
 import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { type Host, type Part, type Service, checkAddress, parseAddress, serve } from '#service';
-import { Database, type DatabaseSettings, keepUp, openEmbedded, openServer } from '#store';
+import { Database, type DatabaseSettings, keepUp, openServer } from '#store';
 import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
+import { openFolderDatabase } from './folder-database.js';
 import { vaultFor } from './folder-vault.js';
 
 export interface RunSettings
@@ -36,15 +37,11 @@ async function reachAny(clusters: Clusters): Promise<void> {
 async function openStore(settings: RunSettings, folder: DataFolder, host: Host): Promise<Part[]> {
   const database =
     settings.databaseUrl === undefined
-      ? await openEmbedded(folder.at('database'))
+      ? await openFolderDatabase(folder, host.log)
       : await openServer(settings.databaseUrl, settings);
   host.defer(() => database.close());
-  if (settings.databaseUrl !== undefined) return [[Database, database]];
-  void keepUp(database, host.log, host.signal);
-  return [
-    [Database, database],
-    [Journal, new Journal(folder.at('journal'))],
-  ];
+  if (database.folder) void keepUp(database, host.log, host.signal);
+  return [[Database, database]];
 }
 
 /** The three jobs in one process. Whatever can be refused is checked before the data folder is written to. */

@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { Access, ApiModule } from '#api';
 import { UserError } from '#contracts';
-import { Journal, Ledger, keysOf, recoverJournal, restoreObjects, settleAbandoned } from '#execution';
+import { Ledger, keysOf, restoreObjects, settleAbandoned } from '#execution';
 import { type ClusterFlags, loadClusters } from '#kube';
 import { createLog } from '#runtime';
 import { createApplication } from '#service';
-import { Database, openEmbedded } from '#store';
+import { Database } from '#store';
 import type { Local, Transport } from './client.js';
 import type { DataFolder } from './data-folder.js';
+import { openFolderDatabase } from './folder-database.js';
 import { vaultFor } from './folder-vault.js';
 import { localActor, secrets } from './secrets.js';
 
@@ -21,7 +22,6 @@ async function restorer(folder: DataFolder, database: Database, flags: ClusterFl
   const [vault, ledger] = [await vaultFor(folder, keysOf(secrets())), new Ledger(database)];
   const means = { clusters, database, vault, ledger, elapsedMs: () => performance.now() };
   // A deletion that a crash left without its outcome can be undone too.
-  await recoverJournal(database, new Journal(folder.at('journal')));
   for (const { name } of clusters.all) await settleAbandoned(means, name, { alone: true });
   return async ({ id, items }) => {
     for (const cluster of new Set(items.map((item) => item.cluster))) await restoreObjects(means, cluster, id);
@@ -35,9 +35,10 @@ export async function openLocalApi(folder: DataFolder, unlock: () => Promise<voi
       throw new UserError(
         `${folder.path} holds no database; start \`gleaner run\`, or give --data-dir or GLEANER_SERVER`,
       );
-    const [database, token] = [await openEmbedded(folder.at('database')), randomUUID()];
+    const log = createLog('error');
+    const [database, token] = [await openFolderDatabase(folder, log), randomUUID()];
     const app = await createApplication({
-      log: createLog('error'),
+      log,
       modules: [ApiModule],
       parts: [
         [Database, database],

@@ -21,6 +21,6 @@ class CommandsController {
   }
 }
 
-/** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log` and `Metrics` to be provided globally, and with PGlite a `Journal`. */
+/** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log` and `Metrics` to be provided globally. */
 @Module({ controllers: [CommandsController], providers: [Executor, StatusWriter] })
 export class ExecutionModule {}

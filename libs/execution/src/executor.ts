@@ -1,17 +1,10 @@
-import {
-  Injectable,
-  type OnApplicationBootstrap,
-  type OnModuleDestroy,
-  type OnModuleInit,
-  Optional,
-} from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { AuditEntry, CommandMessage } from '#contracts';
 import { Clusters } from '#kube';
 import { Bell, Log, Metrics, repeat, sleep } from '#runtime';
 import { Database } from '#store';
 import { BackupLife, keepBackups } from './backup-upkeep.js';
 import type { Means } from './batch.js';
-import { Journal, recoverJournal } from './journal.js';
 import { LOOK_FOR_ABANDONED_MS, Lane } from './lane.js';
 import { Ledger } from './ledger.js';
 import { Vault } from './vault.js';
@@ -27,7 +20,7 @@ const OUTCOMES = {
 
 /** One loop for each cluster, so that a dead one delays no other. */
 @Injectable()
-export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
+export class Executor implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
   private readonly means: Means;
   private readonly lanes = new Map<string, { lane: Lane; bell: Bell; leaving: AbortController }>();
@@ -41,7 +34,6 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     private readonly log: Log,
     metrics: Metrics,
     private readonly life: BackupLife,
-    @Optional() private readonly journal?: Journal,
   ) {
     this.means = {
       clusters,
@@ -58,18 +50,13 @@ export class Executor implements OnModuleInit, OnApplicationBootstrap, OnModuleD
     metrics.followClusters(clusters);
   }
 
-  async onModuleInit(): Promise<void> {
-    const intents = this.journal ? await recoverJournal(this.means.database, this.journal) : 0;
-    if (intents > 0) this.log.warn({ intents }, 'took intents and backups that the database lacked from the journal');
-  }
-
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
     const { vault } = this.means;
-    const { database, journal } = this;
+    const { database } = this;
     // The embedded database has no other executor.
     const clusters = (): string[] | undefined =>
-      journal ? undefined : this.means.clusters.all.map(({ name }) => name);
+      database.folder ? undefined : this.means.clusters.all.map(({ name }) => name);
     const upkeep = (): Promise<void> => keepBackups(database, vault, this.life, this.log, { clusters: clusters() });
     this.track(repeat('keep the backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)));
     this.means.clusters.follow(() => this.meetClusters(), signal);

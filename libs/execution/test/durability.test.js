@@ -1,7 +1,4 @@
-import { appendFileSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
-import { Journal, Key, Vault, WorkQueue } from '#execution';
+import { Key, Vault, WorkQueue } from '#execution';
 
 describe('the vault', () => {
   const vault = new Vault(new Key(Key.generate(), 'KEY'));
@@ -25,49 +22,6 @@ describe('the vault', () => {
 
   test.each(['', 'c2hvcnQ=', 'a'.repeat(64), `${'a'.repeat(20)} !${'a'.repeat(23)}`])('refuses the key %j', (key) => {
     expect(() => new Key(key, 'KEY')).toThrow(/^KEY is not 32 bytes/);
-  });
-});
-
-describe('the journal', () => {
-  let folder;
-  beforeEach(() => void (folder = mkdtempSync(path.join(os.tmpdir(), 'journal-'))));
-  afterEach(() => rmSync(folder, { recursive: true }));
-  const entry = (version) => ({ intent: { version }, backups: [] });
-  const firstSegment = () => path.join(folder, readdirSync(folder).sort()[0]);
-  async function versions(from) {
-    const found = [];
-    for await (const each of new Journal(folder).read(from)) found.push(each.entry.intent.version);
-    return found;
-  }
-
-  test('reads on from a position, across restarts, and past a line that a crash tore', async () => {
-    const journal = new Journal(folder);
-    const position = await journal.append([entry('ä\u2028'), entry('b')]);
-    await journal.append([entry('c')]);
-    appendFileSync(firstSegment(), '{"format":1,"inte');
-    await new Journal(folder).append([entry('d')]);
-    expect(await versions()).toEqual(['ä\u2028', 'b', 'c', 'd']);
-    expect(await versions(position)).toEqual(['c', 'd']);
-  });
-
-  test('drops the days that have expired, and never uses a number again', async () => {
-    await new Journal(folder).append([entry('a')]);
-    const position = await new Journal(folder).append([entry('b')]);
-    await new Journal(folder).expire(Date.now() - 86_400_000);
-    expect(await versions()).toEqual(['a', 'b']);
-    await new Journal(folder).expire(Date.now() + 86_400_000);
-    expect(await versions()).toEqual([]);
-    await new Journal(folder).append([entry('c')]);
-    expect(await versions(position)).toEqual(['c']);
-  });
-
-  test('names damage in the middle, and a newer format', async () => {
-    await new Journal(folder).append([entry('a')]);
-    const good = readFileSync(firstSegment(), 'utf8');
-    writeFileSync(firstSegment(), `${good}garbage\n${good}`);
-    await expect(versions()).rejects.toThrow(`damaged at byte ${good.length}`);
-    writeFileSync(firstSegment(), '{"format":2}\n');
-    await expect(versions()).rejects.toThrow(/newer Gleaner/);
   });
 });
 

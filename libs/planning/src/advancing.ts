@@ -59,7 +59,7 @@ async function spreadLocked(sql: Sql): Promise<PlanStep[]> {
 
 /** `advance` in a transaction of its own, with any jump of the database's clock made good first. If no plan is `waiting`, it only spreads. */
 export async function advanceSafely(database: Database, clock: ClockWatch, waiting = true): Promise<PlanStep[]> {
-  const { steps, now, started } = await database.derivation(async (sql) => {
+  const { steps, now, started } = await database.transaction(async (sql) => {
     await lockJudging(sql);
     const started = clock.start();
     const now = await sql.now();

@@ -115,8 +115,9 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     }
     if (pending.touched) pending = await this.routine.read(readPending);
     let judged = 0;
+    // Not a derivation: once a plan can be seen, no crash may take its id or start its grace again.
     for (const cluster of pending.dirtyClusters)
-      judged += await this.routine.derivation((sql) => judgeNext(sql, cluster));
+      judged += await this.routine.transaction((sql) => judgeNext(sql, cluster));
     this.counters.judged.inc(judged);
     if (pending.outgoing && judged === 0) this.bells.commands.ring();
     return judged > 0;

@@ -24,7 +24,11 @@ export class Database {
   private readonly source: DataSource;
   private readonly isRoutine: boolean = false;
 
-  constructor(options: Partial<PostgresOptions>) {
+  /** `folder` is where an embedded database lies. No other process uses such a one. */
+  constructor(
+    options: Partial<PostgresOptions>,
+    readonly folder?: string,
+  ) {
     this.source = new DataSource({
       ...options,
       type: 'postgres',

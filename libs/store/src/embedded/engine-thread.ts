@@ -4,10 +4,15 @@ import { messageOf } from '#contracts';
 import { startEngine } from './engine.js';
 
 const port = parentPort!;
+
+/** Ends the thread on the spot, so that nothing more is written or answered. */
+function crash(cause: string): never {
+  port.postMessage({ cause });
+  process.exit(1);
+}
+
 // What PGlite throws need not be an Error, and would lose its message on the way.
-const engine = await startEngine(workerData as string).catch((error: unknown) =>
-  Promise.reject(new Error(messageOf(error))),
-);
+const engine = await startEngine({ path: workerData as string, crash }).catch((error) => crash(messageOf(error)));
 
 port.on('message', (request: Uint8Array | null) => {
   if (request === null) void engine.close().then(() => process.exit());
