@@ -10,6 +10,8 @@ export interface Announcement {
   readonly url: string;
   readonly token: string;
   readonly pid: number;
+  /** In PEM, if it serves HTTPS. */
+  readonly certificate?: string;
 }
 
 /** The folder of an embedded Gleaner: its database, key, lock and address. Only its owner can read it. */
@@ -53,8 +55,9 @@ export class DataFolder {
 
   async announcement(): Promise<Announcement | undefined> {
     try {
-      const { url, token, pid } = JSON.parse(await readFile(this.at('server.json'), 'utf8')) as Partial<Announcement>;
-      return url && token && pid ? { url, token, pid } : undefined;
+      const text = await readFile(this.at('server.json'), 'utf8');
+      const { url, token, pid, certificate } = JSON.parse(text) as Partial<Announcement>;
+      return url && token && pid ? { url, token, pid, certificate } : undefined;
     } catch {
       return undefined;
     }

@@ -7,7 +7,8 @@ import { MonitoringModule } from '#monitoring';
 import { EventsModule, Notifications, type NotifyingSettings, WebhookModule } from '#notifying';
 import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
-import { type Host, type Part, type Service, checkAddress, parseAddress, serve } from '#service';
+import { persist } from '#runtime';
+import { type Host, type ListenSettings, type Part, type Service, addressOf, checkAddress, serve } from '#service';
 import { Database, type DatabaseSettings, keepUp, openServer } from '#store';
 import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
@@ -22,9 +23,9 @@ export interface RunSettings
     RetentionSettings,
     AccessSettings,
     NotifyingSettings,
+    ListenSettings,
     Partial<DatabaseSettings> {
   readonly dataDir?: string;
-  readonly listen: string;
 }
 
 /** One cluster that is away is merely blind. With none in reach there is nothing to run for. */
@@ -51,7 +52,7 @@ export async function startEmbedded(
   own: { feed?: PolicyFeed; actor?: string } = {},
 ): Promise<Service> {
   const { log } = host;
-  const address = parseAddress(settings.listen);
+  const address = addressOf(settings, host);
   const token = settings.token ?? randomBytes(24).toString('hex');
   const access = await openAccess({ ...settings, token }, log, host.signal, own.actor);
   const notifications = await Notifications.open(settings);
@@ -86,7 +87,13 @@ export async function startEmbedded(
   ];
   const service = await serve({ log, modules, parts }, new InProcessBus(log), address);
   host.defer(() => folder.announce(undefined));
-  await folder.announce({ url: service.url, token, pid: process.pid });
+  const announce = (): Promise<void> =>
+    folder.announce({ url: service.url, token, pid: process.pid, certificate: address.certificate?.pair.cert });
+  await announce();
+  address.certificate?.on(
+    'renewed',
+    () => void persist('announce the new certificate', log, host.signal, announce).catch(() => undefined),
+  );
   log.info({ clusters: clusters.all.map(({ name }) => name), dataDir: folder.path }, 'running in one process');
   return service;
 }

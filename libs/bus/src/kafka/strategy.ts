@@ -4,13 +4,11 @@ import { TOPICS } from '#contracts';
 import { handOver } from '../handlers.js';
 import { atMost, closedError, unlessAborted } from '../waiting.js';
 import { batchesOf } from './decode.js';
-import { type KafkaBusOptions, logicalTopic, nameIn } from './options.js';
+import { type KafkaBusOptions, logicalTopic, nameIn, timeoutsOf } from './options.js';
 import { Outage } from './outage.js';
 import { QUICK_RETRIES, Session } from './session.js';
 import { ensureTopics } from './topics.js';
 
-/** How long the partitions of a killed service lie idle. It is the least that a broker allows by default. */
-const SESSION_TIMEOUT_MS = 6000;
 const HEARTBEAT_MS = 1000;
 const PARTITIONS_AT_ONCE = 4;
 /** A fetch returns as soon as there is a message, so this costs no latency. Leaving the group waits for it. */
@@ -19,8 +17,6 @@ const FETCH_WAIT_MS = 500;
 const FETCH_BYTES = { maxBytesPerPartition: 128 * 1024, maxBytes: 2 ** 20 };
 /** The longest wait for leaving the group, and again for kafkajs's last retries. */
 const CLOSING_MS = 1000;
-/** The longest wait for the batches in hand before a change of group. By then the old group has dropped a silent member. */
-const REGROUPING_MS = SESSION_TIMEOUT_MS;
 
 /** Nest's Kafka transport, changed to deliver batches and to outlast any outage. */
 export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
@@ -91,7 +87,9 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   /** Finishes and commits the batches in hand, and leaves the group. Rejects if the session ends first. */
   private async untilRegrouped(session: Session): Promise<void> {
     await unlessAborted(session.ended(), this.regrouping.signal).catch(() => session.signal.throwIfAborted());
-    await atMost(REGROUPING_MS, session.within(Promise.resolve(this.current?.consumer?.disconnect())));
+    const left = session.within(Promise.resolve(this.current?.consumer?.disconnect()));
+    // By then the old group has dropped a silent member.
+    await atMost(timeoutsOf(this.bus).sessionMs, left);
     session.end(new Error('it joins another group'));
     await Promise.allSettled(this.handling);
   }
@@ -125,9 +123,10 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   }
 
   private consumerFor(session: Session): Consumer {
+    const { sessionMs } = timeoutsOf(this.bus);
     const consumer = session.kafka.consumer({
       groupId: this.groupId,
-      sessionTimeout: SESSION_TIMEOUT_MS,
+      sessionTimeout: sessionMs,
       heartbeatInterval: HEARTBEAT_MS,
       maxWaitTimeInMs: FETCH_WAIT_MS,
       ...FETCH_BYTES,
@@ -148,7 +147,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     consumer.on(CRASH, ({ payload }) => session.end(payload.error));
     // kafkajs would try the same half-open connection again.
     consumer.on(REQUEST_TIMEOUT, () => session.end(new Error('the broker does not answer')));
-    const isWorking = (): boolean => hasFetched && performance.now() - heardAt < SESSION_TIMEOUT_MS;
+    const isWorking = (): boolean => hasFetched && performance.now() - heardAt < sessionMs;
     this.current = { session, consumer, isWorking };
     return consumer;
   }
