@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import pg from 'pg';
 import { QueriesController } from '../../libs/api/src/queries.controller.js';
-import { appendAudit, approvePlans, expireBackups, pruneAudit, requestRestore, verifyAudit } from '#store';
+import { appendAudit, approvePlans, expireBackups, pause, pruneAudit, requestRestore, verifyAudit } from '#store';
 import { TEAM, referenceTo, useRigs } from '../pipeline/rig.js';
 
 const newRig = useRigs();
@@ -72,6 +72,7 @@ async function expectFindingsAsTheApi(rig) {
 test('docs/sql.md holds, for its read-only role, after an incident', async () => {
   const rig = await newRig({ name: 'shop' });
   const plan = await incident(rig);
+  await rig.decide(pause, { policy: 'teams', reason: 'a freeze' });
   await rig.sql(MAKE_ROLE);
   const ask = (text) => asReader(rig, text);
   const time = expect.any(Date);
@@ -104,6 +105,7 @@ test('docs/sql.md holds, for its read-only role, after an incident', async () =>
     'What did people decide?': [
       { actor: 'ada', action: 'Approve', plan, reason: 'ticket 7' },
       { actor: 'ada', action: 'Restore', plan, reason: 'still needed' },
+      { actor: 'ada', action: 'Pause', reason: 'a freeze' },
     ],
     'What can still be restored?': [{ plan, owner_name: 'shop-red', objects: '1' }],
     'What went in the last day, and not by Gleaner?': [{ kind: TEAM, namespace: null, name: 'shop-red' }],

@@ -134,10 +134,11 @@ test('a plan without grace waits only if it is paused, and fails only after a wh
   await look(rig, FAILING_AFTER_MS);
   await look(rig, FAILING_AFTER_MS);
   expect([told(), last().details.at(-1)]).toEqual([['plan.failing'], containing('a hook denies it')]);
-  await rig.decide(pause, { policy: 'teams' });
+  const freeze = (await rig.decide(pause, { policy: 'teams', reason: 'a freeze' })).pause;
   await look(rig);
   expect(told()).toEqual(['plan.failing', 'plan.waiting']);
-  expect(last().commands).toContain('gleaner resume --policy-name teams');
+  expect(last().commands).toContain(`gleaner resume ${freeze.id}`);
+  expect(last().details).toContain(`Paused by ada (${freeze.id}): a freeze`);
   expect(await reasonsFor(rig, id)).toEqual(['PlanFailing', 'PlanWaiting']);
 });
 

@@ -5,13 +5,16 @@ import {
   type Decided,
   type KnownCluster,
   type Page,
+  type Paused,
   type Restore,
   type Whoami,
+  approvalDecision,
   clusterDecision,
   pauseDecision,
   planDecision,
   rebuildRequest,
   restoreRequest,
+  resumeDecision,
   text,
   valid,
 } from '#contracts';
@@ -39,7 +42,7 @@ export class DecisionsController {
   @Post('plans/approve')
   @HttpCode(200)
   approve(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
-    return this.decide(approvePlans, planDecision, body, by);
+    return this.decide(approvePlans, approvalDecision, body, by);
   }
 
   @Post('plans/reject')
@@ -50,14 +53,14 @@ export class DecisionsController {
 
   @Post('pause')
   @HttpCode(200)
-  pause(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
+  pause(@Body() body: unknown, @Caller() by: Whoami): Promise<Paused> {
     return this.decide(pause, pauseDecision, body, by);
   }
 
   @Post('resume')
   @HttpCode(200)
   resume(@Body() body: unknown, @Caller() by: Whoami): Promise<Decided> {
-    return this.decide(resume, pauseDecision, body, by);
+    return this.decide(resume, resumeDecision, body, by);
   }
 
   @Get('clusters')

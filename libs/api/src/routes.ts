@@ -119,10 +119,15 @@ export const ROUTES: Readonly<Record<string, Route>> = {
     shapes.draftReplay,
   ),
   rebuild: post('admin', 'rebuild', 'Make the stored state again from the log', shapes.rebuildRequest),
-  approvePlans: post('approver', 'plans/approve', 'Let plans go ahead, or take a rejection back', shapes.planDecision),
+  approvePlans: post(
+    'approver',
+    'plans/approve',
+    'Let plans go ahead, or take a rejection back',
+    shapes.approvalDecision,
+  ),
   rejectPlans: post('approver', 'plans/reject', "Keep plans' objects, under every policy", shapes.planDecision),
-  pause: post('approver', 'pause', 'Hold deletions and marks', shapes.pauseDecision),
-  resume: post('approver', 'resume', 'End a pause', shapes.pauseDecision),
+  pause: post('approver', 'pause', 'Hold deletions and marks', shapes.pauseDecision, shapes.paused),
+  resume: post('approver', 'resume', 'End a pause', shapes.resumeDecision),
   acceptCluster: post(
     'admin',
     'clusters/accept',

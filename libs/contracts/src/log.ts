@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { moment, pageParameters } from './filters.js';
 import { policyEntry } from './messages.js';
 import { catalogue, snapshot, timestamp } from './objects.js';
+import { pauseRef } from './pauses.js';
 
 export const EXPORT_FORMAT = 1;
 
@@ -76,7 +77,11 @@ export const loggedEvent = z.discriminatedUnion('type', [
   event(
     ['paused', 'resumed'],
     { cluster: z.string().optional() },
-    z.object({ policy: z.string().optional(), ...decided }),
+    z.object({
+      policy: z.string().optional(),
+      pause: pauseRef.optional().describe('Absent from the events of a release in which a scope had only one pause.'),
+      ...decided,
+    }),
   ),
 ]);
 export type LoggedEvent = z.infer<typeof loggedEvent>;

@@ -2,6 +2,7 @@ export { advance, advanceSafely } from './advancing.js';
 export { ClockWatch } from './clock-watch.js';
 export { takeEvents } from './intake.js';
 export { judgeNext } from './judging.js';
+export { PauseTimer } from './pause-timer.js';
 export { PlanningModule } from './planning.module.js';
 export { changePolicies } from './policy-change.js';
 export { offerPolicies, settlePolicies } from './policy-sources.js';

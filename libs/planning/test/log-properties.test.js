@@ -22,17 +22,17 @@ let database;
 beforeAll(async () => (database = await openInMemory()));
 afterAll(() => database.close());
 
-async function decideOnAPlan(fleet, act, states) {
+async function decideOnAPlan(fleet, act, states, more) {
   await fleet.plan();
   const plans = await fleet.sql('select id from plans where state = any($1::text[]) order by number limit 1', states);
-  if (plans.length > 0) await fleet.decide(act, { plans });
+  if (plans.length > 0) await fleet.decide(act, { plans, ...more });
 }
 
 /** What happens besides the objects' own changes. */
 const UPSETS = {
   judge: (fleet) => fleet.plan(),
   reject: (fleet) => decideOnAPlan(fleet, rejectPlans, ['Waiting', 'NeedsApproval']),
-  takeBack: (fleet) => decideOnAPlan(fleet, approvePlans, ['Rejected']),
+  takeBack: (fleet) => decideOnAPlan(fleet, approvePlans, ['Rejected'], { undoRejection: true }),
   blind: (fleet) => (fleet.tell('home', APP, 'stream.blind', { reason: '403' }), fleet.list('home', APP)),
   unserve: (fleet) =>
     fleet.serve(

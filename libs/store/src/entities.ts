@@ -32,11 +32,14 @@ export class PolicySetRow {
 /** An empty cluster or policy means all of them. */
 @Entity('pauses')
 export class PauseRow {
-  @PrimaryColumn('text') cluster!: string;
-  @PrimaryColumn('text') policy!: string;
+  @PrimaryColumn('text') id!: string;
+  @Column('text', { nullable: true }) name!: string | null;
+  @Column('text') cluster!: string;
+  @Column('text') policy!: string;
   @Column('text') actor!: string;
   @Column('text', { nullable: true }) reason!: string | null;
   @Column('timestamptz') time!: Date;
+  @Column('timestamptz', { nullable: true }) until!: Date | null;
 }
 
 export const ENTITIES = [ClusterRow, PolicySetRow, PauseRow];

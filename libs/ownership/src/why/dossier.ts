@@ -1,7 +1,7 @@
-import type { AuditRecord, BlindSpell, ObjectQuery, ObjectRef, OwnerRef } from '#contracts';
+import type { AuditRecord, BlindSpell, ObjectQuery, ObjectRef, OwnerRef, Pause } from '#contracts';
 import type { Coverage } from './coverage.js';
 import type { Life } from './life.js';
-import type { PauseInForce, PlanFacts } from './plan-status.js';
+import type { PlanFacts } from './plan-status.js';
 import type { SpelledPolicy } from './silences.js';
 import type { DatedFinding } from './verdicts.js';
 
@@ -13,7 +13,7 @@ export interface Evidence {
   readonly plan?: PlanFacts;
   /** The plan's approvals and rejections, later ones too. */
   readonly decisions: readonly AuditRecord[];
-  readonly pauses: readonly PauseInForce[];
+  readonly pauses: readonly Pause[];
 }
 
 /** All that is on record about one name. Unless a field says otherwise, it is as of `at`. */

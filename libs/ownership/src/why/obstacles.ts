@@ -1,9 +1,18 @@
-import { type ApprovalReason, type Lifecycle, type Obstacle, type PlanStatus, formatDuration } from '#contracts';
+import {
+  type ApprovalReason,
+  type Lifecycle,
+  type Obstacle,
+  type Pause,
+  type PlanStatus,
+  formatDuration,
+  pauseInWords,
+  saying,
+  scopeInWords,
+  toSecond,
+} from '#contracts';
 import { ripeAt } from '../proposals.js';
 import type { Dossier, Evidence } from './dossier.js';
 import { factOf, isoOf } from './life.js';
-import type { PauseInForce } from './plan-status.js';
-import { toSecond } from './summary.js';
 
 const NEEDS: Record<ApprovalReason, string> = {
   OwnerKindMissing: "its owner's kind is missing",
@@ -15,16 +24,14 @@ const NEEDS: Record<ApprovalReason, string> = {
   Mode: 'the policy is in Approve mode',
 };
 
-const saying = (reason?: string): string => (reason === undefined ? '' : `, saying "${reason}"`);
-
 function byVerdict({ life, at, now }: Dossier, { deciding, policy }: Evidence): Obstacle[] {
   const { verdict, reason, message, plan } = deciding.finding;
   if (verdict === 'Owned') return [{ type: 'Owned', message: `It is wanted: ${message}.` }];
   if (verdict === 'Kept') {
     const rejected = /^a person rejected plan (\S+?)(;|$)/.exec(message)?.[1];
     if (rejected === undefined) return [{ type: 'Veto', message: `It is kept (${reason}): ${message}.` }];
-    const words = `A person rejected plan ${rejected}. Approving it takes that back.`;
-    return [{ type: 'Rejected', message: words, command: ['gleaner', 'approve', rejected] }];
+    const words = `A person rejected plan ${rejected}. That stands until someone takes it back.`;
+    return [{ type: 'Rejected', message: words, command: ['gleaner', 'approve', rejected, '--undo-rejection'] }];
   }
   if (reason === 'Blind') {
     const words = `Nothing is deleted on what Gleaner cannot see: ${message.split('; it was last ')[0]}.`;
@@ -41,13 +48,13 @@ function byVerdict({ life, at, now }: Dossier, { deciding, policy }: Evidence): 
   return [{ type: 'TooYoung', message: `A stray is left alone until it is ${age} old, ${when}.`, until }];
 }
 
-function byPause({ cluster, policy, actor, reason, time }: PauseInForce): Obstacle {
-  const scope = [policy && `policy ${policy}`, cluster && `cluster ${cluster}`].filter(Boolean).join(' in ');
-  const flags = [...(cluster ? ['--cluster', cluster] : []), ...(policy ? ['--policy-name', policy] : [])];
+function byPause(pause: Pause): Obstacle {
+  const { id, actor, reason, time, until } = pause;
   return {
     type: 'Pause',
-    message: `${actor} paused ${scope || 'everything'} at ${toSecond(time)}${saying(reason)}.`,
-    command: ['gleaner', 'resume', ...flags],
+    message: `${actor} paused ${scopeInWords(pause)} at ${toSecond(time)}${saying(reason)} (${pauseInWords(pause)}).`,
+    until,
+    command: ['gleaner', 'resume', id],
   };
 }
 

@@ -1,7 +1,7 @@
-import type { Attribution, Finding, Lifecycle, Obstacle } from '#contracts';
+import { type Attribution, type Finding, type Lifecycle, type Obstacle, toSecond } from '#contracts';
 import { describe } from '../facts.js';
 
-export const toSecond = (time: string): string => time.replace(/\.\d+/, '');
+export { toSecond };
 
 const HOLDS: Partial<Record<Obstacle['type'], string>> = {
   Blind: 'Gleaner is blind',

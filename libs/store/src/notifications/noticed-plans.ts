@@ -2,10 +2,11 @@ import type { NoticedPlan } from '#contracts';
 import type { Sql } from '../database.js';
 import { SHOWN_STATE } from '../sql/plan-selection.js';
 import { present } from '../sql/values.js';
+import { readPausesOver } from '../why/records.js';
 
 const MOST_OBJECTS_NAMED = 5;
 
-type Row = Omit<NoticedPlan, 'createdAt' | 'dueAt' | 'finishedAt'> & {
+type Row = Omit<NoticedPlan, 'pauses' | 'createdAt' | 'dueAt' | 'finishedAt'> & {
   createdAt: Date;
   dueAt: Date;
   finishedAt: Date | null;
@@ -25,9 +26,6 @@ export async function readNoticedPlan(sql: Sql, id: string): Promise<NoticedPlan
      )
      select id, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, weight as deletions,
        approved_by as "approvedBy", message, created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt",
-       (select coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
-           'cluster', nullif(x.cluster, ''), 'policy', nullif(x.policy, ''))) order by x.time), '[]')
-         from pauses x where p.finished_at is null and x.cluster in ('', p.cluster) and x.policy in ('', p.policy)) as pauses,
        (select jsonb_build_object(
            'pending', count(*) filter (where state = 'Pending'),
            'failing', count(*) filter (where state = 'Pending' and message is not null),
@@ -45,6 +43,7 @@ export async function readNoticedPlan(sql: Sql, id: string): Promise<NoticedPlan
   return (
     row && {
       ...present(row),
+      pauses: row.finishedAt ? [] : await readPausesOver(sql, row.cluster, row.policy),
       createdAt: row.createdAt.toISOString(),
       dueAt: row.dueAt.toISOString(),
       finishedAt: row.finishedAt?.toISOString(),

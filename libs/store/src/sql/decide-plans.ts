@@ -1,11 +1,15 @@
 import {
+  type ApprovalDecision,
   type ApprovalReason,
   type AuditEntry,
   type Decided,
   type OwnerRef,
   type PlanDecision,
   type PlanState,
+  type Rejection,
   UserError,
+  counted,
+  rejectionInWords,
 } from '#contracts';
 import { keysTouchedBy } from '#ownership';
 import type { Sql } from '../database.js';
@@ -15,6 +19,7 @@ import { lockJudging } from './locks.js';
 import { readPolicies } from './policies.js';
 import { queueObjects, touch } from './queue.js';
 import { readFactsById } from './read-objects.js';
+import { json } from './values.js';
 
 interface Row {
   id: string;
@@ -24,7 +29,10 @@ interface Row {
   owner: OwnerRef;
   state: PlanState;
   reasons: ApprovalReason[];
+  rejection: Rejection | null;
 }
+
+const MOST_REJECTIONS_TOLD = 10;
 
 /** All of the plans or none: a person who named one wrongly may have misread the others. */
 async function lockPlans(
@@ -35,7 +43,7 @@ async function lockPlans(
 ): Promise<Row[]> {
   await lockJudging(sql);
   const rows = await sql.rows<Row>(
-    `select id, cluster, policy, policy_digest as "policyDigest", owner, state, reasons
+    `select id, cluster, policy, policy_digest as "policyDigest", owner, state, reasons, rejection
      from plans where id = any($1::text[]) order by id for update`,
     plans.map(({ id }) => id),
   );
@@ -136,9 +144,27 @@ async function takeBack(sql: Sql, plan: Row): Promise<{ uids: string[]; revived:
   return { uids: await rejudge(sql, plan.cluster, freed), revived };
 }
 
+/** A rejection stands, unless the person says that they take it back and has not been shown another. */
+function checkRejections(rows: readonly Row[], { plans, undoRejection }: ApprovalDecision): void {
+  const shown = new Map(plans.map(({ id, rejectedAt }) => [id, rejectedAt]));
+  const standing = rows.filter(({ id, state, rejection }) => {
+    const rejectedAt = shown.get(id);
+    return state === 'Rejected' && (!undoRejection || (rejectedAt !== undefined && rejectedAt !== rejection?.time));
+  });
+  if (standing.length === 0) return;
+  const told = standing.slice(0, MOST_REJECTIONS_TOLD);
+  const lines = told.map(({ id, rejection }) => `plan ${id} was ${rejectionInWords(rejection ?? undefined)}`);
+  if (standing.length > told.length) lines.push(`so were ${counted(standing.length - told.length, 'more plan')}`);
+  const advice = undoRejection
+    ? 'that is not the rejection that you were shown, so look again'
+    : `to overrule that, run \`gleaner approve ${told.map(({ id }) => id).join(' ')} --undo-rejection\``;
+  throw new UserError([...lines, `nothing was changed; ${advice}`].join(lines.length > 1 ? '\n' : '; '));
+}
+
 /** Waives the reasons that each plan shows, and no others. The planner then moves it on. */
-export async function approvePlans(sql: Sql, decision: PlanDecision, actor: string): Promise<Decided> {
+export async function approvePlans(sql: Sql, decision: ApprovalDecision, actor: string): Promise<Decided> {
   const plans = await lockPlans(sql, decision, ['NeedsApproval', 'Rejected'], 'and needs no approval');
+  checkRejections(plans, decision);
   const done = [];
   for (const plan of plans) {
     const waived = plan.reasons.length > 0 ? `approved, for ${plan.reasons.join(', ')}` : 'approved';
@@ -149,7 +175,7 @@ export async function approvePlans(sql: Sql, decision: PlanDecision, actor: stri
     done.push({ plan, uids: back?.uids, message });
   }
   await sql.rows(
-    `update plans set waived = waived || reasons, reasons = '{}', sealed = true, approved_by = $2,
+    `update plans set waived = waived || reasons, reasons = '{}', sealed = true, approved_by = $2, rejection = null,
        state = case when state = 'NeedsApproval' then 'Waiting' else state end
      where id = any($1::text[])`,
     plans.map(({ id }) => id),
@@ -166,10 +192,12 @@ export async function rejectPlans(sql: Sql, decision: PlanDecision, actor: strin
     ['Reported', 'Waiting', 'NeedsApproval', 'Running'],
     'and it is too late to reject it',
   );
+  const rejection: Rejection = { actor, time: await sql.timestamp(), reason: decision.reason };
   await sql.rows(
-    `update plans set state = 'Rejected', finished_at = $2 where id = any($1::text[])`,
+    `update plans set state = 'Rejected', finished_at = $2, rejection = $3::text::jsonb where id = any($1::text[])`,
     plans.map(({ id }) => id),
-    await sql.timestamp(),
+    rejection.time,
+    json(rejection),
   );
   const done = [];
   for (const plan of plans) {

@@ -4,6 +4,7 @@ import { RecordedSource } from '../recorded-source.js';
 import { readSpending } from '../sql/advance-plans.js';
 import { placeOf, readReturning } from '../sql/intents.js';
 import { readPauses } from '../sql/pauses.js';
+import { readPolicies } from '../sql/policies.js';
 import { FACT_COLUMNS, type FactRow, toFact } from '../sql/read-objects.js';
 import { hashed, json } from '../sql/values.js';
 
@@ -56,7 +57,7 @@ const readWaiting = (sql: Sql, policy: string): Promise<OpenPlan[]> =>
   );
 
 export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
-  const pauses = await readPauses(sql);
+  const [pauses, now, { policies }] = [await readPauses(sql), await sql.now(), await readPolicies(sql)];
   return {
     facts: new RecordedSource(sql),
     readers(keys, most) {
@@ -77,7 +78,12 @@ export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
       spent: await readSpending(sql, name, budget.perMs),
       open: await readWaiting(sql, name),
     }),
-    isPaused: (cluster, policy) =>
-      pauses.some((pause) => ['', cluster].includes(pause.cluster) && ['', policy].includes(pause.policy)),
+    isPaused(cluster, policy) {
+      // A pause that runs out within the grace period holds nothing up.
+      const dueAt = now + (policies.find(({ name }) => name === policy)?.graceMs ?? 0);
+      return pauses
+        .filter(({ until }) => until === null || until.getTime() > dueAt)
+        .some((pause) => ['', cluster].includes(pause.cluster) && ['', policy].includes(pause.policy));
+    },
   };
 }

@@ -1,6 +1,9 @@
-import type { AuditRecord, Finding, ObjectRef } from '#contracts';
-import type { DatedFinding, PauseInForce, PlanFacts } from '#ownership';
+import type { AuditRecord, Finding, ObjectRef, Pause } from '#contracts';
+import type { DatedFinding, PlanFacts } from '#ownership';
 import type { Sql } from '../database.js';
+import type { PauseRow } from '../entities.js';
+import { ID_OF_SCOPE } from '../migrations/1798502400000/pauses.js';
+import { toPause } from '../sql/pauses.js';
 import { iso, present } from '../sql/values.js';
 import type { StoredLife } from './relatives.js';
 
@@ -66,22 +69,25 @@ export async function readPlanDecisions(sql: Sql, plan: string): Promise<AuditRe
   return rows.reverse().map(({ record }) => record);
 }
 
-/** The pauses that held a policy in a cluster at a time. Those that have ended since are in the trail. */
-export async function readPausesOver(sql: Sql, cluster: string, policy: string, at?: number): Promise<PauseInForce[]> {
-  const rows = await sql.rows<Omit<PauseInForce, 'time'> & { time: Date }>(
-    `select nullif(cluster, '') as cluster, nullif(policy, '') as policy, actor, reason, time from (
-       select distinct on (cluster, policy) * from (
-         select cluster, policy, actor, reason, time, true as held, null::bigint as id from pauses
+/** The pauses that held a policy in a cluster at a time. Those that have ended or been extended since are in the trail. */
+export async function readPausesOver(sql: Sql, cluster: string, policy: string, at?: number): Promise<Pause[]> {
+  const rows = await sql.rows<PauseRow>(
+    `select id, name, cluster, policy, actor, reason, time, until from (
+       select distinct on (id) * from (
+         select id, name, cluster, policy, actor, reason, time, until, true as held, 0::bigint as place from pauses
          union all
-         select coalesce(cluster, ''), coalesce(record ->> 'policy', ''), record ->> 'actor', record ->> 'reason', time,
+         select coalesce(record #>> '{pause,id}', ${ID_OF_SCOPE}), record #>> '{pause,name}', cluster, policy,
+           record ->> 'actor', record ->> 'reason', time, (record #>> '{pause,until}')::timestamptz,
            record ->> 'action' = 'Pause', id
-         from (select * from audit where name is null and plan_id is null and $3::timestamptz < 'infinity' offset 0) a
-         where record ->> 'action' in ('Pause', 'Resume')
-       ) x where cluster in ('', $1) and policy in ('', $2) and time <= $3::timestamptz order by cluster, policy, id desc
-     ) x where held order by time`,
+         from (
+           select id, record, time, coalesce(cluster, '') as cluster, coalesce(record ->> 'policy', '') as policy
+           from audit where name is null and plan_id is null and $3::timestamptz < 'infinity' offset 0
+         ) a where record ->> 'action' in ('Pause', 'Resume')
+       ) x where cluster in ('', $1) and policy in ('', $2) and time <= $3::timestamptz order by id, place desc
+     ) x where held order by time, id`,
     cluster,
     policy,
     iso(at) ?? 'infinity',
   );
-  return rows.map((row) => ({ ...present(row), time: row.time.toISOString() }));
+  return rows.map(toPause);
 }
