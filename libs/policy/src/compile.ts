@@ -1,7 +1,8 @@
-import { type KindInfo, type PolicyEntry, UsageError, digestOf, parseDuration } from '#contracts';
+import { type KindInfo, type PolicyEntry, UsageError, digestOf } from '#contracts';
 import { type Condition, type Expression, type Link, type Policy, type Value, spells } from '#ownership';
 import { CompileError } from './cel/errors.js';
 import { ALL_VARIABLES, DEPENDENT_VARIABLES, compileCondition } from './cel/expression.js';
+import { digestOfSpec, milliseconds } from './digest.js';
 import { type Issue, type Path, fieldName, quoted, valueAtPath } from './issues.js';
 import { ruleIssues } from './rules.js';
 import { type LinkSpec, type Spec, type ValueSpec, policySchema } from './schema.js';
@@ -11,30 +12,6 @@ import { annotationValue, constantValue, expressionValue, labelValue, withPatter
 const SECRET = { kind: 'Secret', plural: 'secrets', singular: 'secret', shortNames: [] as string[] } as KindInfo;
 const isSecret = (kind: string): boolean => spells(kind, SECRET);
 const isSecretData = (path: string): boolean => /^(\/(data|stringData)(\/|$)|$)/.test(path);
-
-const milliseconds = (duration: string): number => parseDuration(duration) ?? 0;
-const sorted = (list: readonly string[] | undefined): string[] | undefined => list && [...new Set(list)].sort();
-
-/** Spellings that mean the same give the same digest, since an edit cancels plans and starts grace periods again. */
-function digestOfSpec({ dependents, budget, ...spec }: Spec): string {
-  return digestOf({
-    ...spec,
-    grace: milliseconds(spec.grace),
-    strayMinAge: milliseconds(spec.strayMinAge),
-    budget: { ...budget, per: milliseconds(budget.per) },
-    dependents: {
-      ...dependents,
-      kinds: sorted(dependents.kinds),
-      clusters: sorted(dependents.clusters),
-      namespaces: sorted(dependents.namespaces),
-      excludeNamespaces: sorted(dependents.excludeNamespaces ?? []),
-    },
-    owners: spec.owners.map((link) => ({ ownerReference: false, whenDropped: 'Keep', ...link })),
-    ignoreOwnerKinds: sorted(spec.ignoreOwnerKinds),
-    ignoreKeepMarks: sorted(spec.ignoreKeepMarks),
-    marks: sorted(spec.marks),
-  });
-}
 
 /** Compiles a spec of the right shape. The policy may be used only if there are no issues. */
 export function compileSpec(name: string, spec: Spec, implied: boolean): { policy: Policy; issues: Issue[] } {
