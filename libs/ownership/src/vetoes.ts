@@ -10,6 +10,7 @@ import { markedToKeep, protectionOf } from './protection.js';
 import { isBlind } from './queries.js';
 import { type Standing, doubtsIn } from './standing.js';
 import { looksLike } from './targets.js';
+import { keptUntilOwned, takesRestored } from './until-owned.js';
 import { useOf } from './use.js';
 import { type Veto, blindVeto, strongest } from './veto.js';
 
@@ -101,6 +102,7 @@ export function* review(c: Case): Asking<{ veto: Veto; cascade?: Cascade } | { c
 
   for (const stream of position.othersStreams ?? []) inquiry.streams.add(stream);
   const vetoes = [
+    ...(yield* keptUntilOwned(c)),
     ...(yield* heldByReference(c)),
     ...saidBy(c, c.others, 'OwnedElsewhere', 'it', (holder) => !isOwn(c, holder)),
     ...(position.subject ? yield* useOf(inquiry, position.subject) : []),
@@ -110,7 +112,8 @@ export function* review(c: Case): Asking<{ veto: Veto; cascade?: Cascade } | { c
 
   const cascade = yield* cascadeOf(inquiry, fact);
   if (isBlind(cascade)) return { veto: early && !early.waivable ? early : blindVeto(cascade.blind) };
-  const veto = strongest([...vetoes, ...(yield* keptWithin(c, cascade))]);
+  const restored = yield* takesRestored(c, [...cascade.contents, ...cascade.descendants]);
+  const veto = strongest([...vetoes, ...(yield* keptWithin(c, cascade)), ...restored]);
   if (!veto) return { cascade };
   return veto.waivable ? { veto, cascade } : { veto };
 }
