@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { APPROVAL_REASONS, REASONS, objectRef, ownerRef } from './findings.js';
-import { pause } from './pauses.js';
+import { pause, pauseRef } from './pauses.js';
+import { rejection } from './rejections.js';
 
 export const API_PREFIX = '/api/v1';
 
@@ -48,6 +49,8 @@ export const plan = z.object({
   dueAt: z.string(),
   finishedAt: z.string().optional(),
   approvedBy: z.string().optional(),
+  /** While it is `Rejected`. */
+  rejection: rejection.optional(),
   message: z.string().optional(),
 });
 export type Plan = z.infer<typeof plan>;
@@ -87,6 +90,8 @@ export const auditEntry = z.object({
   approvedBy: z.string().optional(),
   /** Of a `Deleted`: when the owners were read live, and the version that was backed up and deleted. */
   proof: z.object({ readAt: z.string(), resourceVersion: z.string() }).optional(),
+  /** Of a `Pause` or `Resume`. */
+  pause: pauseRef.optional(),
   /** Of a `Prune`: the last record that it removed. */
   pruned: z.object({ id: z.int(), hash: z.string() }).optional(),
 });

@@ -1,4 +1,5 @@
 import type { Plan, PlannedObject } from './api.js';
+import type { Pause } from './pauses.js';
 
 export const PLAN_OCCASIONS = ['plan.waiting', 'plan.needs-approval', 'plan.failing', 'plan.finished'] as const;
 export type PlanOccasion = (typeof PLAN_OCCASIONS)[number];
@@ -7,8 +8,8 @@ export type Occasion = PlanOccasion | ClusterOccasion;
 
 /** A plan as it stood on an occasion. Its size does not grow with the plan's. */
 export interface NoticedPlan extends Omit<Plan, 'objects' | 'reason' | 'paused'> {
-  /** The scopes of the pauses that hold it. */
-  readonly pauses: readonly { readonly cluster?: string; readonly policy?: string }[];
+  /** The pauses that hold it. A notice that was stored before pauses had ids has only their scopes. */
+  readonly pauses: readonly Partial<Pause>[];
   /** `stuck` are among the deleted, and `failing` among the pending. */
   readonly counts: Readonly<Record<'pending' | 'failing' | 'deleted' | 'alreadyGone' | 'refused' | 'stuck', number>>;
   /** A few, with those that need a look first. */

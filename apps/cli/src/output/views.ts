@@ -6,6 +6,7 @@ import {
   type ObjectRef,
   type Plan,
   formatDuration,
+  rejectionInWords,
 } from '#contracts';
 import { AUDIT_COLUMNS } from '#exporting';
 import { bareKind, describe } from '#ownership';
@@ -58,6 +59,7 @@ function noteOn(plan: Plan): string | undefined {
   const stuck = plan.objects.filter(({ stuckOn }) => stuckOn);
   if (stuck.length > 0)
     return `${counted(stuck.length, 'object')} stuck on ${[...new Set(stuck.flatMap(({ stuckOn }) => stuckOn))].join(', ')}`;
+  if (plan.rejection) return rejectionInWords(plan.rejection);
   if (plan.paused) return 'paused';
   const left = Date.parse(plan.dueAt) - Date.now();
   if (plan.state === 'Waiting' && left > 0) return `grace ends in ${formatDuration(left)}`;

@@ -63,8 +63,17 @@ function outcomeOf({ counts }: NoticedPlan): string {
     .join(', ');
 }
 
-const resuming = ({ cluster, policy }: NoticedPlan['pauses'][number]): string =>
-  `gleaner resume${cluster ? ` --cluster ${shellWord(cluster)}` : ''}${policy ? ` --policy-name ${shellWord(policy)}` : ''}`;
+const resuming = ({ id, cluster, policy }: NoticedPlan['pauses'][number]): string =>
+  id !== undefined
+    ? `gleaner resume ${id}`
+    : `gleaner resume${cluster ? ` --cluster ${shellWord(cluster)}` : ''}${policy ? ` --policy-name ${shellWord(policy)}` : ''}`;
+
+const pausedBy = ({ id, actor, reason, until }: NoticedPlan['pauses'][number]): string[] =>
+  actor === undefined
+    ? []
+    : [
+        `Paused by ${flat(actor)} (${id})${until ? ` until ${until}` : ''}${reason ? `: ${flat(reason, LONGEST_REMARK)}` : ''}`,
+      ];
 
 function newsOf(occasion: PlanOccasion, plan: NoticedPlan): [news: string, commands: string[]] {
   const { id, counts, deletions, pauses } = plan;
@@ -99,6 +108,7 @@ function ofPlan(occasion: PlanOccasion, plan: NoticedPlan): NoticeWording {
     details: [
       `Policy ${flat(plan.policy)}, owner ${named(owner)}${elsewhere} (${plan.cause})`,
       ...(approvedBy ? [`Approved by ${flat(approvedBy)}`] : []),
+      ...plan.pauses.flatMap(pausedBy),
       ...(message ? [`Why: ${flat(message, LONGEST_REMARK)}`] : []),
       ...objects.map((object) => `- ${objectInWords(object)}`),
       ...(more > 0 ? [`- and ${more} more`] : []),

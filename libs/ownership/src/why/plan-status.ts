@@ -22,14 +22,6 @@ export interface PlanFacts {
   readonly finishedAt?: number;
 }
 
-export interface PauseInForce {
-  readonly cluster?: string;
-  readonly policy?: string;
-  readonly actor: string;
-  readonly reason?: string;
-  readonly time: string;
-}
-
 /** The record of an approval names in its message what it waived. */
 const waivedBy = ({ message = '' }: AuditRecord): ApprovalReason[] =>
   APPROVAL_REASONS.filter((reason) => message.split(/\W+/).includes(reason));

@@ -51,7 +51,7 @@ export async function selectPlans(
   const found = await sql.rows<Row>(
     `select id, number, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, weight as deletions,
        state in ('Waiting', 'NeedsApproval', 'Running') and ${PAUSED} as paused, approved_by as "approvedBy", message,
-       created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt"
+       created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt", rejection
      from plans p where ${String(where)} order by number ${first === 'oldest' ? 'asc' : 'desc'} limit ${where.bind(limit + 1)}`,
     ...where.parameters,
   );
