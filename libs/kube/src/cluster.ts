@@ -34,6 +34,8 @@ export interface Preconditions {
 }
 
 export interface DeleteOptions {
+  /** `Background` unless given. */
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
   /**
    * Asked just before each attempt leaves, after any wait for a turn, a connection or `Retry-After`, in which a proof
    * grows old. When it says no, nothing more is sent and the answer is `Conflict`: read and prove again.
@@ -67,7 +69,7 @@ export interface Cluster {
     options: { metadataOnly: boolean },
   ): Promise<KubeObject | undefined>;
 
-  /** With background propagation. `Deleted` means accepted: a finalizer may still hold the object. */
+  /** `Deleted` means accepted: a finalizer may still hold the object. */
   delete(
     kind: KindInfo,
     namespace: string | undefined,

@@ -140,14 +140,14 @@ export class HttpCluster implements Cluster {
     namespace: string | undefined,
     name: string,
     { uid, resourceVersion }: Preconditions,
-    { sendIf }: DeleteOptions = {},
+    { sendIf, propagation = 'Background' }: DeleteOptions = {},
   ): Promise<'Deleted' | 'Gone' | 'Conflict'> {
     const path = this.#paths.object(kind, namespace, name);
     const what = describe('delete', kind, namespace, name);
     if (!uid || !resourceVersion)
       throw new KubeError(this.name, `will not ${what}: it has no UID or resourceVersion to check; delete it by hand`);
     const preconditions = { uid, resourceVersion };
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: 'Background', preconditions };
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: propagation, preconditions };
     const reply = await this.#transport.call({ method: 'DELETE', path, body, pace: 'write', sendIf });
     if (reply === WITHHELD || isConflict(reply)) return 'Conflict';
     if (isGone(reply, kind, name)) return 'Gone';
