@@ -32,7 +32,7 @@ test('a history puts blind stretches where they fall, across pages, and parts th
     'ConfigMap a/x in cluster main, incarnation 1 (u1)',
     'TIME                  EVENT      SEEN   WHAT',
     '2026-01-01T00:00:01Z  relabeled  watch  ~ label team: red -> \\u001b[2J',
-    '                                        ~ annotation token changed (only a digest is kept)',
+    '                                        ~ annotation token changed (its value is not kept)',
     '2026-01-01T00:00:01Z  (blind)    -      until 2026-01-01T00:00:03Z: its watcher was away',
     '2026-01-01T00:00:04Z  deleted    list   not by Gleaner',
     '                                        went between 2026-01-01T00:00:01Z and 2026-01-01T00:00:04Z',

@@ -16,7 +16,10 @@ export const fieldChange = z.object({
   change: z.enum(['added', 'removed', 'changed']),
   before: z.unknown().optional(),
   after: z.unknown().optional(),
-  digestOnly: z.boolean().optional().describe('No values are given, as only a digest of the annotation was kept.'),
+  digestOnly: z
+    .boolean()
+    .optional()
+    .describe('No values are given, as only a digest of the annotation was kept, or for a Secret only its key.'),
 });
 export type FieldChange = z.infer<typeof fieldChange>;
 

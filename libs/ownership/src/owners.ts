@@ -1,8 +1,10 @@
+import { messageOf } from '#contracts';
 import { candidatesAmong, namesakesAmong, placeOf } from './candidates.js';
 import { type DeadFact, type Fact, createdAt, describe, isDead, isLive, refOf } from './facts.js';
 import { type Asking, type Inquiry, all } from './inquiry.js';
 import type { Link, Scope } from './policy.js';
 import { covers } from './reads.js';
+import { WITHHELD_SELECTED } from './selectors.js';
 import { isSuperseded } from './siblings.js';
 import { type Standing, blind, combine, failed } from './standing.js';
 import { type Subject, linkReads, unread } from './subject.js';
@@ -15,6 +17,12 @@ export interface Claim {
   readonly subject: Subject;
   readonly link: Link;
   readonly target: Target;
+}
+
+/** A claim while its owners are weighed. */
+interface Weighing extends Claim {
+  /** The owners of which it cannot be told whether they picked the object, since a value is withheld, and the error. */
+  readonly undecided: Map<Fact, unknown>;
 }
 
 function stand(
@@ -36,12 +44,22 @@ function stand(
   };
 }
 
+/** A failure on the past otherwise counts as no link, which would overlook an owner that released the object. */
+function picks({ link, undecided }: Weighing, owner: Fact, scope: Scope): boolean {
+  try {
+    return link.picks?.evaluate({ owner: owner.object, ...scope }) ?? true;
+  } catch (error) {
+    if (messageOf(error).includes(WITHHELD_SELECTED)) undecided.set(owner, error);
+    throw error;
+  }
+}
+
 /** Whether the link, as the dependent had it at some time, led to this owner. */
-function leadsTo({ subject, link, target }: Claim, owner: Fact): (scope: Scope) => boolean {
+function leadsTo(claim: Weighing, owner: Fact): (scope: Scope) => boolean {
+  const { subject, link, target } = claim;
   const key = targetKey(target);
   return (scope) =>
-    targetsOf(link, scope, subject.fact.cluster).some((each) => targetKey(each) === key) &&
-    (link.picks?.evaluate({ owner: owner.object, ...scope }) ?? true);
+    targetsOf(link, scope, subject.fact.cluster).some((each) => targetKey(each) === key) && picks(claim, owner, scope);
 }
 
 /** Negative when `a` outlived `b`, and zero when the record cannot tell: a watch can bring several lives in one instant. */
@@ -49,7 +67,7 @@ const lastFirst = (a: Fact, b: DeadFact): number =>
   b.livedUntil - (a.livedUntil ?? Infinity) || createdAt(b.object) - createdAt(a.object) || b.since - a.since;
 
 /** The dead owners whose life the link overlapped, the last to die first. */
-function* witnessedAmong(claim: Claim, dead: readonly DeadFact[]): Asking<DeadFact[]> {
+function* witnessedAmong(claim: Weighing, dead: readonly DeadFact[]): Asking<DeadFact[]> {
   const { inquiry, subject, link } = claim;
   const seen = yield* all(
     dead.map((owner) => witnessed(inquiry, subject, link, owner.livedUntil, leadsTo(claim, owner))),
@@ -73,7 +91,7 @@ function afterDeletion(claim: Claim, owner: DeadFact, reason: Standing['reason']
   return owner.deletion?.seen ? lost : { ...lost, needs: ['LossUnseen'] };
 }
 
-function* withLiveOwner(claim: Claim, owner: Fact, dead: readonly DeadFact[]): Asking<Standing> {
+function* withLiveOwner(claim: Weighing, owner: Fact, dead: readonly DeadFact[]): Asking<Standing> {
   const { inquiry, subject, link, target } = claim;
   if (link.successor === 'Purge' && createdAt(subject.fact.object) < createdAt(owner.object)) {
     const predecessors = yield* witnessedAmong(
@@ -99,7 +117,7 @@ function* withLiveOwner(claim: Claim, owner: Fact, dead: readonly DeadFact[]): A
 }
 
 /** Dead owners that no live one has succeeded. Of several under one name the last decides, as it inherited the rest. */
-function* withDeadOwners(claim: Claim, dead: readonly DeadFact[], live: readonly Fact[]): Asking<Standing[]> {
+function* withDeadOwners(claim: Weighing, dead: readonly DeadFact[], live: readonly Fact[]): Asking<Standing[]> {
   const places = new Set(live.map(placeOf));
   const lost = yield* witnessedAmong(
     claim,
@@ -116,7 +134,7 @@ function withoutHeirs(dead: readonly DeadFact[], heirs: readonly Fact[]): DeadFa
   return dead.filter((owner) => !heirs.some((heir) => placeOf(heir) === placeOf(owner) && lastFirst(heir, owner) <= 0));
 }
 
-function* dropping(claim: Claim, others: readonly Fact[]): Asking<Standing[]> {
+function* dropping(claim: Weighing, others: readonly Fact[]): Asking<Standing[]> {
   const { inquiry, subject, link } = claim;
   const dropped = yield* all(others.map((owner) => wasDropped(inquiry, subject, link, owner, leadsTo(claim, owner))));
   const words = 'no longer picks it (whenDropped)';
@@ -127,8 +145,15 @@ function* dropping(claim: Claim, others: readonly Fact[]): Asking<Standing[]> {
     );
 }
 
+/** The standing that keeps the object best among those that the owner may have. */
+function ifUndecided(claim: Claim, owner: Fact, error: unknown): Standing {
+  const ended = isDead(owner) ? afterDeletion(claim, owner, 'OwnerDeleted', 'was deleted') : undefined;
+  return ended?.state === 'released' ? ended : failed('picks', error, [refOf(owner)]);
+}
+
 /** How the object stands with the owners found at a target. Undefined when none of them ever had it. */
-export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Standing | undefined> {
+export function* standingWith(given: Claim, found: readonly Fact[]): Asking<Standing | undefined> {
+  const claim: Weighing = { ...given, undecided: new Map() };
   const { subject, link } = claim;
   const standings: Standing[] = [];
   const owners: Fact[] = [];
@@ -140,13 +165,12 @@ export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Stan
       if (isLive(owner)) standings.push(blind(unread(owner.kind), [refOf(owner)]));
       continue;
     }
-    const scope = { ...subject.scope, owner: owner.object };
-    const picks = (): boolean => link.picks?.evaluate(scope) ?? true;
+    const test = (scope: Scope): boolean => picks(claim, owner, scope);
     try {
-      if (isLive(owner) ? picks() : passes(picks, scope)) owners.push(owner);
+      if (isLive(owner) ? test(subject.scope) : passes(test, subject.scope)) owners.push(owner);
       else mayPick.delete(owner);
     } catch (error) {
-      standings.push(failed('picks', error, [refOf(owner)]));
+      if (!claim.undecided.has(owner)) standings.push(failed('picks', error, [refOf(owner)]));
     }
   }
 
@@ -158,5 +182,6 @@ export function* standingWith(claim: Claim, found: readonly Fact[]): Asking<Stan
     standings.push(...(yield* withDeadOwners(claim, withoutHeirs(dead, ended), live)));
     if (link.whenDropped === 'Collect') standings.push(...(yield* dropping(claim, found.filter(isOther))));
   }
+  for (const [owner, error] of claim.undecided) standings.push(ifUndecided(claim, owner, error));
   return combine(standings);
 }

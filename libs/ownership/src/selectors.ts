@@ -1,4 +1,4 @@
-import { digestAnnotation, isDigest } from './snapshot.js';
+import { WITHHELD, digestAnnotation, isDigest } from './snapshot.js';
 
 export interface LabelSelector {
   readonly matchLabels?: Readonly<Record<string, string>> | null;
@@ -10,23 +10,31 @@ export interface LabelSelector {
 export const valueAt = (map: Readonly<Record<string, string>>, key: string): string | undefined =>
   Object.hasOwn(map, key) ? map[key] : undefined;
 
-/** Applies a label selector to labels or annotations. Throws on an operator that Kubernetes does not have. */
+export const WITHHELD_SELECTED =
+  "selects() tests the value of a Secret's annotation, which is not kept (read it by a constant key)";
+
+/**
+ * Applies a label selector to labels or annotations. Throws on an operator that Kubernetes does not have, and if the
+ * answer depends on a value that is withheld.
+ */
 export function selects(selector: LabelSelector, map: Readonly<Record<string, string>>): boolean {
-  const isOneOf = (key: string, values: readonly string[]): boolean => {
+  let isOpen = false;
+  const passes = (key: string, values: readonly string[], wanted: boolean): boolean => {
     const actual = valueAt(map, key);
-    if (actual === undefined) return false;
-    return values.includes(actual) || (isDigest(actual) && values.map(digestAnnotation).includes(actual));
+    if (actual === undefined) return !wanted;
+    if (actual === WITHHELD) return (isOpen = true);
+    return wanted === (values.includes(actual) || (isDigest(actual) && values.map(digestAnnotation).includes(actual)));
   };
-  return (
-    Object.entries(selector.matchLabels ?? {}).every(([key, value]) => isOneOf(key, [value])) &&
+  const mayMatch =
+    Object.entries(selector.matchLabels ?? {}).every(([key, value]) => passes(key, [value], true)) &&
     (selector.matchExpressions ?? []).every(({ key, operator, values }) => {
-      if (operator === 'In') return isOneOf(key, values ?? []);
-      if (operator === 'NotIn') return !isOneOf(key, values ?? []);
+      if (operator === 'In' || operator === 'NotIn') return passes(key, values ?? [], operator === 'In');
       if (operator === 'Exists') return Object.hasOwn(map, key);
       if (operator === 'DoesNotExist') return !Object.hasOwn(map, key);
       throw new Error(`a selector has the unknown operator ${JSON.stringify(operator)}`);
-    })
-  );
+    });
+  if (mayMatch && isOpen) throw new Error(WITHHELD_SELECTED);
+  return mayMatch;
 }
 
 /** Matches a whole name: `*` is any text and `?` one character. It takes at most length × length steps. */

@@ -10,6 +10,8 @@ const DIGEST_PREFIX = 'gleaner-digest:sha256:';
 
 export const digestAnnotation = (value: string): string => DIGEST_PREFIX + sha256(value);
 export const isDigest = (value: string): boolean => value.startsWith(DIGEST_PREFIX);
+/** Stands for a Secret's annotation, of which even a digest would confirm a guess. It is as unreadable as a digest. */
+export const WITHHELD = `${DIGEST_PREFIX}withheld`;
 
 type Tree = Record<string, unknown>;
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null;
@@ -58,11 +60,23 @@ function redact(annotations: Record<string, string>, reads: Reads, secret: boole
     key === OWNERS_MARK ||
     key === REFERENCES_MARK ||
     reads.annotations.includes(key);
+  const kept = (key: string, value: string): string => {
+    if (secret) return clear(key, value) && !isDigest(value) ? value : WITHHELD;
+    return clear(key, value) ? value : digestAnnotation(value);
+  };
   return Object.fromEntries(
     Object.entries(annotations)
       .filter(([key]) => key !== LAST_APPLIED)
-      .map(([key, value]) => [key, clear(key, value) ? value : digestAnnotation(value)]),
+      .map(([key, value]) => [key, kept(key, value)]),
   );
+}
+
+/** Messages that an earlier release left in Kafka hold digests of Secrets' annotations, which must not be stored. */
+export function withoutSecretDigests(kind: string, object: Snapshot): Snapshot {
+  if (kind !== 'Secret') return object;
+  const entries = Object.entries(object.metadata.annotations);
+  const annotations = Object.fromEntries(entries.map(([key, value]) => [key, isDigest(value) ? WITHHELD : value]));
+  return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
 /** Some aggregated APIs give no UID. Such an object must still count as present. */

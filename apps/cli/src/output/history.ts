@@ -13,7 +13,7 @@ function changeText({ field, key, change, before, after, digestOnly }: FieldChan
   if (field === 'deletionTimestamp')
     return change === 'added' ? 'its deletion began' : `its deletionTimestamp was ${change}`;
   const head = `${SIGNS[change]} ${field === 'path' ? key : `${field} ${key}`}`;
-  if (digestOnly) return `${head} ${change} (only a digest is kept)`;
+  if (digestOnly) return `${head} ${change} (its value is not kept)`;
   if (field === 'finalizer' || (field === 'ownerReference' && !wide)) return head;
   const shown = (value: unknown): string => {
     const text = typeof value === 'string' && value !== '' ? value : JSON.stringify(value);

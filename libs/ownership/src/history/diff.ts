@@ -2,7 +2,7 @@ import { type FieldChange, type Snapshot, canonicalJson } from '#contracts';
 import type { Version } from '../facts.js';
 import { qualifiedKind } from '../kinds.js';
 import { covers, mergeReads, toPointer, toSegments } from '../reads.js';
-import { digestAnnotation, isDigest } from '../snapshot.js';
+import { WITHHELD, digestAnnotation, isDigest } from '../snapshot.js';
 
 export type Taken = Pick<Version, 'object' | 'paths'>;
 
@@ -32,6 +32,7 @@ function withoutDigests(found: FieldChange): FieldChange[] {
   const { before, after, ...rest } = found;
   const values = [before, after].filter((value) => typeof value === 'string');
   if (!values.some(isDigest)) return [found];
+  if (values.length === 2 && values.includes(WITHHELD)) return [];
   const [first, second] = values.map((value) => (isDigest(value) ? value : digestAnnotation(value)));
   return first === second ? [] : [{ ...rest, digestOnly: true }];
 }

@@ -21,5 +21,7 @@ export function recall(known: Fact | undefined, event: ObjectEvent): Change | un
     at,
     via,
   });
-  return change && { ...change, fact: { ...change.fact, since: Date.parse(since), revised: !created } };
+  // Two versions of a Secret are equal where they differed only in a digest, which the migration to format 2 took out.
+  const { type, fact } = change ?? { type: 'reread', fact: known };
+  return fact && { type, fact: { ...fact, since: Date.parse(since), revised: !created } };
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '#contracts';
 import { type LabelSelector, selects as applySelector } from '#ownership';
 import { type CelMap, isMap, unwrap } from './convert.js';
 import { charge, chargeComparison } from './cost.js';
@@ -52,5 +53,11 @@ export function selects(maybeSelector: unknown, maybeMap: unknown): boolean {
   if (!isMap(selector)) throw malformed();
   chargeComparison(selector);
   charge(isMap(map) ? map.size : 0);
-  return applySelector(toSelector(selector), toStrings(map));
+  const [wanted, actual] = [toSelector(selector), toStrings(map)];
+  try {
+    return applySelector(wanted, actual);
+  } catch (error) {
+    // The operators were checked, so this is about a withheld value, and quotes nothing.
+    throw new Fault(messageOf(error));
+  }
 }

@@ -20,7 +20,7 @@ function Change({
   change: FieldChange;
 }): ReactNode {
   const line = (value: unknown): ReactNode => {
-    const shown = digestOnly ? '(only a digest is kept)' : typeof value === 'string' ? value : JSON.stringify(value);
+    const shown = digestOnly ? '(its value is not kept)' : typeof value === 'string' ? value : JSON.stringify(value);
     return (
       <>
         <span className="kind">{field === 'path' ? 'field' : field}</span>{' '}
