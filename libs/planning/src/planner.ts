@@ -8,6 +8,7 @@ import { advanceSafely } from './advancing.js';
 import { ClockWatch } from './clock-watch.js';
 import { type EventBatch, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
+import { PauseTimer } from './pause-timer.js';
 import { type Settled, offerPolicies, settlePolicies } from './policy-sources.js';
 import { Sender } from './sender.js';
 
@@ -17,7 +18,7 @@ const CONTROL_TICK_MS = 2000;
 /** After a batch of middling size the next one gets time to fill, as each costs some twenty statements. A lone event never waits. */
 const LINGER = { from: 8, to: 200, ms: 150 };
 
-/** Runs the planner's three loops. Each step is a transaction that may be repeated, so any of them may fail. */
+/** Runs the planner's loops. Each step is a transaction that may be repeated, so any of them may fail. */
 @Injectable()
 export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
@@ -60,7 +61,9 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     }, signal);
     const loop = (what: string, step: () => Promise<boolean | void>, bell: Bell, ms: number): Promise<void> =>
       repeat(what, this.log, signal, step, () => bell.wait(ms, signal));
+    const pauses = new PauseTimer(this.database, this.log, () => [judging, commands].forEach((bell) => bell.ring()));
     this.loops = Promise.all([
+      pauses.run(signal),
       loop('judge', () => this.step(), judging, TICK_MS),
       loop(
         'send commands',
