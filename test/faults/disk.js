@@ -1,4 +1,5 @@
 // A disk that can lose its power and run out of space. Mounting a real one would need root.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -22,14 +23,17 @@ export function newDisk() {
     }
   }
 
+  const env = { LAB_DISK: folder, NODE_OPTIONS: `--require ${JSON.stringify(HOOKS)}` };
   return {
     root,
-    env: { LAB_DISK: folder, NODE_OPTIONS: `--require ${JSON.stringify(HOOKS)}` },
-    /** From now on, it notes what is synced. Nothing has been so far. */
-    record() {
+    env,
+    /** From now on, it notes what is synced. So far, only these files and folders have been. */
+    record(...synced) {
       fs.rmSync(state, { recursive: true });
       fs.mkdirSync(state);
       fs.writeFileSync(join(state, 'recording'), '');
+      const script = 'for (const place of process.argv.slice(1)) fs.fsyncSync(fs.openSync(place))';
+      execFileSync(process.execPath, ['--eval', script, ...synced], { env });
     },
     /** Leaves only what was synced since `record`. Kill the process first. */
     cutPower() {

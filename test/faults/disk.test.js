@@ -1,5 +1,5 @@
 // `gleaner run`, while its disk loses power, fills up, or gets an older copy of the database.
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { makeTeam, policy } from '../e2e/fixtures.js';
 import { openStage } from '../e2e/stage.js';
 import { closeAll } from '../lab/index.js';
@@ -25,7 +25,7 @@ const pauses = async () => (await stage.get('status')).pauses;
 
 // The second round starts from files that nothing has synced, as those of a copy or of format 1 are.
 test.each(['new', 'copied'])('a power cut loses nothing that a %s data folder had shown', async (name) => {
-  disk.record();
+  disk.record(...(name === 'new' ? [] : [disk.root, dirname(dataDir), join(dataDir, 'backup.key')]));
   await start();
   const [owner, orphan] = await makeTeam(main, 'teams', name, ['ConfigMap', `${name}/gone`, { data: { word: name } }]);
   const [slowOwner, waiting] = await makeTeam(main, 'slow', `${name}-slow`, ['ConfigMap', `${name}/waiting`]);

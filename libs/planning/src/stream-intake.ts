@@ -12,6 +12,7 @@ import {
   kindKey,
   observe,
   spellEndedBy,
+  withoutSecretDigests,
 } from '#ownership';
 import {
   type Burial,
@@ -112,7 +113,7 @@ export class StreamIntake {
       case 'dev.gleaner.list.finished':
         return this.finishList(seen, before);
       case 'dev.gleaner.object.deleted': {
-        const { object } = message.data;
+        const object = withoutSecretDigests(kind, message.data.object);
         const known = this.facts.get(idOf(seen, object.metadata.uid));
         if (known && !isDead(known))
           this.record({ type: 'deleted', fact: bury(known, seen.at, object) }, seen.at, { via: 'watch', object }, true);
@@ -123,7 +124,8 @@ export class StreamIntake {
     }
   }
 
-  private sight(sighting: Sighting, stream: Stream): void {
+  private sight(given: Sighting, stream: Stream): void {
+    const sighting = { ...given, object: withoutSecretDigests(given.kind, given.object) };
     let change = observe(this.facts.get(idOf(sighting, sighting.object.metadata.uid)), sighting);
     if (!change) return;
     // What an accepted cluster held before it was accepted witnesses no loss from that time.
