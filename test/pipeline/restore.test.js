@@ -1,49 +1,17 @@
 import { BackupLife, Key, Vault, keepBackups } from '#execution';
+import { KubeError, loadClusters } from '#kube';
 import { createLog } from '#runtime';
-import { approvePlans, readRestore, requestPutBack, requestRestore } from '#store';
-import { podSpec, until } from '../lab/index.js';
+import { readBackups, readBackupsUnder, readRestore, requestPutBack, requestRestore } from '#store';
+import { podSpec, until, writeKubeconfig } from '../lab/index.js';
+import { attempt, backUpWith, collect, finish, gone, restore } from './restoring.js';
 import { referenceTo, useRigs } from './rig.js';
 
 const newRig = useRigs();
 const DAY_MS = 86_400_000;
 
-/** Has Gleaner delete what `make` made, approving whatever is asked. */
-async function collected(kinds, make, spec) {
-  const rig = await newRig();
-  const owner = await rig.owner();
-  const made = await make(rig);
-  await rig.start(rig.policy({ dependents: { kinds }, ...spec }));
-  await rig.remove(owner);
-  await rig.plan();
-  const [{ id, state }] = await rig.plans();
-  if (state === 'NeedsApproval') await rig.decide(approvePlans, { plans: [{ id }] });
-  await rig.judge();
-  await rig.execute();
-  expect(await rig.states()).toEqual(['Done/OwnerDeleted']);
-  return { rig, k: rig.k, made, plans: [id] };
-}
+const collected = async (...args) => collect(await newRig(), ...args);
 
-async function attempt(rig, id) {
-  await rig.pass(2100);
-  await rig.execute();
-  return rig.database.read((sql) => readRestore(sql, id));
-}
-
-/** Restores, and gives each object's state by name. */
-async function restore(rig, request) {
-  const id = await rig.decide(requestRestore, request);
-  const { items } = await until('the restore', async () => {
-    const progress = await attempt(rig, id);
-    if (!progress.done) throw new Error(JSON.stringify(progress.items));
-    return progress;
-  });
-  return Object.fromEntries(items.map(({ name, state }) => [name, state]));
-}
-
-const gone = (k, object) =>
-  until(`${object.name} to be gone`, async () => (await k.call('GET', object.url)).status === 404);
-
-test('a Secret comes back with its data, is kept for good, and the trail says who asked', async () => {
+test('a Secret comes back with its data, is kept until an owner has held it, and the trail says who asked', async () => {
   const data = { password: btoa('correct-horse') };
   const { rig, k, made, plans } = await collected(['Secret'], (rig) => rig.dependent('s', { kind: 'Secret', data }), {
     strays: 'Collect',
@@ -61,6 +29,15 @@ test('a Secret comes back with its data, is kept for good, and the trail says wh
   expect(await rig.audit({ action: 'Restore' })).toMatchObject([
     { actor: 'ada', outcome: 'Done', reason: 'my mistake', object: { uid: made.uid } },
   ]);
+
+  const again = await rig.owner();
+  await rig.seen(again, 'created');
+  await rig.plan();
+  expect(await rig.verdict(back.metadata)).toBe('Owned/OwnerAlive');
+  await rig.remove(again);
+  await rig.plan();
+  await rig.execute();
+  expect(await rig.outcomes(back.metadata)).toContain('Deleted');
 });
 
 test('a put-back brings back its targets alone, and nothing keeps them', async () => {
@@ -93,23 +70,233 @@ test('nothing is overwritten, and --only and filters choose', async () => {
   await expect(rig.decide(requestRestore, { dryRun: true })).rejects.toThrow('would restore everything');
 });
 
-test('a Service gets its address back, or a new one if that is taken', async () => {
-  const spec = { type: 'NodePort', clusterIP: '', ports: [{ port: 80 }] };
+test('a Service gives up just the address or port that is taken', async () => {
+  // From the start of each range, which Kubernetes does not hand out by itself.
+  const specOf = (i) => ({
+    type: 'LoadBalancer',
+    externalTrafficPolicy: 'Local',
+    clusterIP: `127.96.0.${10 + i}`,
+    healthCheckNodePort: 30020 + i,
+    ports: [0, 1].map((n) => ({ name: `p${n}`, port: 80 + n, nodePort: 30000 + 10 * n + i })),
+  });
+  const allocated = ({ spec }) => ({
+    address: spec.clusterIP,
+    first: spec.ports[0].nodePort,
+    second: spec.ports[1].nodePort,
+    health: spec.healthCheckNodePort,
+  });
+  const taken = {
+    none: [],
+    address: ['address'],
+    port: ['second'],
+    health: ['health'],
+    all: ['address', 'first', 'second', 'health'],
+  };
   const before = {};
-  const { rig, k, made, plans } = await collected(['Service'], async (rig) => {
-    const services = [
-      await rig.dependent('free', { kind: 'Service', spec }),
-      await rig.dependent('taken', { kind: 'Service', spec }),
+  const { rig, k, made, plans } = await collected(['Service'], (rig) =>
+    Promise.all(
+      Object.keys(taken).map(async (name, i) => {
+        const service = await rig.dependent(name, { kind: 'Service', spec: specOf(i) });
+        before[name] = allocated(await rig.k.read(service));
+        return service;
+      }),
+    ),
+  );
+  for (const [name, what] of Object.entries(taken))
+    for (const each of what) {
+      const spec =
+        each === 'address'
+          ? { clusterIP: before[name].address, ports: [{ port: 80 }] }
+          : {
+              type: 'NodePort',
+              clusterIP: '',
+              ports: [{ port: 80, nodePort: before[name][each] }],
+            };
+      await k.make('Service', `${rig.name}/squatter-${name}-${each}`, { spec });
+    }
+  const items = await finish(rig, await rig.decide(requestRestore, { plans }));
+  for (const service of made) {
+    const now = allocated(await k.read(service));
+    expect(Object.keys(now).filter((key) => now[key] !== before[service.name][key])).toEqual(taken[service.name]);
+  }
+  expect(items.find(({ name }) => name === 'health')).toMatchObject({
+    state: 'Restored',
+    message: `it has given up its health check port ${before.health.health}`,
+  });
+});
+
+test('finished Jobs and Pods stay away unless --only names them', async () => {
+  const { rig, k, made, plans } = await collected(['Job.batch', 'Pod'], async (rig) => {
+    const spec = { template: { spec: podSpec({ restartPolicy: 'Never' }) } };
+    const [done, pod] = [
+      await rig.dependent('done', { kind: 'Job.batch', spec }),
+      await rig.dependent('ended', { kind: 'Pod' }),
     ];
-    for (const service of services) before[service.name] = (await rig.k.read(service)).spec;
-    return services;
+    const now = new Date().toISOString().replace(/\.\d+/, '');
+    const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
+    await rig.k.patch(
+      { url: `${done.url}/status` },
+      { status: { startTime: now, completionTime: now, succeeded: 1, conditions } },
+    );
+    await rig.k.patch({ url: `${pod.url}/status` }, { status: { phase: 'Failed' } });
+    await rig.dependent('running', { kind: 'Job.batch', spec });
+    return done;
   });
-  await k.make('Service', `${rig.name}/squatter`, {
-    spec: { clusterIP: before.taken.clusterIP, ports: [{ port: 80 }] },
+  const ownerReferences = [referenceTo(made, { controller: true })];
+  const metadata = { namespace: rig.name, name: 'straggler', uid: 'pod', ownerReferences };
+  await backUpWith(rig, plans[0], made, [['Pod', { apiVersion: 'v1', kind: 'Pod', metadata, spec: podSpec() }]]);
+  const skipped = { ended: 'Skipped', straggler: 'Skipped', done: 'Skipped' };
+  expect(await restore(rig, { plans, dryRun: true })).toEqual({ ...skipped, running: 'WouldRestore' });
+  expect(await restore(rig, { plans })).toEqual({ ...skipped, running: 'Restored' });
+  expect((await k.call('GET', made.url)).status).toBe(404);
+  expect(await restore(rig, { plans, only: ['job/done', 'pod/ended'] })).toEqual({
+    done: 'Restored',
+    ended: 'Restored',
+    straggler: 'Skipped',
   });
-  expect(await restore(rig, { plans })).toEqual({ free: 'Restored', taken: 'Restored' });
-  expect((await k.read(made[0])).spec).toEqual(before.free);
-  expect((await k.read(made[1])).spec.clusterIP).not.toBe(before.taken.clusterIP);
+});
+
+test('what is refused is tried again after the rest, webhooks wait for that, and a lasting refusal ends the restore', async () => {
+  const WEBHOOK = 'ValidatingWebhookConfiguration.admissionregistration.k8s.io';
+  const { rig, k, plans } = await collected(['ConfigMap', 'Deployment.apps', WEBHOOK], async (rig) => {
+    await rig.k.make(WEBHOOK, 'hook', { labels: rig.marks() });
+    await rig.dependent('needed', { kind: 'Deployment.apps' });
+    for (const name of ['needy', 'hopeless']) await rig.dependent(name);
+  });
+  const created = [];
+  rig.before.create = (_, { metadata: { name } }) => {
+    if (name === 'hopeless' || (name === 'needy' && !created.includes('needed')))
+      throw new KubeError(k.name, 'denied', 400);
+    created.push(name);
+  };
+  const { done, items } = await attempt(rig, await rig.decide(requestRestore, { plans }));
+  expect([done, created]).toEqual([true, ['needed', 'needy', 'hook']]);
+  expect(items.filter(({ state }) => state !== 'Restored')).toMatchObject([
+    { name: 'hopeless', state: 'Failed', message: expect.stringContaining('denied') },
+  ]);
+});
+
+test('an object whose Namespace is gone fails at once, and says so', async () => {
+  const { rig, made, plans } = await collected(['ConfigMap'], (rig) => rig.dependent('x'));
+  const metadata = { namespace: 'nowhere', name: 'lost', uid: 'lost' };
+  await backUpWith(rig, plans[0], made, [['Secret', { apiVersion: 'v1', kind: 'Secret', metadata }]]);
+  expect((await attempt(rig, await rig.decide(requestRestore, { only: ['secret/lost'] }))).items).toMatchObject([
+    { state: 'Failed', message: expect.stringContaining('Namespace nowhere does not exist') },
+  ]);
+});
+
+test('a put-back without the right to create names the right, and a command that works', async () => {
+  const { rig, k, made, plans } = await collected(['Secret'], (rig) => rig.dependent('s', { kind: 'Secret' }));
+  const limited = await loadClusters({ kubeconfig: writeKubeconfig([k], 'limited') }, {});
+  rig.before.create = (...args) => limited.all[0].create(...args);
+  const request = { plan: plans[0], cluster: 'main', targets: [made.uid], reason: 'its owner returned' };
+  const { items } = await attempt(rig, await rig.database.transaction((sql) => requestPutBack(sql, request)));
+  limited.close();
+  delete rig.before.create;
+  expect(items).toMatchObject([{ state: 'Failed', message: expect.stringContaining('the right to create secrets') }]);
+  const [, plan, only, namespace] = /run: gleaner restore (\S+) --only (\S+) -n (\S+)$/.exec(items[0].message);
+  expect((await rig.audit({ action: 'Restore' }))[0].message).toBe(items[0].message);
+  expect(await restore(rig, { plans: [plan], only: [only], namespace })).toEqual({ s: 'Restored' });
+});
+
+test.each([false, true])(
+  'kinds that share a UID are all backed up, and all come back (embedded: %s)',
+  async (embedded) => {
+    const rig = await newRig({ embedded });
+    const { made, plans } = await collect(rig, ['ConfigMap'], () => rig.dependent('x'));
+    const twin = (kind, name, fields) => [
+      kind,
+      { apiVersion: 'v1', kind, metadata: { namespace: rig.name, name, uid: 'one' }, ...fields },
+    ];
+    // The Service stands for a view that cannot be created. The long name is more than an index could hold.
+    const long = Array.from({ length: 200 }, () => crypto.randomUUID()).join('');
+    await backUpWith(rig, plans[0], made, [
+      twin('Secret', 'a'),
+      twin('ServiceAccount', 'a'),
+      twin('Secret', 'b'),
+      twin('Service', long),
+    ]);
+    await backUpWith(rig, plans[0], made, [twin('Secret', 'b', { stringData: { version: 'later' } })]);
+    expect(await rig.database.read((sql) => readBackups(sql, plans[0]))).toHaveLength(5);
+    const items = await finish(rig, await rig.decide(requestRestore, { plans }));
+    expect(items.map(({ kind, name, state }) => `${kind}/${name.replace(long, 'long')} ${state}`).sort()).toEqual([
+      'ConfigMap/x Restored',
+      'Secret/a Restored',
+      'Secret/b Restored',
+      'Service/long Skipped',
+      'ServiceAccount/a Restored',
+    ]);
+    expect((await rig.k.read({ url: `/api/v1/namespaces/${rig.name}/secrets/b` })).data).toEqual({
+      version: btoa('later'),
+    });
+  },
+);
+
+test('large backups are resealed and restored a few at a time, and a deletion does not wait for the end', async () => {
+  const { rig, k, made, plans } = await collected(['ConfigMap'], (rig) => rig.dependent('x'));
+  const data = { blob: 'A'.repeat(1_000_000) };
+  const secrets = Array.from({ length: 12 }, (_, i) => [
+    'Secret',
+    { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: rig.name, name: `s${i}`, uid: `s${i}` }, data },
+  ]);
+  await backUpWith(rig, plans[0], made, secrets);
+  const batch = await rig.database.read((sql) => readBackupsUnder(sql, [rig.key.id], undefined));
+  expect(batch.filter(({ kind }) => kind === 'Secret')).toHaveLength(5);
+  const fresh = new Key(Key.generate(), 'a test');
+  await keepBackups(rig.database, new Vault(fresh, [rig.key]), new BackupLife(DAY_MS), createLog('silent'));
+  rig.means.vault = new Vault(fresh);
+
+  const [owner, orphan] = [await rig.owner('blue'), await rig.dependent('orphan', { owner: 'blue' })];
+  await Promise.all([rig.seen(owner, 'created'), rig.seen(orphan, 'created')]);
+  await rig.remove(owner);
+  await rig.plan();
+  const id = await rig.decide(requestRestore, { plans });
+  rig.before.create = () => void (rig.elapsedMs += 1000);
+  await rig.sender.sendCommands();
+  await rig.lane.step();
+  const { items } = await rig.database.read((sql) => readRestore(sql, id));
+  expect(items.filter(({ kind, state }) => kind === 'Secret' && state === 'Restored')).toHaveLength(5);
+  expect((await k.call('GET', orphan.url)).status).toBe(404);
+  expect((await finish(rig, id)).map(({ state }) => state)).toEqual(Array(13).fill('Restored'));
+  expect((await k.read({ url: `/api/v1/namespaces/${rig.name}/secrets/s11` })).data).toEqual(data);
+});
+
+/** A Deployment that was deleted, and a Secret that it owned. */
+async function withSecret() {
+  let secret, raw;
+  const { rig, k, made, plans } = await collected(['Deployment.apps'], async (rig) => {
+    const parent = await rig.dependent('db', { kind: 'Deployment.apps' });
+    const ownerReferences = [referenceTo(parent, { controller: true, blockOwnerDeletion: true })];
+    secret = await rig.k.make('Secret', `${rig.name}/password`, { stringData: { word: 'sesame' }, ownerReferences });
+    raw = await rig.k.read(secret);
+    return parent;
+  });
+  await backUpWith(rig, plans[0], made, [['Secret', raw]]);
+  return { rig, k, parent: made, secret, plans };
+}
+
+test('a Secret that Kubernetes has yet to take along is given to its restored owner', async () => {
+  const { rig, k, parent, secret, plans } = await withSecret();
+  expect(await restore(rig, { plans })).toEqual({ db: 'Restored', password: 'Restored' });
+  const { uid } = (await k.read(parent)).metadata;
+  expect((await k.read(secret)).metadata).toMatchObject({ uid: secret.uid, ownerReferences: [{ uid }] });
+});
+
+test('without the right to patch, the owner waits until the old Secret has gone and is back', async () => {
+  const { rig, k, parent, secret, plans } = await withSecret();
+  rig.before.patch = () => Promise.reject(new KubeError(k.name, 'forbidden', 403));
+  const id = await rig.decide(requestRestore, { plans });
+  expect((await attempt(rig, id)).items.map(({ state }) => state)).toEqual(['Pending', 'Pending']);
+  expect((await k.call('GET', parent.url)).status).toBe(404);
+  await k.remove(secret);
+  expect(await finish(rig, id)).toContainEqual(
+    expect.objectContaining({
+      name: 'password',
+      state: 'Restored',
+      message: expect.stringContaining('the right to patch secrets'),
+    }),
+  );
+  expect((await k.read(secret)).data).toEqual({ word: btoa('sesame') });
 });
 
 test('a CRD comes back before its objects', async () => {
@@ -186,7 +373,65 @@ test('a restore that cannot be done lapses, and nothing comes back later', async
   expect((await k.call('GET', made.url)).status).toBe(404);
 });
 
-// Last, as the controllers stay on.
+// The rest come last, as their controllers stay on.
+test('a Secret that Kubernetes took along is back before its controller, and then belongs to it again', async () => {
+  const { rig, k, parent, secret, plans } = await withSecret();
+  const controllers = await k.startControllers('garbagecollector');
+  await gone(k, secret);
+  let atOwnersBirth;
+  rig.before.create = async ({ kind }) => {
+    if (kind === parent.kind) atOwnersBirth = (await k.call('GET', secret.url)).body.data;
+  };
+  expect(await restore(rig, { plans })).toEqual({ db: 'Restored', password: 'Restored' });
+  expect(atOwnersBirth).toEqual({ word: btoa('sesame') });
+  const { uid } = (await k.read(parent)).metadata;
+  expect((await k.read(secret)).metadata.ownerReferences).toEqual([
+    referenceTo({ ...parent, uid }, { controller: true }),
+  ]);
+  await controllers.stop();
+});
+
+test('a claim binds to its retained volume again, but not to one that another claim has had since', async () => {
+  const phaseOf = async (k, object) => (await k.read(object)).status.phase;
+  const reaches = (k, object, phase) =>
+    until(`${object.name} to be ${phase}`, async () => (await phaseOf(k, object)) === phase, 60_000);
+  const volumes = {};
+  const { rig, k, made, plans } = await collected(['pvc'], async (rig) => {
+    const names = 'persistentvolume-binder,persistentvolumeclaim-protection-controller';
+    await rig.k.startControllers(names, { 'pvclaimbinder-sync-period': '1s' });
+    const claims = [];
+    for (const name of ['mine', 'theirs']) {
+      const [storage, accessModes] = [{ storage: '1Gi' }, ['ReadWriteOnce']];
+      volumes[name] = await rig.k.make('PersistentVolume', name, {
+        spec: {
+          capacity: storage,
+          accessModes,
+          storageClassName: name,
+          persistentVolumeReclaimPolicy: 'Retain',
+          hostPath: { path: '/nowhere' },
+        },
+      });
+      const spec = { accessModes, storageClassName: name, resources: { requests: storage } };
+      claims.push(await rig.dependent(name, { kind: 'PersistentVolumeClaim', spec }));
+    }
+    for (const claim of claims) await reaches(rig.k, claim, 'Bound');
+    return claims;
+  });
+  for (const volume of Object.values(volumes)) await reaches(k, volume, 'Released');
+  await k.patch(volumes.theirs, { spec: { claimRef: { uid: 'another' } } });
+
+  rig.before.patch = () => Promise.reject(new KubeError(k.name, 'forbidden', 403));
+  const items = await finish(rig, await rig.decide(requestRestore, { plans }));
+  expect(Object.fromEntries(items.map(({ name, message }) => [name, message]))).toEqual({
+    mine: expect.stringContaining('get and patch persistentvolumes'),
+    theirs: expect.stringContaining('given to another claim'),
+  });
+  delete rig.before.patch;
+  expect(await restore(rig, { plans })).toEqual({ mine: 'Exists', theirs: 'Exists' });
+  await reaches(k, made[0], 'Bound');
+  expect([await phaseOf(k, made[1]), (await k.read(volumes.theirs)).spec.claimRef.uid]).toEqual(['Pending', 'another']);
+});
+
 test('a Namespace comes back with its contents, owners first, and without dead references', async () => {
   const { rig, k, made, plans } = await collected(['Namespace'], async (rig) => {
     const space = await rig.dependent('space', { kind: 'Namespace' });
@@ -214,4 +459,13 @@ test('a Namespace comes back with its contents, owners first, and without dead r
   });
   const { uid } = (await k.read(made.parent)).metadata;
   expect((await k.read(made.account)).metadata.ownerReferences).toEqual([referenceTo({ ...made.parent, uid })]);
+
+  // Its contents keep it no longer than it keeps itself.
+  const back = (await k.read(made.space)).metadata;
+  await rig.seen((await k.read(made.account)).metadata, 'created');
+  await rig.plan();
+  expect(await rig.verdict(back)).toBe('Kept/Protected');
+  await rig.remove(await rig.owner());
+  await rig.plan();
+  expect(await rig.verdict(back)).toBe('Orphan/OwnerDeleted');
 });

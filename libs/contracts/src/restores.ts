@@ -15,7 +15,7 @@ export const restoreRequest = z
   .partial();
 export type RestoreRequest = z.infer<typeof restoreRequest>;
 
-/** `Exists`: another object has its name. `Skipped`: its controller makes it again. */
+/** `Exists`: another object has its name. `Skipped`: it had finished, or its controller makes it again. */
 export const RESTORE_STATES = ['Pending', 'Restored', 'WouldRestore', 'Exists', 'Skipped', 'Failed'] as const;
 export type RestoreState = (typeof RESTORE_STATES)[number];
 

@@ -1,138 +1,175 @@
-import { type AuditEntry, type KindInfo, type KubeObject, type OwnerReference, UserError, messageOf } from '#contracts';
-import { KubeError } from '#kube';
+import type { AuditEntry } from '#contracts';
+import { type Blind, isBlind, nextToRevive } from '#ownership';
 import {
-  RESTORED_FROM,
-  RESTORED_IN,
-  isBlind,
-  isRemade,
-  kindNamed,
-  nextToRevive,
-  qualifiedKind,
-  revive,
-  uidOf,
-  usersReferences,
-  withoutAllocations,
-} from '#ownership';
-import {
-  type Backup,
+  BACKUP_BYTES_A_BATCH,
   type PendingRestore,
-  type RestoreResult,
+  type RestoreInHand,
   readBackupsOf,
   readPendingRestores,
   writeRestoreResults,
 } from '#store';
 import type { Means } from './batch.js';
 import { LiveSource, type Reached } from './live-source.js';
+import { type Outcome, Restorer, later } from './restore-object.js';
 
 const OBJECTS_A_BATCH = 200;
+/** After so long, a restore lets its cluster's deletions have a turn. */
+const TURN_MS = 1000;
 
-type Outcome = Omit<RestoreResult, 'uid'>;
-const later = (message: string): Outcome => ({ state: 'Pending', message });
-
-/** Whether waiting may mend it: the server is away or busy, a kind is not served yet, or a Namespace is still going. */
-function mayPass(error: unknown): boolean {
-  if (!(error instanceof KubeError)) return !(error instanceof UserError);
-  const { status = 500, message } = error;
-  return status >= 500 || [401, 405, 429].includes(status) || /being terminated|is terminating|not serve/.test(message);
+function* batchesOf(items: readonly PendingRestore[]): Generator<PendingRestore[]> {
+  let [batch, bytes]: [PendingRestore[], number] = [[], 0];
+  for (const item of items) {
+    if (batch.push(item) < OBJECTS_A_BATCH && (bytes += item.bytes) < BACKUP_BYTES_A_BATCH) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
 }
 
-/** Brings back one batch of objects in one cluster. */
-class Restorer {
+/** One pass over what a restore has left to do in one cluster. What stays pending is commanded again. */
+class Pass {
+  private readonly pending: Set<PendingRestore>;
+  /** Tried, and to be tried again by a later pass. */
+  private readonly waiting = new Set<PendingRestore>();
+  /** Refused, perhaps only for lack of another object, with how many objects had come back before that try. */
+  private readonly refused = new Map<PendingRestore, { readonly message?: string; readonly after: number }>();
+  private readonly settled: Map<string, string | undefined>;
+  private patient: boolean;
+  private created = 0;
+
   constructor(
     private readonly means: Means,
-    private readonly reached: Reached,
-    private readonly id: string,
-    private readonly dryRun: boolean,
-    private readonly putBack: boolean,
-  ) {}
+    private readonly cluster: string,
+    private readonly restore: RestoreInHand,
+  ) {
+    this.pending = new Set(restore.items);
+    this.settled = new Map(restore.settled);
+    this.patient = restore.patient;
+  }
 
-  async restore(item: PendingRestore, backup: Backup | undefined): Promise<Outcome> {
-    if (!backup) return { state: 'Failed', message: 'its backup has expired' };
-    try {
-      const object = this.means.vault.open(backup);
-      const served = kindNamed(this.reached.catalogue, item.kind);
-      if (served && !served.removed) return await this.create(item, object, served);
-      if (this.dryRun) return { state: 'WouldRestore', message: `once the cluster serves ${item.kind}` };
-      return later(`the cluster does not serve ${item.kind}; install or restore its CRD`);
-    } catch (error) {
-      return { state: mayPass(error) && !this.dryRun ? 'Pending' : 'Failed', message: messageOf(error) };
+  /** Yields each batch's records. */
+  async *run(): AsyncGenerator<AuditEntry[]> {
+    while (this.pending.size > this.waiting.size) {
+      let reached: Reached | Blind | undefined = await this.reach();
+      const stalled = new Set([...this.waiting, ...this.refused.keys()]);
+      const catalogue = isBlind(reached) ? undefined : reached.catalogue;
+      const wave = nextToRevive([...this.pending], stalled, { patient: this.patient, catalogue });
+      const absent = new Set([...this.pending].flatMap(({ uid, newUid }) => (newUid ? [] : uid)));
+
+      const displaced: PendingRestore[] = [];
+      for (const items of [wave, displaced])
+        for (const batch of batchesOf(items)) {
+          const outcomes = await this.attempt(reached ?? (await this.reach()), batch, absent, items === displaced);
+          // Other work may take its turn now, so the cluster's fingerprint is checked again.
+          reached = undefined;
+          for (const [item, { awaits }] of outcomes)
+            if (awaits === 'other Services' && outcomes.delete(item)) displaced.push(item);
+          yield await this.record(outcomes);
+        }
+      if (wave.length > 0) continue;
+
+      const overtaken = [...this.refused].filter(([, { after }]) => after < this.created);
+      for (const [item] of overtaken) this.refused.delete(item);
+      if (overtaken.length > 0) continue;
+      // What waits may yet bring what a refused object lacks.
+      if (this.refused.size === 0 || (this.waiting.size > 0 && this.patient)) break;
+      yield await this.record(
+        new Map([...this.refused].map(([item, { message }]) => [item, { state: 'Failed', message }])),
+      );
     }
+    const untried = [...this.pending].filter(
+      (item) => !item.explained && !this.waiting.has(item) && !this.refused.has(item),
+    );
+    yield await this.record(new Map(untried.map((item) => [item, later('it waits for others that must come first')])));
   }
 
-  private async create(item: PendingRestore, backup: KubeObject, served: KindInfo): Promise<Outcome> {
-    const { client } = this.reached;
-    const present = await client.get(served, item.namespace, item.name, { metadataOnly: true });
-    if (present) return this.beside(present);
-    const references = (
-      await Promise.all(usersReferences(backup).map((each) => this.liveReference(each, item.namespace)))
-    ).flat();
-    if (isRemade(item.kind, references)) return { state: 'Skipped', message: 'its controller makes it again' };
-    if (this.dryRun) return { state: 'WouldRestore' };
-
-    // In the version in which it was read, whichever is preferred now.
-    const info = { ...served, version: backup.apiVersion?.split('/').at(-1) ?? served.version };
-    const object = revive(backup, item.kind, this.id, references);
-    if (this.putBack) delete object.metadata.annotations?.['gleaner.dev/keep'];
-    let message: string | undefined;
-    const made = await client.create(info, object).catch((error: unknown) => {
-      if (item.kind !== 'Service' || !(error instanceof KubeError) || error.status !== 422) throw error;
-      message = 'its address or a node port had been taken, so it has new ones';
-      return client.create(info, withoutAllocations(object));
-    });
-    return made === 'Exists'
-      ? later('another object has just taken its name')
-      : { state: 'Restored', newUid: uidOf(made), message };
+  /** Afresh each time, since the last batch may have brought a CRD back. */
+  private reach(): Promise<Reached | Blind> {
+    return new LiveSource(this.means.clusters, this.means.database, []).reach(this.cluster);
   }
 
-  /** Nothing is ever overwritten. */
-  private beside(present: KubeObject): Outcome {
-    const { annotations, deletionTimestamp } = present.metadata;
-    if (annotations?.[RESTORED_IN] === this.id) return { state: 'Restored', newUid: uidOf(present) };
-    if (!deletionTimestamp) return { state: 'Exists', message: 'an object has its name, and stays as it is' };
-    const message = 'an object of its name is still being deleted';
-    return this.dryRun ? { state: 'WouldRestore', message } : later(message);
+  private async attempt(
+    reached: Reached | Blind,
+    batch: readonly PendingRestore[],
+    absent: ReadonlySet<string>,
+    givesUp: boolean,
+  ): Promise<Map<PendingRestore, Outcome>> {
+    if (isBlind(reached)) return new Map(batch.map((item) => [item, later(reached.blind)]));
+    const { patient, settled } = this;
+    const restorer = new Restorer(this.means.vault, reached, { ...this.restore, patient, settled, absent });
+    const backups = await this.means.database.read((sql) => readBackupsOf(sql, batch));
+    return new Map(
+      await Promise.all(
+        batch.map(async (item, i) => [item, await restorer.restore(item, backups[i], givesUp)] as const),
+      ),
+    );
   }
 
-  /** The reference as it must be now, or none. One to a dead owner would have the built-in collector delete the object again. */
-  private async liveReference(reference: OwnerReference, namespace: string | undefined): Promise<OwnerReference[]> {
-    const info = kindNamed(this.reached.catalogue, qualifiedKind(reference));
-    if (!info || info.removed || (info.namespaced && namespace === undefined)) return [];
-    const owner = await this.reached.client
-      .get(info, namespace, reference.name, { metadataOnly: true })
-      .catch((error: unknown) => {
-        if (mayPass(error)) throw error;
-        return undefined;
-      });
-    if (!owner || owner.metadata.deletionTimestamp) return [];
-    const same = uidOf(owner) === reference.uid || owner.metadata.annotations?.[RESTORED_FROM] === reference.uid;
-    return same ? [{ ...reference, uid: uidOf(owner) }] : [];
+  private async record(outcomes: ReadonlyMap<PendingRestore, Outcome>): Promise<AuditEntry[]> {
+    if (outcomes.size === 0) return [];
+    const results = [...outcomes].map(([{ uid, kind, name }, outcome]) => ({ uid, kind, name, ...outcome }));
+    const records = await this.means.database.transaction((sql) =>
+      writeRestoreResults(sql, this.restore.id, this.cluster, results),
+    );
+    const after = this.created;
+    for (const [item, { state, message, newUid, awaits }] of outcomes) {
+      if (newUid && !item.newUid) [this.created, this.patient] = [this.created + 1, true];
+      this.pending.delete(item);
+      this.refused.delete(item);
+      if (state !== 'Pending') {
+        this.settled.set(item.uid, this.settled.get(item.uid) ?? newUid);
+        continue;
+      }
+      const left = { ...item, newUid: newUid ?? item.newUid, explained: true };
+      this.pending.add(left);
+      if (awaits === 'other objects') this.refused.set(left, { message, after });
+      else if (!awaits) this.waiting.add(left);
+    }
+    return records;
   }
+}
+
+async function* passOver(means: Means, cluster: string, id: string): AsyncGenerator<AuditEntry[]> {
+  const restore = await means.database.read((sql) => readPendingRestores(sql, id, cluster));
+  if (restore) yield* new Pass(means, cluster, restore).run();
 }
 
 /** Restores all that can be restored now. The rest stays pending, and is commanded again. Gives the records written. */
 export async function restoreObjects(means: Means, cluster: string, id: string): Promise<AuditEntry[]> {
-  const { clusters, database } = means;
-  const { dryRun, putBack, items } = await database.read((sql) => readPendingRestores(sql, id, cluster));
-  const pending = new Map(items.map((item) => [item.uid, item]));
-  const [stalled, records]: [Set<string>, AuditEntry[]] = [new Set(), []];
-
-  for (let batch; (batch = nextToRevive([...pending.values()], stalled).slice(0, OBJECTS_A_BATCH)).length > 0;) {
-    const wanted = batch;
-    // Afresh each time, since the last batch may have brought a CRD back.
-    const reached = await new LiveSource(clusters, database, []).reach(cluster);
-    const backups = await database.read((sql) => readBackupsOf(sql, wanted));
-    const results = await Promise.all(
-      wanted.map(async (item, i): Promise<RestoreResult> => {
-        const outcome = isBlind(reached)
-          ? later(reached.blind)
-          : await new Restorer(means, reached, id, dryRun, putBack).restore(item, backups[i]);
-        return { uid: item.uid, ...outcome };
-      }),
-    );
-    records.push(...(await database.transaction((sql) => writeRestoreResults(sql, id, cluster, results))));
-    for (const { uid, state } of results)
-      if (state === 'Pending') stalled.add(uid);
-      else pending.delete(uid);
-  }
+  const records: AuditEntry[] = [];
+  for await (const written of passOver(means, cluster, id)) for (const record of written) records.push(record);
   return records;
+}
+
+/** The restores that are under way in one cluster. They go on in turns, so that a large one holds up nothing else. */
+export class RestoreQueue {
+  private readonly passes = new Map<string, AsyncGenerator<AuditEntry[]>>();
+
+  constructor(
+    private readonly means: Means,
+    private readonly cluster: string,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.passes.size === 0;
+  }
+
+  add(id: string): void {
+    if (!this.passes.has(id)) this.passes.set(id, passOver(this.means, this.cluster, id));
+  }
+
+  /** Gives each restore a turn. One that throws has ended, and is commanded again. */
+  async takeTurn(written: (records: readonly AuditEntry[]) => void): Promise<void> {
+    for (const [id, pass] of [...this.passes]) {
+      const end = this.means.elapsedMs() + TURN_MS;
+      do {
+        const step = await pass.next().catch((error: unknown) => {
+          this.passes.delete(id);
+          throw error;
+        });
+        if (step.done) this.passes.delete(id);
+        else written(step.value);
+      } while (this.passes.has(id) && this.means.elapsedMs() < end);
+    }
+  }
 }

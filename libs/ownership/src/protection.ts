@@ -16,6 +16,7 @@ function isKubernetesOwn({ kind, object: { metadata } }: Fact): boolean {
   if (groupOf(kind) === 'rbac.authorization.k8s.io') return name.startsWith('system:') || name.startsWith('kubeadm:');
   if (groupOf(kind) === 'flowcontrol.apiserver.k8s.io') return 'apf.kubernetes.io/autoupdate-spec' in annotations;
   switch (kind) {
+    case 'Project.project.openshift.io':
     case NAMESPACE:
       return name === 'default' || SYSTEM_NAMESPACES.includes(name);
     case 'ServiceAccount':

@@ -1,8 +1,12 @@
 import type { KubeObject, OwnerReference } from '#contracts';
-import { KEEP } from './keep-marks.js';
-import { CLAIM, NAMESPACE, POD, VOLUME } from './kinds.js';
+import { UNTIL_OWNED } from './keep-marks.js';
+import { CLAIM, POD, VOLUME, qualifiedKind } from './kinds.js';
 import { OWNERS_MARK, REFERENCES_MARK, RESTORED_FROM, RESTORED_IN } from './mark-keys.js';
-import { rankOf } from './proposals.js';
+import { uidOf } from './snapshot.js';
+
+export * from './revival-order.js';
+export * from './shell.js';
+export { restoreCommand } from './why/restoring.js';
 
 type Tree = Record<string, unknown>;
 const treeAt = (root: unknown, ...path: string[]): Tree =>
@@ -12,6 +16,7 @@ function drop(tree: Tree, ...keys: string[]): void {
   for (const key of keys) delete tree[key];
 }
 
+const JOB = 'Job.batch';
 const JOB_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 /** What the server or a controller wrote for the old UID, and would refuse or misread on a new object. */
@@ -25,7 +30,7 @@ const TIED_TO_THE_OLD_UID: Record<string, (object: KubeObject) => void> = {
     drop(treeAt(secret.metadata, 'annotations'), 'kubernetes.io/service-account.uid');
     drop(treeAt(secret.data), 'token');
   },
-  'Job.batch': ({ metadata, spec }) => {
+  [JOB]: ({ metadata, spec }) => {
     if (treeAt(spec).manualSelector === true) return;
     drop(treeAt(spec), 'selector');
     for (const labels of [treeAt(metadata, 'labels'), treeAt(spec, 'template', 'metadata', 'labels')])
@@ -33,70 +38,111 @@ const TIED_TO_THE_OLD_UID: Record<string, (object: KubeObject) => void> = {
   },
 };
 
-/** The references of a backup that were not Gleaner's own marks. */
+/**
+ * The references of a backup that were not Gleaner's own marks. They lose `blockOwnerDeletion`, which some clusters
+ * allow only to those who may update the owner's finalizers.
+ */
 export function usersReferences({ metadata }: KubeObject): OwnerReference[] {
   const marked = metadata.annotations?.[REFERENCES_MARK] ?? '';
-  return (metadata.ownerReferences ?? []).filter(({ uid }) => !marked.includes(JSON.stringify(uid)));
+  return (metadata.ownerReferences ?? [])
+    .filter(({ uid }) => !marked.includes(JSON.stringify(uid)))
+    .map(({ apiVersion, kind, name, uid, controller }) => ({ apiVersion, kind, name, uid, controller }));
 }
 
-/** A backup as it can be created again: kept for good, and with only the references given. */
+export interface Revival {
+  /** The restore's id. */
+  readonly restore: string;
+  /** The value of the mark that keeps it, if one is to. */
+  readonly mark?: string;
+}
+
+/** The annotations of a restored object that had this UID. */
+export const marksOf = (uid: string, { restore, mark }: Revival): Record<string, string> => ({
+  [RESTORED_FROM]: uid,
+  [RESTORED_IN]: restore,
+  ...(mark && { [UNTIL_OWNED]: mark }),
+});
+
+/** A backup as it can be created again, with only the references given. */
 export function revive(
   backup: KubeObject,
   kind: string,
-  restore: string,
-  ownerReferences: readonly OwnerReference[],
+  revival: Revival,
+  references: readonly OwnerReference[],
 ): KubeObject {
   const { status, ...object } = JSON.parse(JSON.stringify(backup)) as KubeObject;
-  const { name, namespace, labels, annotations, finalizers, uid = '' } = object.metadata;
+  const { name, namespace, labels, annotations, finalizers } = object.metadata;
+  drop(treeAt(annotations), OWNERS_MARK, REFERENCES_MARK, UNTIL_OWNED);
   object.metadata = {
     name,
     namespace,
     labels,
-    annotations: { ...annotations, [KEEP]: 'true', [RESTORED_FROM]: uid, [RESTORED_IN]: restore },
+    annotations: { ...annotations, ...marksOf(uidOf(backup), revival) },
     finalizers: finalizers?.filter((each) => each !== 'orphan' && each !== 'foregroundDeletion'),
-    ownerReferences: ownerReferences.length > 0 ? [...ownerReferences] : undefined,
+    ownerReferences: references.length > 0 ? [...references] : undefined,
   };
-  drop(treeAt(object.metadata, 'annotations'), OWNERS_MARK, REFERENCES_MARK);
   if (Object.hasOwn(TIED_TO_THE_OLD_UID, kind)) TIED_TO_THE_OLD_UID[kind]?.(object);
   return object;
 }
 
-/** A Service without the addresses and ports that another may have been given since. */
-export function withoutAllocations(service: KubeObject): KubeObject {
-  const { clusterIP, clusterIPs, healthCheckNodePort, ports, ...spec } = treeAt(service.spec);
-  const freed = (ports as Tree[] | undefined)?.map(({ nodePort, ...port }) => port);
-  return { ...service, spec: { ...spec, ports: freed, ...(clusterIP === 'None' && { clusterIP, clusterIPs }) } };
+/** A Service that has given up something which Kubernetes allocates, and that thing in words. */
+export interface Freed {
+  readonly service: KubeObject;
+  readonly what: string;
 }
+
+interface ServiceSpec {
+  readonly clusterIP?: string;
+  readonly clusterIPs?: readonly string[];
+  readonly healthCheckNodePort?: number;
+  readonly ports?: readonly { readonly nodePort?: number }[];
+}
+
+function freed(service: KubeObject, changes: ServiceSpec, what: string): Freed {
+  return { service: { ...service, spec: { ...treeAt(service.spec), ...changes } }, what };
+}
+
+export function withoutHealthCheckPort(service: KubeObject): Freed | undefined {
+  const { healthCheckNodePort: port } = treeAt(service.spec) as ServiceSpec;
+  return port ? freed(service, { healthCheckNodePort: undefined }, `its health check port ${port}`) : undefined;
+}
+
+/** Gives up the one address or port whose field the server's refusal names. */
+export function withoutRefused(service: KubeObject, refusal: string): Freed | undefined {
+  const { clusterIP, clusterIPs = clusterIP ? [clusterIP] : [], ports = [] } = treeAt(service.spec) as ServiceSpec;
+  const port = ports[Number(/spec\.ports\[(\d+)\]\.nodePort/.exec(refusal)?.[1])]?.nodePort;
+  if (port) {
+    // TCP and UDP can share one.
+    const rest = ports.map((each) => (each.nodePort === port ? { ...each, nodePort: undefined } : each));
+    return freed(service, { ports: rest }, `its node port ${port}`);
+  }
+  if (refusal.includes('spec.healthCheckNodePort')) return withoutHealthCheckPort(service);
+  const [first, second] = clusterIPs;
+  if (!refusal.includes('spec.clusterIP') || !first || first === 'None') return undefined;
+  // The field does not say which of two is taken, and the second cannot be asked for without the first.
+  return second
+    ? freed(service, { clusterIPs: [first] }, `its address ${second}`)
+    : freed(service, { clusterIP: undefined, clusterIPs: undefined }, `its address ${first}`);
+}
+
+const ENDS_OF_A_JOB = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
+
+/** Whether it had run to its end, so that creating it would do its work a second time. */
+export function isFinished(kind: string, backup: KubeObject): boolean {
+  const { phase, conditions } = treeAt(backup.status) as {
+    phase?: string;
+    conditions?: { type: string; status: string }[];
+  };
+  if (kind === POD) return phase === 'Succeeded' || phase === 'Failed';
+  return (
+    kind === JOB && (conditions ?? []).some(({ type, status }) => status === 'True' && ENDS_OF_A_JOB.includes(type))
+  );
+}
+
+/** Whether it is a Job's Pod, which would do the Job's work again with nothing to count it. */
+export const servesJob = (kind: string, { metadata }: KubeObject): boolean =>
+  kind === POD && (metadata.ownerReferences ?? []).some((each) => each.controller && qualifiedKind(each) === JOB);
 
 /** Whether a live controller makes such an object anew, so that the old one would be a duplicate. */
 export const isRemade = (kind: string, references: readonly OwnerReference[]): boolean =>
   (kind === POD || kind === 'EndpointSlice.discovery.k8s.io') && references.some(({ controller }) => controller);
-
-export interface Revivable {
-  readonly kind: string;
-  readonly namespace?: string;
-  readonly name: string;
-  readonly uid: string;
-  /** The object whose deletion took it: itself, or its container. */
-  readonly target: string;
-  /** The UIDs in its ownerReferences. */
-  readonly parents: readonly string[];
-}
-
-/**
- * What to restore next: the reverse of the order of deletion, but containers before contents and owners before their
- * dependents. `stalled` have been tried and must wait; so must whatever needs them.
- */
-export function nextToRevive<Item extends Revivable>(pending: readonly Item[], stalled: ReadonlySet<string>): Item[] {
-  const uids = new Set(pending.map(({ uid }) => uid));
-  const namespaces = new Set(pending.filter(({ kind }) => kind === NAMESPACE).map(({ name }) => name));
-  const housed = pending.filter(
-    ({ uid, target, namespace }) =>
-      !stalled.has(uid) && (target === uid || !uids.has(target)) && !namespaces.has(namespace ?? ''),
-  );
-  const owned = housed.filter(({ uid, parents }) => !parents.some((parent) => parent !== uid && uids.has(parent)));
-  // Owners that refer to each other in a circle cannot all come first.
-  const ready = owned.length > 0 || stalled.size > 0 ? owned : housed;
-  const rank = ready.reduce((highest, { kind }) => Math.max(highest, rankOf(kind)), 0);
-  return ready.filter(({ kind }) => rankOf(kind) === rank);
-}

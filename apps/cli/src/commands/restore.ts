@@ -59,7 +59,8 @@ async function follow(
       const why = pending.find(({ message }) => message)?.message;
       progress.show(`${counted(pending.length, 'object')} to go${why ? `: ${why}` : ''}`);
       await work?.(restore);
-      await sleep(POLL_MS);
+      // Each answer lists every item.
+      await sleep(POLL_MS + Math.min(restore.items.length / 4, 3000));
       restore = await client.get<Restore>(`restores/${restore.id}`);
       if (pendingIn(restore).length < pending.length) movedAt = performance.now();
     }

@@ -15,8 +15,4 @@ export async function print(text: string): Promise<void> {
 /** Says something that is not a result. */
 export const remark = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
-const shellWord = (word: string): string =>
-  /^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
-/** A command that can be pasted into a shell. */
-export const commandLine = (words: readonly string[]): string => words.map(shellWord).join(' ');
+export { commandLine } from '#ownership';

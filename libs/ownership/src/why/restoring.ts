@@ -1,9 +1,18 @@
-import type { Lifecycle, Why } from '#contracts';
+import type { Lifecycle, ObjectRef, Why } from '#contracts';
 import { isContainer } from '../contents.js';
 import { describe } from '../facts.js';
 import type { Dossier } from './dossier.js';
 import type { Life } from './life.js';
 import { toSecond } from './summary.js';
+
+/** One plan can hold a name in several namespaces, but lies in one cluster. */
+export const restoreCommand = (
+  plan: string,
+  { kind, namespace, name }: Pick<ObjectRef, 'kind' | 'namespace' | 'name'>,
+): string[] => [
+  ...['gleaner', 'restore', plan, '--only', `${kind}/${name}`],
+  ...(namespace === undefined ? [] : ['-n', namespace]),
+];
 
 /** How to bring a deleted object back, or why there is no way. */
 export function restoreFor(
@@ -12,7 +21,7 @@ export function restoreFor(
   { fate, deletion }: Lifecycle,
 ): Why['restore'] {
   if (!deletion) return undefined;
-  const { kind, namespace, name, uid } = life.object;
+  const { kind, uid } = life.object;
   const restorable = life.backups.filter((each) => each.restorable);
   const backup = restorable.find(({ plan }) => plan === deletion.plan) ?? restorable[0];
   if (!backup) {
@@ -23,7 +32,9 @@ export function restoreFor(
     return { message: `There is no backup: it has expired (--keep-backups)${missed}.` };
   }
 
-  const container = life.containers.find(({ object }) => object.uid === backup.target && object.uid !== uid);
+  const container = life.containers.find(
+    ({ object }) => object.uid === backup.target && object.uid !== uid && isContainer(object.kind),
+  );
   const done = trail.findLast(({ action, outcome }) => action === 'Restore' && outcome === 'Done');
   const last = incarnations.at(-1);
   const taken = last && last !== life && last.version && !last.gone && last.forgottenAt === undefined;
@@ -34,10 +45,8 @@ export function restoreFor(
     fate === 'BeingDeleted' && 'It can come back only once it is gone.',
     taken && 'Another object has its name, and a restore never overwrites.',
   ];
-  // One plan can hold this name in several namespaces, but lies in one cluster.
-  const where = namespace === undefined ? [] : ['-n', namespace];
   return {
-    command: ['gleaner', 'restore', backup.plan, '--only', `${kind}/${name}`, ...where],
+    command: restoreCommand(backup.plan, life.object),
     message: words.filter(Boolean).join(' '),
   };
 }
