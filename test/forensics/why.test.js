@@ -168,14 +168,14 @@ describe('why', () => {
     await rig.remove(owner);
     await rig.plan();
     const [{ id: plan }] = await rig.plans();
-    await rig.decide(pause, { cluster: 'main', reason: 'freeze' });
+    const freeze = (await rig.decide(pause, { cluster: 'main', reason: 'freeze' })).pause;
     const [asking, then] = [await moment(), await why(rig, x)];
     expect(then.obstacles).toMatchObject([
       { type: 'Approval', command: ['gleaner', 'approve', plan] },
       {
         type: 'Pause',
         message: expect.stringMatching(/^ada .*freeze/),
-        command: ['gleaner', 'resume', '--cluster', 'main'],
+        command: ['gleaner', 'resume', freeze.id],
       },
     ]);
     await rig.decide(resume, { cluster: 'main' });
@@ -381,7 +381,9 @@ describe('why', () => {
 
     await rig.decide(rejectPlans, { plans: [{ id: plan }] });
     await rig.judge();
-    expect((await why(rig, x)).obstacles).toMatchObject([{ type: 'Rejected', command: ['gleaner', 'approve', plan] }]);
+    expect((await why(rig, x)).obstacles).toMatchObject([
+      { type: 'Rejected', command: ['gleaner', 'approve', plan, '--undo-rejection'] },
+    ]);
     const present = await moment();
     await rig.decide(retireCluster, { cluster: 'main' });
     expect([(await why(rig, x)).fate, (await why(rig, x, { at: present })).fate]).toEqual(['Forgotten', 'Present']);

@@ -142,7 +142,7 @@ export class Restorer {
     if (status === 403 && (item.kind === 'Secret' || /cannot create resource/.test(message))) {
       const resource = [info.plural, groupOf(info.kind)].filter(Boolean).join('.');
       return refusal(
-        `${message}. The executor needs the right to create ${resource}, which \`gleaner rbac --restore\` gives`,
+        `${message}. Check that the executor has the right to create ${resource}, which \`gleaner rbac --restore\` gives`,
       );
     }
     if (space === 'Gone')
@@ -202,7 +202,7 @@ export class Restorer {
     info: KindInfo,
     present: KubeObject,
   ): Promise<KubeObject | undefined> {
-    if (this.progress.dryRun || !precedesOwner(item)) return undefined;
+    if (this.progress.dryRun || !precedesOwner(item) || item.kind === NAMESPACE) return undefined;
     // An owner that still lives is next in the cascade.
     if ((await this.liveReferences(item, backup)).some(({ uid }) => item.parents.includes(uid))) return undefined;
     const annotations = marksOf(item.uid, this.revival(item));

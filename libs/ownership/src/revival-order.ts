@@ -53,9 +53,9 @@ const STAGES = [...FIRST, [], inGroup('apiregistration', 'APIService'), GATES];
 const STAGE_OF = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage] as const)));
 const stageOf = ({ kind }: Revivable): number => STAGE_OF.get(kind) ?? FIRST.length;
 
-/** A controller that finds one of these missing makes another, with a new password or an empty volume. */
+/** A controller that finds one of these missing makes another, with a new password or an empty volume in it. */
 export const precedesOwner = ({ kind, newUid }: Revivable): boolean =>
-  (kind === 'Secret' || kind === CLAIM) && newUid === undefined;
+  ['Secret', CLAIM, NAMESPACE].includes(kind) && newUid === undefined;
 
 /** Of the kinds that share a UID, the one that is stored is the one that can be watched, or else the built-in one. */
 function storedAmong<Item extends Revivable>(items: readonly Item[], catalogue?: Catalogue): Map<string, Item> {
@@ -72,7 +72,7 @@ function storedAmong<Item extends Revivable>(items: readonly Item[], catalogue?:
 /**
  * What to restore next, side by side: containers before contents, owners before dependents, and otherwise by stage.
  * `stalled` have been tried and must wait, and so must whatever needs them. While `patient`, so do the owners of a
- * stalled Secret or claim, and the gates.
+ * stalled object that precedes them, and the gates.
  */
 export function nextToRevive<Item extends Revivable>(
   pending: readonly Item[],

@@ -88,7 +88,7 @@ export function RestoreButton({ title, request, note }: Props): ReactNode {
             >
               {note && <p>{sentence(note)}</p>}
               <p>
-                A restored object gets a new UID and the mark <code>gleaner.dev/keep</code>, and overwrites nothing. The
+                A restored object gets a new UID, overwrites nothing, and is kept until an owner holds it again. The
                 data of volumes does not come back, and a Job runs again.
               </p>
             </Decision>
