@@ -176,8 +176,21 @@ test('a plan shows its order, what is kept, data loss and the countdown; a role 
   await viewer.context().close();
 
   const approver = await signedInAs(TOKENS.approver, `plan?id=${slow.id}`);
+  // A colleague has the Approve dialog open, and hears nothing of the rejection before they confirm.
+  await visit(`plan?id=${slow.id}`);
+  const before = await stage.get(`plans/${slow.id}`);
+  await page.route(`**/plans/${slow.id}`, (route) => route.fulfill({ json: before }));
+  await button('Approve').click();
+  await page.getByLabel('Reason').fill('looks fine');
   await decide('Reject', 'Reject', 'still needed', approver);
-  await shows(approver.getByRole('main'), /Rejected.*a-approver Reject Done.*still needed/);
+  await shows(approver.getByRole('main'), /Rejected.*a-approver rejected it at .* UTC, saying "still needed"/);
+  await shows(approver.getByRole('main'), /a-approver Reject Done.*still needed/);
+  await page.keyboard.press('Enter');
+  await shows(page.getByRole('dialog'), /was rejected by a-approver at .*still needed.*nothing was changed/);
+  await page.unrouteAll();
+  await shows(page.getByRole('dialog'), /has just been rejected a-approver rejected it.*still needed.*Close$/);
+  expect(await violations(page)).toEqual([]);
+  await button('Close').click();
   await stage.verdict(dependents[0], 'Kept/Released');
   await decide('Take the rejection back', 'Approve', 'not after all', approver);
   await shows(approver.getByRole('main'), 'It goes ahead by itself once its grace period is over');
@@ -187,7 +200,7 @@ test('a plan shows its order, what is kept, data loss and the countdown; a role 
   await approver.context().close();
 });
 
-test('pause and resume', async () => {
+test('pauses stack, and Resume ends only the one that it stands beside', async () => {
   await visit('');
   await shows(main(), /1 object deleted/);
   await button('Pause deletions').click();
@@ -197,6 +210,25 @@ test('pause and resume', async () => {
   await button('Pause').click();
   await shows(main(), /Deletions are paused in cluster edge\. By admin.*<img src=x/);
   expect((await stage.get('status')).pauses).toMatchObject([{ cluster: 'edge', reason: HOSTILE }]);
+
+  await button('Pause deletions').click();
+  await page.getByRole('dialog').getByLabel('Cluster').selectOption('edge');
+  await page.getByLabel('Name (optional)').fill('upgrade');
+  await page.getByLabel('Until').fill('tomorrow');
+  await page.getByLabel('Reason').fill('new nodes');
+  await button('Pause').click();
+  await shows(page.getByRole('dialog'), 'use a time with its zone');
+  await page.getByLabel('Until').fill('2h');
+  await button('Pause').click();
+  await shows(main(), /<img src=x.*new nodes pause-\w+, named upgrade, ends by itself at \d{4}-.* UTC/);
+
+  await button('Resume').last().click();
+  await shows(page.getByRole('dialog'), /new nodes.*These pauses stay: Paused in cluster edge.*<img src=x/);
+  expect(await violations(page)).toEqual([]);
+  await page.getByLabel('Reason').fill('done');
+  await page.keyboard.press('Enter');
+  await page.getByText('named upgrade').waitFor({ state: 'detached' });
+  expect((await stage.get('status')).pauses).toMatchObject([{ reason: HOSTILE }]);
   await decide('Resume', 'Resume', 'all clear');
   await page.getByText('Deletions are paused').waitFor({ state: 'detached' });
   expect((await stage.get('status')).pauses).toEqual([]);

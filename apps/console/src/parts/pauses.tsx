@@ -1,60 +1,108 @@
 import { type ReactNode, useState } from 'react';
-import { type PauseDecision, type Status, printable } from '#contracts';
+import { GLEANER_ACTOR, type Pause, type PauseDecision, type PauseScope, printable } from '#contracts';
 import { ask } from '../api/client.js';
 import { useMay, useStatus } from '../api/live.js';
 import { type Closable, Decision, Dialog } from './dialog.js';
-import { Ago } from './labels.js';
+import { Ago, Time } from './labels.js';
 import { Notice } from './states.js';
 
-type Scope = Omit<PauseDecision, 'reason'>;
-
-const scopeText = ({ cluster, policy }: Scope): string =>
+const scopeText = ({ cluster, policy }: PauseScope): string =>
   [policy && `under policy ${policy}`, cluster && `in cluster ${printable(cluster)}`].filter(Boolean).join(' ') ||
   'everywhere';
 
+const Who = ({ pause: { actor, reason, time } }: { pause: Pause }): ReactNode => (
+  <>
+    By {printable(actor)}, <Ago time={time} />
+    {reason && `: ${printable(reason)}`}
+  </>
+);
+
+/** Whether the two pauses hold some of the same plans. */
+const overlap = (a: Pause, b: Pause): boolean =>
+  (['cluster', 'policy'] as const).every((field) => !a[field] || !b[field] || a[field] === b[field]);
+
+function ResumeDialog({ pause, all, onClose }: Closable & { pause: Pause; all: readonly Pause[] }): ReactNode {
+  const others = all.filter((each) => each.id !== pause.id && overlap(each, pause));
+  return (
+    <Dialog title={`End this pause ${scopeText(pause)}?`} onClose={onClose}>
+      <Decision
+        verb="Resume"
+        danger
+        onClose={onClose}
+        decide={(reason) => ask('resume', { body: { id: pause.id, reason } })}
+      >
+        <p>
+          <Who pause={pause} />
+        </p>
+        {pause.actor === GLEANER_ACTOR && (
+          <Notice tone="red">
+            Gleaner paused by itself. Rejections and pauses may have been lost, so make them again first.
+          </Notice>
+        )}
+        <p>Plans whose grace period is over start at once, unless another pause holds them.</p>
+        {others.length > 0 && (
+          <div>
+            These pauses stay:
+            <ul>
+              {others.map((each) => (
+                <li key={each.id}>
+                  Paused {scopeText(each)}. <Who pause={each} />
+                </li>
+              ))}
+            </ul>
+          </div>
+        )}
+      </Decision>
+    </Dialog>
+  );
+}
+
 /** Stands above every screen, since a pause explains why nothing happens. */
-export function Pauses({ pauses }: { pauses: Status['pauses'] }): ReactNode {
-  const [ending, setEnding] = useState<Scope>();
+export function Pauses({ pauses }: { pauses: readonly Pause[] }): ReactNode {
+  const [ending, setEnding] = useState<Pause>();
   const may = useMay('approver');
-  const close = (): void => setEnding(undefined);
   return (
     <>
-      {pauses.map(({ cluster, policy, actor, reason, time }) => (
+      {pauses.map((pause) => (
         <Notice
-          key={JSON.stringify([cluster, policy])}
+          key={pause.id}
           tone="amber"
-          action={may && <button onClick={() => setEnding({ cluster, policy })}>Resume</button>}
+          action={
+            may && (
+              <button aria-describedby={pause.id} onClick={() => setEnding(pause)}>
+                Resume
+              </button>
+            )
+          }
         >
-          <strong>Deletions are paused {scopeText({ cluster, policy })}.</strong> By {printable(actor)},{' '}
-          <Ago time={time} />
-          {reason && `: ${printable(reason)}`}
+          <span id={pause.id}>
+            <strong>Deletions are paused {scopeText(pause)}.</strong> <Who pause={pause} />
+          </span>
+          <small>
+            {pause.id}
+            {pause.name && `, named ${printable(pause.name)}`}
+            {pause.until && (
+              <>
+                , ends by itself at <Time time={pause.until} />
+              </>
+            )}
+          </small>
         </Notice>
       ))}
-      {ending && (
-        <Dialog title={`Resume ${scopeText(ending)}?`} onClose={close}>
-          <Decision
-            verb="Resume"
-            danger
-            onClose={close}
-            decide={(reason) => ask('resume', { body: { ...ending, reason } })}
-          >
-            <p>Plans whose grace period is over start at once, unless another pause holds them.</p>
-          </Decision>
-        </Dialog>
-      )}
+      {ending && <ResumeDialog pause={ending} all={pauses} onClose={() => setEnding(undefined)} />}
     </>
   );
 }
 
 function PauseDialog({ onClose }: Closable): ReactNode {
-  const [scope, setScope] = useState<Scope>({});
+  const [decision, setDecision] = useState<PauseDecision>({});
   const { data: status } = useStatus();
-  const choice = (field: keyof Scope, label: string, all: readonly { name: string }[] = []): ReactNode => (
+  const choice = (field: keyof PauseScope, label: string, all: readonly { name: string }[] = []): ReactNode => (
     <label>
       {label}
       <select
-        value={scope[field] ?? ''}
-        onChange={({ target }) => setScope({ ...scope, [field]: target.value || undefined })}
+        value={decision[field] ?? ''}
+        onChange={({ target }) => setDecision({ ...decision, [field]: target.value || undefined })}
       >
         <option value="">All</option>
         {all.map(({ name }) => (
@@ -65,13 +113,26 @@ function PauseDialog({ onClose }: Closable): ReactNode {
       </select>
     </label>
   );
+  const typed = (field: 'name' | 'until', label: string, placeholder: string): ReactNode => (
+    <label>
+      {label}
+      <input
+        maxLength={1024}
+        autoComplete="off"
+        placeholder={placeholder}
+        onChange={({ target }) => setDecision({ ...decision, [field]: target.value.trim() || undefined })}
+      />
+    </label>
+  );
   return (
     <Dialog title="Pause deletions" onClose={onClose}>
-      <Decision verb="Pause" onClose={onClose} decide={(reason) => ask('pause', { body: { ...scope, reason } })}>
+      <Decision verb="Pause" onClose={onClose} decide={(reason) => ask('pause', { body: { ...decision, reason } })}>
         <p>Judging and restoring go on. Deletes that are proved already may still be sent in the next two seconds.</p>
         <div className="pair">
           {choice('cluster', 'Cluster', status?.clusters)}
           {choice('policy', 'Policy', status?.policies)}
+          {typed('name', 'Name (optional)', 'upgrade')}
+          {typed('until', 'Until (optional)', '2h or 2027-01-04T09:00:00Z')}
         </div>
       </Decision>
     </Dialog>

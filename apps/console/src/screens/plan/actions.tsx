@@ -1,18 +1,36 @@
 import { type ReactNode, useState } from 'react';
 import { type PlanDetail, printable } from '#contracts';
 import { ask } from '../../api/client.js';
-import { useMay } from '../../api/live.js';
+import { useLive, useMay } from '../../api/live.js';
 import { counted } from '../../format.js';
 import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
 import { RestoreButton } from '../../parts/restore.js';
-import { DataLoss, ReasonList, isOpen } from './standing.js';
+import { Notice } from '../../parts/states.js';
+import { DataLoss, ReasonList, RejectedBy, isOpen } from './standing.js';
 
 type Props = Closable & { readonly plan: PlanDetail };
 
 const pendingIn = ({ counts }: PlanDetail): string => counted(counts.Pending ?? 0, 'object');
 
+const RejectedMeanwhile = ({ plan, onClose }: Props): ReactNode => (
+  <Dialog title="This plan has just been rejected" onClose={onClose}>
+    <Notice tone="violet" alert>
+      <RejectedBy plan={plan} /> Nothing was approved. To overrule that, close this and choose “Take the rejection
+      back”.
+    </Notice>
+    <div className="row end">
+      <button onClick={onClose}>Close</button>
+    </div>
+  </Dialog>
+);
+
 function Approve({ plan, onClose }: Props): ReactNode {
-  const { id, reasons, cluster, state } = plan;
+  const { id, reasons, cluster, state, rejection } = plan;
+  const undoRejection = state === 'Rejected';
+  // The plan as it is now, which the screen behind the dialog keeps current.
+  const latest = useLive<PlanDetail>(`plans/${encodeURIComponent(id)}`).data;
+  if (latest?.state === 'Rejected' && (!undoRejection || latest.rejection?.time !== rejection?.time))
+    return <RejectedMeanwhile plan={latest} onClose={onClose} />;
   const contents = plan.deletions - (plan.counts.Pending ?? 0);
   return (
     <Dialog title={`Delete ${pendingIn(plan)} in ${printable(cluster)}?`} onClose={onClose}>
@@ -20,13 +38,21 @@ function Approve({ plan, onClose }: Props): ReactNode {
         verb="Approve"
         danger
         onClose={onClose}
-        // With the reasons shown, the server refuses if the plan has come to need another.
-        decide={(reason) => ask('plans/approve', { body: { plans: [{ id, reasons }], reason } })}
+        // With what was shown, the server refuses if the plan has come to need another reason, or was rejected since.
+        decide={(reason) =>
+          ask('plans/approve', {
+            body: { plans: [{ id, reasons, rejectedAt: rejection?.time }], undoRejection, reason },
+          })
+        }
       >
         {state === 'NeedsApproval' && contents > 0 && (
           <p>Its Namespaces and CRDs take {counted(contents, 'more object')} with them.</p>
         )}
-        {state === 'Rejected' && <p>This takes the rejection back, and starts a new grace period.</p>}
+        {undoRejection && (
+          <p>
+            <RejectedBy plan={plan} /> This takes the rejection back, and starts a new grace period.
+          </p>
+        )}
         {reasons.length > 0 && (
           <div>
             You accept that:

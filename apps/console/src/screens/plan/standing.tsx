@@ -1,6 +1,6 @@
 // Where a plan stands, and what a person must know before deciding.
 import type { ReactNode } from 'react';
-import type { PlanDetail } from '#contracts';
+import { type PlanDetail, printable, saying } from '#contracts';
 import { useMay } from '../../api/live.js';
 import { countdown, number, sentence } from '../../format.js';
 import { ObjectName, Time, useNow } from '../../parts/labels.js';
@@ -18,6 +18,16 @@ export const ReasonList = ({ reasons }: Pick<PlanDetail, 'reasons'>): ReactNode 
     ))}
   </ul>
 );
+
+export const RejectedBy = ({ plan: { rejection } }: { plan: PlanDetail }): ReactNode =>
+  rejection ? (
+    <>
+      <strong>{printable(rejection.actor)} rejected it</strong> at <Time time={rejection.time} />
+      {saying(rejection.reason)}.
+    </>
+  ) : (
+    'A person rejected it.'
+  );
 
 /** It counts by the database's clock, which the answer gave at `askedAt` by the browser's. */
 export function Grace({ plan, askedAt }: { plan: PlanDetail; askedAt: number }): ReactNode {
@@ -49,7 +59,7 @@ export function Standing({ plan }: { plan: PlanDetail }): ReactNode {
     case 'Waiting':
       return (
         <Notice tone="blue">
-          It goes ahead by itself once {plan.paused ? 'the pause and its grace period are' : 'its grace period is'}{' '}
+          It goes ahead by itself once {plan.paused ? 'every pause and its grace period are' : 'its grace period is'}{' '}
           over.
         </Notice>
       );
@@ -64,7 +74,9 @@ export function Standing({ plan }: { plan: PlanDetail }): ReactNode {
       return <Notice tone="grey">The policy is in Audit, so this plan only reports, and deletes nothing.</Notice>;
     case 'Rejected':
       return (
-        <Notice tone="violet">A person rejected it, so what it had not deleted is kept under every policy.</Notice>
+        <Notice tone="violet">
+          <RejectedBy plan={plan} /> What it had not deleted is kept under every policy.
+        </Notice>
       );
     case 'Cancelled':
       return <Notice tone="grey">It was cancelled.{message}</Notice>;
