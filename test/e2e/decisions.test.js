@@ -41,7 +41,7 @@ async function collected(team) {
 }
 
 async function expectRestored(object) {
-  const annotations = { 'gleaner.dev/restored-from': object.uid, 'gleaner.dev/keep': expect.any(String) };
+  const annotations = { 'gleaner.dev/restored-from': object.uid, 'gleaner.dev/keep-until-owned': 'true' };
   expect(await main.read(object)).toMatchObject({ data: DATA, metadata: { annotations } });
 }
 
@@ -49,8 +49,13 @@ describe('approve and reject', () => {
   test('by id, with who and why in the trail, and a rejection can be taken back', async () => {
     const [map, id] = await asking('by-id');
     await stage.ok('reject', id, '--reason', 'still needed');
+    const who = expect.stringMatching(/rejected by admin at \d{4}-\S+Z, saying "still needed".*--undo-rejection/s);
+    expect(await Promise.all([stage.cli('approve', id), stage.cli('approve', '--owner', 'by-id', '--yes')])).toEqual(
+      Array(2).fill({ status: 1, stdout: '', stderr: who }),
+    );
+    expect((await stage.request('/api/v1/plans/approve', { body: { plans: [{ id }] } })).status).toBe(409);
     await stage.spared([map, 'Kept/Released']);
-    await stage.ok('approve', id, '--reason', 'no longer');
+    await stage.ok('approve', id, '--undo-rejection', '--reason', 'no longer');
     await stage.collected(map);
     expect(await stage.list('audit', { plan: id })).toMatchObject([
       { action: 'Reject', actor: 'admin', reason: 'still needed' },
@@ -80,12 +85,28 @@ describe('approve and reject', () => {
     expect(await there(map, other)).toEqual([stays, stays]);
   });
 
+  test('--undo-rejection by filter shows the rejections, and takes no other plan', async () => {
+    const [[map, id], [other]] = [await asking('undo-a'), await asking('undo-b')];
+    await stage.ok('reject', id, '--reason', 'not yet');
+    const { stderr } = await stage.cli('approve', '--name', 'map', '-n', 'undo-a', '--undo-rejection', {
+      input: 'y\n',
+    });
+    expect(stderr).toMatch(/rejected by admin .*"not yet".*Overrule the rejection of 1 plan/s);
+    await stage.collected(map);
+    expect(await stage.cli('approve', '--owner', 'undo-b', '--undo-rejection', '--yes')).toMatchObject({ status: 1 });
+    expect(await exists(other)).toBe(true);
+  });
+
   test.each([
     [['approve'], 2, 'name the plans'],
     [['approve', 'p-1', '--owner', 'red'], 2, 'name the plans'],
     [['reject', 'p-1'], 1, 'there is no plan p-1'],
     [['approve', '--owner', 'nobody', '--yes'], 1, 'no plan'],
     [['pause', '--cluster', 'mian'], 1, 'there is no cluster mian'],
+    [['pause', '--until', 'tomorrow'], 2, '--until: use a time with its zone'],
+    [['pause', '--until', '2020-01-01'], 2, 'which has passed'],
+    [['resume', 'nightly'], 2, 'looks like pause-'],
+    [['resume', '--name', 'nightly', '--all'], 2, 'only one of'],
   ])('%j is refused', async (words, status, text) => {
     expect(await stage.cli(...words)).toMatchObject({ status, stdout: '', stderr: containing(text) });
   });
@@ -101,6 +122,26 @@ test('a pause holds over a restart, until it is resumed with the same flags', as
   await stage.spared([map, 'Orphan']);
   await stage.ok('resume', '--policy-name', 'acts');
   await stage.collected(map);
+});
+
+test('pauses stack, and the last one ends by itself', async () => {
+  const acts = ['--policy-name', 'acts'];
+  const { pause: freeze } = await stage.json('pause', ...acts, '--reason', 'freeze');
+  await stage.ok('pause', ...acts, '--name', 'night', '--until', '1h');
+  const map = await orphan('acts', 'stacked');
+  expect(await stage.cli('resume', ...acts)).toMatchObject({ status: 2, stderr: containing(freeze.id) });
+  expect(await stage.ok('status')).toMatch(/Paused: .*: freeze \(pause-.*\nPaused: .*named night, until \d{4}-/);
+  expect(await stage.ok('resume', '--name', 'night')).toContain(`still paused: policy acts, by admin, saying "freeze"`);
+  await stage.spared([map, 'Orphan']);
+
+  const post = async (route, body) => (await stage.request(`/api/v1/${route}`, { body })).body;
+  const { pause: brief } = await post('pause', { policy: 'acts', until: '3s' });
+  await post('resume', { id: freeze.id });
+  await stage.collected(map);
+  const ended = (await stage.list('audit', { action: 'Resume' })).at(-1);
+  expect(ended).toMatchObject({ actor: 'gleaner', pause: { id: brief.id } });
+  const [intended] = await stage.list('audit', { namespace: 'stacked' });
+  expect([ended.time >= brief.until, intended.id > ended.id]).toEqual([true, true]);
 });
 
 describe('restore', () => {

@@ -89,7 +89,7 @@ test('a plan in Audit cannot be approved, not even by way of a rejection', async
   await expect(rig.decide(approvePlans, it)).rejects.toThrow(/is Reported/);
   await rig.decide(rejectPlans, it);
   await rig.judge();
-  await rig.decide(approvePlans, it);
+  await rig.decide(approvePlans, { ...it, undoRejection: true });
   await goOn(rig);
   expect([await rig.states(), await exists(x)]).toEqual([['Reported/OwnerDeleted'], true]);
 });
@@ -113,16 +113,52 @@ test('a rejection holds under every policy, until it is taken back', async () =>
     true,
   ]);
   await rig.start(rig.policy({ mode: 'Approve' }));
-  await rig.decide(approvePlans, it);
+  await rig.decide(approvePlans, { ...it, undoRejection: true });
   await goOn(rig);
   expect([await rig.states(), await exists(x)]).toEqual([['Done/OwnerDeleted'], false]);
+});
+
+test('an approval that meets a rejection changes no plan, and a stale undo does not take back a later one', async () => {
+  const rig = await newRig();
+  const owners = [await rig.owner(), await rig.owner('blue')];
+  const objects = [await rig.dependent('x'), await rig.dependent('y', { owner: 'blue' })];
+  await rig.start(rig.policy({ mode: 'Approve' }));
+  for (const owner of owners) await rig.remove(owner);
+  await rig.plan();
+  const both = (await rig.plans()).map(({ id }) => ({ id }));
+  const it = { plans: [both[1]] };
+  await rig.decide(rejectPlans, { ...it, reason: 'first' });
+  await expect(rig.decide(approvePlans, { plans: both })).rejects.toThrow(
+    new RegExp(
+      `^plan ${both[1].id} was rejected by ada at .*, saying "first"; .*approve ${both[1].id} --undo-rejection`,
+    ),
+  );
+
+  const seen = { plans: [{ ...both[1], rejectedAt: (await rig.plans())[1].rejection.time }], undoRejection: true };
+  await rig.decide(approvePlans, seen);
+  expect((await rig.plans())[1].rejection).toBeUndefined();
+  await rig.pass(1000);
+  await rig.decide(rejectPlans, { ...it, reason: 'second' });
+  await expect(rig.decide(approvePlans, seen)).rejects.toThrow(/"second".*not the rejection that you were shown/);
+  await goOn(rig);
+  expect(await rig.states()).toEqual(['NeedsApproval/Mode', 'Rejected/OwnerDeleted']);
+  expect(await Promise.all(objects.map(exists))).toEqual([true, true]);
+});
+
+test('the same pause from many connections at once is one pause, and one resume ends it', async () => {
+  const rig = await newRig();
+  const changes = async (act) =>
+    (await Promise.all(Array.from({ length: 6 }, () => rig.decide(act, { name: 'n' })))).filter(
+      ({ changed }) => changed,
+    );
+  expect([(await changes(pause)).length, (await changes(resume)).length]).toEqual([1, 1]);
 });
 
 test('a rejection taken back after an edit approves nothing', async () => {
   const { rig, x, it } = await lost({ mode: 'Approve' });
   await rig.decide(rejectPlans, it);
   await rig.start(rig.policy({ mode: 'Approve', strays: 'Ignore' }));
-  await rig.decide(approvePlans, it);
+  await rig.decide(approvePlans, { ...it, undoRejection: true });
   await goOn(rig);
   expect([await rig.states(), await exists(x)]).toEqual([['Cancelled/OwnerDeleted', 'NeedsApproval/Mode'], true]);
 });
@@ -149,8 +185,8 @@ test('each pause holds until it is resumed itself, and a mistyped one is refused
   for (const scope of [{ cluster: 'main' }, { policy: 'teams' }]) await rig.decide(pause, scope);
   expect(await rig.decide(resume, {})).toMatchObject({ changed: false });
   expect((await rig.decide(resume, { cluster: 'main' })).messages).toEqual([
-    'resumed cluster main',
-    'still paused: policy teams, by ada',
+    expect.stringMatching(/^resumed cluster main, /),
+    expect.stringMatching(/^still paused: policy teams, by ada /),
   ]);
   await goOn(rig);
   expect([await rig.states(), await exists(x)]).toEqual([['Waiting/OwnerDeleted'], true]);

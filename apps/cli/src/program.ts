@@ -71,7 +71,10 @@ export function program(): Command {
     repeatable(setting('--fail-on <verdicts>', 'exit with 3 on any of orphan,stray,unknown'), true),
     new Option('--apply', 'delete what you confirm, plan by plan, with backups and a trail'),
     repeatable(
-      new Option('--approve <owner-name>', "with --apply: confirm this owner's plans, and no others; repeatable"),
+      new Option(
+        '--approve <owner>',
+        "with --apply: confirm this owner's plans, and no others; [KIND/][NAMESPACE/]NAME[@CLUSTER] or a UID; repeatable",
+      ),
     ),
     reason(),
     dataDir(),

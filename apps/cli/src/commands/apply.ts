@@ -1,32 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { EXIT, type Finding, type Plan, type PolicyEntry, type Status, UsageError, UserError } from '#contracts';
-import { describe, matchesAny } from '#ownership';
+import { EXIT, type Plan, type PolicyEntry, type Status, UsageError, UserError, messageOf } from '#contracts';
+import { matchesAny } from '#ownership';
 import { type PolicyDocument, loadChosen } from '#policy';
-import { sleep } from '#runtime';
-import type { Service } from '#service';
 import { Client } from '../client.js';
 import { type RunSettings, startEmbedded } from '../embedded.js';
 import { hosted } from '../hosting.js';
 import type { Format } from '../options.js';
 import { Consent } from '../output/consent.js';
 import { printList } from '../output/lists.js';
-import type { Progress } from '../output/progress.js';
-import { align } from '../output/table.js';
-import { commandLine, counted, remark } from '../output/text.js';
-import { PLANS, placeOf } from '../output/views.js';
+import { hasRunOut, pauseText } from '../output/pauses.js';
+import { remarkRejected } from '../output/rejections.js';
+import { commandLine, counted, printable, remark } from '../output/text.js';
+import { PLANS } from '../output/views.js';
+import { Sitting, type SittingFlags, approving, isOf } from '../scan/sitting.js';
 import { localActor, secrets } from '../secrets.js';
 
-const POLL_MS = 200;
-/** Without any progress. What is left stays approved, and goes on when this is run again. */
-const PATIENCE_MS = 45_000;
-const MOST_OBJECTS_SHOWN = 40;
+const MOST_OWNERS_SHOWN = 10;
 
-export interface ApplyFlags extends Omit<RunSettings, 'listen'> {
-  readonly namespace?: string;
+export interface ApplyFlags extends Omit<RunSettings, 'listen'>, SittingFlags {
   readonly from?: readonly string[];
   readonly failOn?: readonly string[];
-  readonly approve?: readonly string[];
-  readonly reason?: string;
   readonly output: Format;
 }
 
@@ -40,94 +33,29 @@ function asked({ document, implied }: PolicyEntry, namespace: string | undefined
   return [{ implied, document: { ...rest, spec: { ...spec, dependents, mode: 'Approve', grace: '0s', marks: [] } } }];
 }
 
-function planText({ id, owner, cluster, policy, cause, reasons, objects, deletions }: Plan): string[] {
-  const inside = deletions > objects.length ? `, and ${counted(deletions - objects.length, 'object')} inside them` : '';
-  const also = reasons.filter((reason) => reason !== 'Mode');
-  return [
-    '',
-    `Plan ${id}: ${counted(objects.length, 'object')} of ${describe(owner, cluster)} in cluster ${cluster}${inside}`,
-    `  policy ${policy}, ${cause}${also.length > 0 ? `; needs approval for ${also.join(', ')}` : ''}`,
-    ...align(objects.slice(0, MOST_OBJECTS_SHOWN).map((object) => [object.kind, placeOf(object)])).map(
-      (line) => `    ${line}`,
-    ),
-    ...(objects.length > MOST_OBJECTS_SHOWN ? [`    and ${objects.length - MOST_OBJECTS_SHOWN} more`] : []),
-  ];
-}
-
-/** One sitting of a person with a Gleaner that runs just for it. */
-class Sitting {
-  readonly approved = new Set<string>();
-  readonly named = new Set<string>();
-  private readonly declined = new Set<string>();
-
-  constructor(
-    private readonly client: Client,
-    private readonly flags: ApplyFlags,
-    private readonly progress: Progress,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  async all<Item>(route: string, parameters: Record<string, string>): Promise<Item[]> {
-    const items: Item[] = [];
-    for await (const page of this.client.pages<Item>(route, parameters)) items.push(...page);
-    return items;
-  }
-
-  /** Waits until nothing is left to list, judge or delete, or until nothing has moved for a while. */
-  async settle(service: Service): Promise<void> {
-    for (let [last, movedAt] = ['', performance.now()]; ; await sleep(POLL_MS, this.signal)) {
-      this.signal.throwIfAborted();
-      const listing = service.readiness.waitingFor().join('; ');
-      const { lag, plans } = await this.client.get<Status>('status');
-      const running = plans.Running ? await this.all<Plan>('plans', { state: 'Running' }) : [];
-      const left = running.flatMap(({ objects }) => objects).filter(({ state }) => state === 'Pending').length;
-      if (!listing && lag.objects + lag.keys + running.length + (plans.Waiting ?? 0) === 0) break;
-      const doing =
-        listing ||
-        (left > 0 ? `deleting: ${counted(left, 'object')} to go` : `judging: ${counted(lag.objects, 'object')} to go`);
-      if (doing !== last) [last, movedAt] = [doing, performance.now()];
-      else if (!listing && performance.now() - movedAt > PATIENCE_MS) break;
-      this.progress.show(doing);
-    }
-    this.progress.stop();
-  }
-
-  /** Puts each plan that waits to the person. False when none was approved. */
-  async offer(consent: Consent): Promise<boolean> {
-    const { approve: names, reason } = this.flags;
-    let any = false;
-    for (const plan of await this.all<Plan>('plans', { state: 'NeedsApproval' })) {
-      const name = names?.find(
-        (each) => each === plan.owner.name || each === plan.owner.uid || each === plan.owner.labels?.name,
-      );
-      if (this.declined.has(plan.id) || (names && name === undefined)) continue;
-      planText(plan).forEach(remark);
-      if (name === undefined && !(await consent.ask('Delete them?'))) {
-        this.declined.add(plan.id);
-        continue;
-      }
-      await this.client.post('plans/approve', { plans: [{ id: plan.id, reasons: plan.reasons }], reason });
-      this.approved.add(plan.id);
-      if (name !== undefined) this.named.add(name);
-      any = true;
-    }
-    return any;
-  }
-}
-
 async function report(sitting: Sitting, flags: ApplyFlags): Promise<void> {
   const plans = (await Promise.all([...sitting.approved].map((plan) => sitting.all<Plan>('plans', { plan })))).flat();
   await printList([plans], { ...PLANS, none: 'Nothing was approved, so nothing was deleted.' }, flags.output);
-  const waiting = (await sitting.all<Plan>('plans', { state: 'NeedsApproval' })).length;
-  if (waiting > 0) remark(`Left alone: ${counted(waiting, 'plan')}.`);
-  const young = (await sitting.all<Finding>('findings', { verdict: 'Stray' })).filter(
-    ({ plan }) => plan === undefined,
-  ).length;
-  if (young > 0) remark(`Not offered: ${counted(young, 'stray')}, younger than strayMinAge or being deleted already.`);
-  const unmatched = flags.approve?.filter((name) => !sitting.named.has(name)) ?? [];
+  const remaining = await sitting.remaining();
+  const { waiting, rejected, young } = remaining;
+  if (waiting.length > 0) remark(`Left alone: ${counted(waiting.length, 'plan')}.`);
+  if (flags.approve) {
+    const hints = [...new Set(waiting.map(({ owner }) => approving(owner, remaining)))];
+    for (const hint of hints.slice(0, MOST_OWNERS_SHOWN)) remark(`  ${hint}`);
+    if (hints.length > MOST_OWNERS_SHOWN) remark(`  and ${counted(hints.length - MOST_OWNERS_SHOWN, 'more owner')}`);
+  }
+  if (young.length > 0)
+    remark(`Not offered: ${counted(young.length, 'stray')}, younger than strayMinAge or being deleted already.`);
+  const overruling = flags.approve ? rejected.filter((plan) => sitting.isNamed(plan)) : rejected;
+  remarkRejected(overruling, flags.dataDir === undefined ? [] : ['--data-dir', flags.dataDir]);
+  const unmatched = (flags.approve ?? []).filter((name) => {
+    const owner = sitting.named.get(name);
+    return !owner || ![...plans, ...waiting, ...rejected].some((plan) => isOf(owner, plan));
+  });
   if (unmatched.length > 0)
     remark(`No plan has the owner ${unmatched.join(', ')}; scan without --apply shows the owners.`);
-  if (unmatched.length > 0 || plans.some(({ state }) => state !== 'Done')) process.exitCode = EXIT.failed;
+  if (unmatched.length > 0 || (flags.approve && overruling.length > 0) || plans.some(({ state }) => state !== 'Done'))
+    process.exitCode = EXIT.failed;
 
   const deleted = plans.filter(({ objects }) => objects.some(({ state }) => state === 'Deleted')).map(({ id }) => id);
   const where = { '--data-dir': [flags.dataDir], '--kubeconfig': [flags.kubeconfig], '--context': flags.context ?? [] };
@@ -162,11 +90,16 @@ export async function apply(flags: ApplyFlags): Promise<void> {
       actor: localActor(),
     });
     host.defer(() => service.close());
-    const [client, consent] = [Client.at(service.url, token), new Consent('--approve OWNER-NAME', host.signal)];
+    const [client, consent] = [Client.at(service.url, token), new Consent(host.signal)];
     host.defer(() => consent.close());
-    if ((await client.get<Status>('status')).pauses.length > 0)
+    // The planner is about to end those that have run out.
+    const pauses = (await client.get<Status>('status')).pauses.filter((pause) => !hasRunOut(pause));
+    if (pauses.length > 0)
       throw new UserError(
-        'deletions are paused in this data folder; `gleaner status` says why, and `gleaner resume` ends it',
+        [
+          'deletions are paused in this data folder; `gleaner resume ID` ends a pause',
+          ...pauses.map(pauseText).map(printable),
+        ].join('\n'),
       );
 
     const sitting = new Sitting(client, flags, progress, host.signal);
@@ -176,6 +109,7 @@ export async function apply(flags: ApplyFlags): Promise<void> {
     } catch (error) {
       process.exitCode = EXIT.failed;
       if (sitting.approved.size === 0) throw error;
+      if (!host.signal.aborted) messageOf(error).split('\n').forEach(remark);
     }
     progress.stop();
     await report(sitting, flags);

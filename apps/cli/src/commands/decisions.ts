@@ -6,13 +6,17 @@ import {
   type PlanState,
   UsageError,
   UserError,
+  pauseDecision,
   planFilter,
+  resumeDecision,
+  valid,
 } from '#contracts';
 import { Client, type ConnectionFlags } from '../client.js';
-import { type FilterFlags, filterOf } from '../filters.js';
+import { type FilterFlags, filterOf, flagOf } from '../filters.js';
 import type { Format } from '../options.js';
 import { Consent } from '../output/consent.js';
 import { type View, isData, printList, printValue } from '../output/lists.js';
+import { remarkRejected } from '../output/rejections.js';
 import { Table } from '../output/table.js';
 import { counted, print, printable, remark } from '../output/text.js';
 import { PLANS } from '../output/views.js';
@@ -21,7 +25,10 @@ interface DecisionFlags extends ConnectionFlags {
   readonly reason?: string;
   readonly output: Format;
 }
-type PlanFlags = DecisionFlags & FilterFlags & { readonly yes?: boolean };
+type PlanFlags = DecisionFlags & FilterFlags & { readonly yes?: boolean; readonly undoRejection?: boolean };
+type PauseFlags = DecisionFlags &
+  FilterFlags &
+  Readonly<{ cluster?: string; name?: string; until?: string; all?: boolean }>;
 
 async function decide(
   client: Client,
@@ -35,13 +42,20 @@ async function decide(
   if (!client.live) remark('Gleaner is not running. This takes effect when it next runs.');
 }
 
-/** Shows the plans that the filters match, and gives them once a person has said yes. */
-async function chosen(client: Client, verb: string, states: readonly PlanState[], flags: PlanFlags): Promise<Plan[]> {
+async function matching(client: Client, states: readonly PlanState[], flags: PlanFlags): Promise<Plan[]> {
   const plans: Plan[] = [];
   for (const state of states)
     for await (const page of client.pages<Plan>('plans', { ...filterOf(planFilter, flags), state }))
       plans.push(...page);
-  if (plans.length === 0) throw new UserError(`no plan that one could ${verb} matches; \`gleaner plans\` lists them`);
+  return plans;
+}
+
+/** Shows the plans that the filters match, and gives them once a person has said yes. */
+async function chosen(client: Client, verb: string, states: readonly PlanState[], flags: PlanFlags): Promise<Plan[]> {
+  const plans = await matching(client, states, flags);
+  if (verb === 'approve' && !flags.undoRejection) remarkRejected(await matching(client, ['Rejected'], flags));
+  const wanted = flags.undoRejection ? 'rejected plan' : `plan that one could ${verb}`;
+  if (plans.length === 0) throw new UserError(`no ${wanted} matches; \`gleaner plans\` lists them`);
   if (plans.length > MOST_PLANS_A_DECISION)
     throw new UsageError(
       `${counted(plans.length, 'plan')} match, and the most is ${MOST_PLANS_A_DECISION}; add a filter`,
@@ -52,9 +66,10 @@ async function chosen(client: Client, verb: string, states: readonly PlanState[]
     plans.reduce((sum, plan) => sum + plan.deletions, 0),
     'object',
   );
-  const consent = new Consent('--yes');
+  const consent = new Consent();
+  const act = flags.undoRejection ? 'Overrule the rejection of' : `${verb[0]?.toUpperCase()}${verb.slice(1)}`;
   const agreed = await consent
-    .ask(`${verb[0]?.toUpperCase()}${verb.slice(1)} ${counted(plans.length, 'plan')} with ${objects} in all?`)
+    .ask(`${act} ${counted(plans.length, 'plan')} with ${objects} in all?`, '--yes')
     .finally(() => consent.close());
   if (!agreed) throw new UserError('nothing was changed');
   return plans;
@@ -71,27 +86,32 @@ function decidePlans(
     throw new UsageError(`name the plans to ${verb}, or else give filters such as --policy-name; see --help`);
   return Client.use(flags, async (client) => {
     const plans = filtered
-      ? (await chosen(client, verb, states, flags)).map(({ id, reasons }) =>
-          verb === 'approve' ? { id, reasons } : { id },
+      ? (await chosen(client, verb, states, flags)).map(({ id, reasons, rejection }) =>
+          verb === 'approve' ? { id, reasons, rejectedAt: rejection?.time } : { id },
         )
       : ids.map((id) => ({ id }));
-    await decide(client, `plans/${verb}`, { plans }, flags);
+    await decide(client, `plans/${verb}`, { plans, undoRejection: flags.undoRejection }, flags);
   });
 }
 
 export const approve = (ids: string[], flags: PlanFlags): Promise<void> =>
-  decidePlans('approve', ['NeedsApproval'], ids, flags);
+  decidePlans('approve', [flags.undoRejection ? 'Rejected' : 'NeedsApproval'], ids, flags);
 
 export const reject = (ids: string[], flags: PlanFlags): Promise<void> =>
   decidePlans('reject', ['Reported', 'Waiting', 'NeedsApproval', 'Running'], ids, flags);
 
-const pausing =
-  (route: string) =>
-  (flags: DecisionFlags & { cluster?: string; policyName?: string }): Promise<void> =>
-    Client.use(flags, (client) => decide(client, route, { cluster: flags.cluster, policy: flags.policyName }, flags));
+export function pause(flags: PauseFlags): Promise<void> {
+  const { cluster, policyName: policy, name, until } = flags;
+  const decision = valid(pauseDecision, { cluster, policy, name, until }, flagOf);
+  return Client.use(flags, (client) => decide(client, 'pause', decision, flags));
+}
 
-export const pause = pausing('pause');
-export const resume = pausing('resume');
+export function resume(id: string | undefined, flags: PauseFlags): Promise<void> {
+  const { cluster, policyName: policy, name, all } = flags;
+  const nameOf = (key: string): string => (key === 'id' || !(key in resumeDecision.shape) ? 'resume' : flagOf(key));
+  const decision = valid(resumeDecision, { cluster, policy, id, name, all }, nameOf);
+  return Client.use(flags, (client) => decide(client, 'resume', decision, flags));
+}
 
 const CLUSTERS: View<KnownCluster> = {
   none: 'No cluster has been heard from.',

@@ -119,9 +119,10 @@ async function verify(client: Client, { output }: ReplayFlags): Promise<void> {
 }
 
 async function rebuild(client: Client, { yes, reason, output }: ReplayFlags): Promise<void> {
-  const consent = new Consent('--yes');
+  const consent = new Consent();
   const question = 'Rebuild from the log? Open plans lose their approvals, and grace periods start again.';
-  if (!yes && !(await consent.ask(question).finally(() => consent.close()))) throw new UserError('nothing was changed');
+  if (!yes && !(await consent.ask(question, '--yes').finally(() => consent.close())))
+    throw new UserError('nothing was changed');
   const decided = await client.post<Decided>('rebuild', { reason });
   await (isData(output) ? printValue(decided, output) : print(`${printable(decided.messages.join('; '))}\n`));
 }

@@ -7,19 +7,16 @@ export class Consent {
   private reader?: ReturnType<typeof createInterface>;
   private lines?: AsyncIterator<string, undefined>;
 
-  /** `instead` is the flag that gives consent where nobody can answer. */
-  constructor(
-    private readonly instead: string,
-    private readonly signal?: AbortSignal,
-  ) {}
+  constructor(private readonly signal?: AbortSignal) {}
 
-  async ask(question: string): Promise<boolean> {
+  /** `instead` is the flag that gives consent where nobody can answer. */
+  async ask(question: string, instead: string): Promise<boolean> {
     process.stderr.write(`${printable(question)} [y/N] `);
     this.reader ??= createInterface({ input: process.stdin, terminal: false, signal: this.signal });
     this.lines ??= this.reader[Symbol.asyncIterator]();
     const { value } = await this.lines.next();
     if (value === undefined || !process.stdin.isTTY) process.stderr.write('\n');
-    if (value === undefined) throw new UsageError(`nobody answered; run it on a terminal, or give ${this.instead}`);
+    if (value === undefined) throw new UsageError(`nobody answered; run it on a terminal, or give ${instead}`);
     return /^y(es)?$/i.test(value.trim());
   }
 

@@ -5,18 +5,20 @@ import { add } from './add.js';
 export function addDecisions(root: Command): void {
   const decisions = () => import('../commands/decisions.js');
   const deciding = (...own: Option[]): Option[] => [...own, reason(), ...connectionOptions(), output()];
-  const inBulk = (): Option[] => deciding(...filterOptions(), new Option('--yes', 'with filters: do not ask'));
-  const scoped = (): Option[] =>
+  const inBulk = (...own: Option[]): Option[] =>
+    deciding(...own, ...filterOptions(), new Option('--yes', 'with filters: do not ask'));
+  const scoped = (...own: Option[]): Option[] =>
     deciding(
       new Option('--cluster <name>', 'only in this cluster'),
       new Option('--policy-name <name>', 'only under this policy'),
+      ...own,
     );
   root.commandsGroup('Decide:');
   add(
     root,
     'approve [plan...]',
-    'let plans go ahead, or take a rejection back',
-    inBulk(),
+    'let plans go ahead',
+    inBulk(new Option('--undo-rejection', 'take a rejection back; with filters, choose the rejected plans')),
     async () => (await decisions()).approve,
   );
   add(
@@ -26,8 +28,16 @@ export function addDecisions(root: Command): void {
     inBulk(),
     async () => (await decisions()).reject,
   );
-  add(root, 'pause', 'hold deletions and marks', scoped(), async () => (await decisions()).pause);
-  add(root, 'resume', 'end a pause', scoped(), async () => (await decisions()).resume);
+  const pausing = scoped(
+    new Option('--name <name>', 'a name by which to end this pause and no other'),
+    new Option('--until <time>', 'end by itself at this time, or after this long (2h)'),
+  );
+  add(root, 'pause', 'hold deletions and marks', pausing, async () => (await decisions()).pause);
+  const resuming = scoped(
+    new Option('--name <name>', 'the pause with this name'),
+    new Option('--all', "every pause with just this --cluster and --policy-name, except Gleaner's own"),
+  );
+  add(root, 'resume [id]', 'end a pause', resuming, async () => (await decisions()).resume);
   const restoring = deciding(
     ...filterOptions(),
     repeatable(new Option('--only <kind/name>', 'only this object; repeatable')),

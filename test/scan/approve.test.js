@@ -1,0 +1,68 @@
+// `scan --apply --approve`, where owners in two clusters share a name. The tests share a data folder, and go in order.
+import { join } from 'node:path';
+import { TEAM, policy } from '../e2e/fixtures.js';
+import { openStage } from '../e2e/stage.js';
+import { closeAll, exists } from '../lab/index.js';
+
+const APP = 'App.example.com';
+const OWNED_BY_MAP = { kind: 'ConfigMap', name: { label: 'maps' } };
+
+let stage, east, west, gleaner, apply;
+beforeAll(async () => {
+  stage = await openStage({ clusters: ['east', 'west'], env: { GLEANER_BACKUP_KEY: undefined } });
+  [east, west] = stage.clusters;
+  await Promise.all(stage.clusters.map((cluster) => cluster.define(APP, 'Namespaced')));
+  const items = [
+    policy('apps', { strayMinAge: '0s' }, { kind: APP }),
+    policy('teams', { strayMinAge: '0s' }, { kind: TEAM }),
+    policy('maps', { dependents: { kinds: ['Secret'] } }, OWNED_BY_MAP),
+  ];
+  const file = stage.file('scan.json', { apiVersion: 'v1', kind: 'List', items });
+  const alone = { env: { GLEANER_SERVER: undefined, GLEANER_TOKEN: undefined } };
+  gleaner = (...words) => stage.cli(...words, '--data-dir', join(stage.dir, 'scans'), alone);
+  apply = (...flags) => gleaner('scan', '--apply', '--all-contexts', '--policy', file, ...flags);
+});
+afterAll(closeAll);
+
+const there = (objects) => Promise.all(objects.map(exists));
+
+test('a shared name deletes nothing, and each name that is listed takes just its owner', async () => {
+  const leaks = {
+    'App/production/shop@east': await east.make('ConfigMap', 'production/x', { labels: { apps: 'shop' } }),
+    'App/staging/shop@east': await east.make('ConfigMap', 'staging/x', { labels: { apps: 'shop' } }),
+    'App/staging/shop@west': await west.make('ConfigMap', 'staging/x', { labels: { apps: 'shop' } }),
+    'Team/shop@east': await east.make('ConfigMap', 'staging/y', { labels: { teams: 'shop' } }),
+  };
+  const single = await east.make('ConfigMap', 'staging/z', { labels: { teams: 'single' } });
+  const refused = await apply('--approve', 'single', '--approve', 'shop');
+  const listed = [...refused.stderr.matchAll(/--approve (\S+)/g)].map(([, name]) => name);
+  expect([refused.status, refused.stdout, listed]).toEqual([2, '', Object.keys(leaks)]);
+  const all = [...Object.values(leaks), single];
+  expect(await there(all)).toEqual([true, true, true, true, true]);
+
+  const some = await apply('--approve', listed[1], '--approve', listed[3]);
+  expect([some.status, ...(await there(all))]).toEqual([0, true, false, true, false, true]);
+  expect(some.stderr).toContain(`Left alone: 3 plans.\n  --approve `);
+  const rest = [...some.stderr.matchAll(/^ {2}(--approve) (\S+)$/gm)].flatMap((found) => found.slice(1));
+  expect([(await apply(...rest)).status, ...(await there(all))]).toEqual([0, false, false, false, false, false]);
+});
+
+test('a name does not pass to an owner of that name which the deletions themselves take away', async () => {
+  const map = await east.make('ConfigMap', 'staging/cart', { labels: { apps: 'cart' } });
+  const secret = await east.make('Secret', 'staging/key', { labels: { maps: 'cart' } });
+  const { status, stderr } = await apply('--approve', 'cart');
+  expect(stderr).toContain('Left alone: 1 plan.\n  --approve ConfigMap/staging/cart');
+  expect([status, ...(await there([map, secret]))]).toEqual([0, false, true]);
+});
+
+test('a rejected plan is left out, with who rejected it and why', async () => {
+  const leak = await west.make('ConfigMap', 'staging/kept', { labels: { teams: 'kept' } });
+  expect(await apply()).toMatchObject({ status: 2, stderr: expect.stringMatching(/or give --approve \w+\/\S+/) });
+  await gleaner('reject', '--owner', 'kept', '--yes', '--reason', 'still needed');
+  const { status, stderr } = await apply('--approve', 'kept');
+  expect([status, await exists(leak)]).toEqual([1, true]);
+  expect(stderr).toMatch(
+    /Team\S+ kept, rejected by local:.*"still needed"\.\n.*approve p-\w+ --undo-rejection --data-dir/,
+  );
+  expect(stderr).not.toContain('No plan has');
+});
