@@ -1,10 +1,13 @@
 import { type ReactNode, useState } from 'react';
-import { GLEANER_ACTOR, type Pause, type PauseDecision, type PauseScope, printable } from '#contracts';
+import { type GLEANER_ACTOR, type Pause, type PauseDecision, type PauseScope, printable } from '#contracts';
 import { ask } from '../api/client.js';
 import { useMay, useStatus } from '../api/live.js';
 import { type Closable, Decision, Dialog } from './dialog.js';
 import { Ago, Time } from './labels.js';
 import { Notice } from './states.js';
+
+// Importing the value would bring zod along, which the page's content security policy does not let run.
+const GLEANER: typeof GLEANER_ACTOR = 'gleaner';
 
 const scopeText = ({ cluster, policy }: PauseScope): string =>
   [policy && `under policy ${policy}`, cluster && `in cluster ${printable(cluster)}`].filter(Boolean).join(' ') ||
@@ -34,7 +37,7 @@ function ResumeDialog({ pause, all, onClose }: Closable & { pause: Pause; all: r
         <p>
           <Who pause={pause} />
         </p>
-        {pause.actor === GLEANER_ACTOR && (
+        {pause.actor === GLEANER && (
           <Notice tone="red">
             Gleaner paused by itself. Rejections and pauses may have been lost, so make them again first.
           </Notice>
