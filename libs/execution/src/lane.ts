@@ -3,7 +3,7 @@ import { settleAbandoned } from './abandoned.js';
 import type { Means } from './batch.js';
 import { recordOf } from './ledger.js';
 import { MARKS_A_BATCH, markObjects } from './marker.js';
-import { restoreObjects } from './restorer.js';
+import { RestoreQueue } from './restorer.js';
 import { takeTurn } from './turn.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -13,7 +13,7 @@ export const LOOK_FOR_ABANDONED_MS = 10_000;
 export class Lane {
   private readonly deletions = new WorkQueue();
   private readonly marks = new Set<string>();
-  private readonly restores = new Set<string>();
+  private readonly restores: RestoreQueue;
   /** Outcomes that are in the trail, and that no step has given yet. */
   private readonly records: AuditEntry[] = [];
   private lookedAt = -Infinity;
@@ -22,10 +22,12 @@ export class Lane {
     private readonly means: Means,
     private readonly cluster: string,
     private readonly stopping?: AbortSignal,
-  ) {}
+  ) {
+    this.restores = new RestoreQueue(means, cluster);
+  }
 
   get hasWork(): boolean {
-    return !this.deletions.isEmpty || this.marks.size + this.restores.size > 0;
+    return !this.deletions.isEmpty || !this.restores.isEmpty || this.marks.size > 0;
   }
 
   accept({ type, data }: CommandMessage): void {
@@ -52,8 +54,7 @@ export class Lane {
       this.lookedAt = means.elapsedMs();
       records.push(...(await settleAbandoned(means, cluster)).map(recordOf));
     }
-    for (const id of [...this.restores])
-      if (this.restores.delete(id)) records.push(...(await restoreObjects(means, cluster, id)));
+    await this.restores.takeTurn((written) => records.push(...written));
     if (!this.deletions.isEmpty)
       await takeTurn(means, cluster, this.deletions, this.stopping, (results) =>
         records.push(...results.map(recordOf)),
