@@ -42,7 +42,7 @@ test('a shared name deletes nothing, and each name that is listed takes just its
 
   const some = await apply('--approve', listed[1], '--approve', listed[3]);
   expect([some.status, ...(await there(all))]).toEqual([0, true, false, true, false, true]);
-  expect(some.stderr).toContain(`Left alone: 3 plans.\n  --approve `);
+  expect(some.stderr).toContain(`Left alone: 3 plans. To approve more, add:\n  --approve `);
   const rest = [...some.stderr.matchAll(/^ {2}(--approve) (\S+)$/gm)].flatMap((found) => found.slice(1));
   expect([(await apply(...rest)).status, ...(await there(all))]).toEqual([0, false, false, false, false, false]);
 });
@@ -51,7 +51,7 @@ test('a name does not pass to an owner of that name which the deletions themselv
   const map = await east.make('ConfigMap', 'staging/cart', { labels: { apps: 'cart' } });
   const secret = await east.make('Secret', 'staging/key', { labels: { maps: 'cart' } });
   const { status, stderr } = await apply('--approve', 'cart');
-  expect(stderr).toContain('Left alone: 1 plan.\n  --approve ConfigMap/staging/cart');
+  expect(stderr).toContain('Left alone: 1 plan. To approve more, add:\n  --approve ConfigMap/staging/cart');
   expect([status, ...(await there([map, secret]))]).toEqual([0, false, true]);
 });
 
@@ -65,4 +65,14 @@ test('a rejected plan is left out, with who rejected it and why', async () => {
     /Team\S+ kept, rejected by local:.*"still needed"\.\n.*approve p-\w+ --undo-rejection --data-dir/,
   );
   expect(stderr).not.toContain('No plan has');
+});
+
+test('a pause in the data folder stops it, unless the pause has run out', async () => {
+  const leak = await west.make('ConfigMap', 'staging/late', { labels: { teams: 'late' } });
+  await gleaner('pause', '--name', 'brief', '--until', '1s');
+  await gleaner('pause', '--name', 'freeze');
+  const { status, stderr } = await apply('--approve', 'late');
+  expect([status, stderr.match(/named \w+/g), await exists(leak)]).toEqual([1, ['named freeze'], true]);
+  await gleaner('resume', '--name', 'freeze');
+  expect([(await apply('--approve', 'late')).status, await exists(leak)]).toEqual([0, false]);
 });

@@ -40,7 +40,7 @@ const scoped = { cluster: text.optional(), policy: text.optional(), reason };
 /** An ISO 8601 time, or a duration from now. */
 const deadline = text.refine(
   (value) => moment.safeParse(value).success,
-  'use a time with its zone, such as 2026-01-31T09:00:00Z, or a duration from now, such as 1h30m',
+  'use a time with its zone, such as 2027-01-04T09:00:00Z, or a duration from now, such as 1h30m',
 );
 
 export function timeAhead(value: string, now: number): number {
@@ -58,11 +58,16 @@ export type PauseDecision = z.infer<typeof pauseDecision>;
 export const resumeDecision = z
   .strictObject({
     ...scoped,
-    id: text.regex(PAUSE_ID, "a pause's id looks like pause-3fa9c2d4, and `gleaner status` shows it").optional(),
+    id: text
+      .regex(PAUSE_ID, "a pause's id looks like pause-3fa9c2d4, and `gleaner status` shows it; a name goes in --name")
+      .optional(),
     name: text.optional().describe('The name that the pause was given'),
     all: z.boolean('use true or false').optional().describe("Every pause of the scope, except Gleaner's own"),
   })
-  .refine(({ id, name, all }) => [id, name, all].filter(Boolean).length < 2, 'give only one of an id, a name and all');
+  .refine(
+    ({ id, name, all }) => [id, name, all].filter(Boolean).length < 2,
+    'give only one of an id, --name and --all',
+  );
 export type ResumeDecision = z.infer<typeof resumeDecision>;
 
 export const clusterDecision = z.strictObject({

@@ -53,7 +53,11 @@ describe('pauses stack', () => {
     await as('bob', resume, { id: freeze.id, reason: 'ada agrees' });
     expect(await planState()).toEqual({ state: 'Running', paused: false });
     expect(await trail('Resume')).toMatchObject([
-      { actor: 'bob', pause: { id: night.id, name: 'nightly' } },
+      {
+        actor: 'bob',
+        pause: { id: night.id, name: 'nightly' },
+        message: expect.stringMatching(/^ended one of the pauses/),
+      },
       { actor: 'bob', pause: { id: freeze.id }, reason: 'ada agrees', message: expect.stringContaining('ada had') },
     ]);
   });

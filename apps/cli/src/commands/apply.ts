@@ -38,7 +38,8 @@ async function report(sitting: Sitting, flags: ApplyFlags): Promise<void> {
   await printList([plans], { ...PLANS, none: 'Nothing was approved, so nothing was deleted.' }, flags.output);
   const remaining = await sitting.remaining();
   const { waiting, rejected, young } = remaining;
-  if (waiting.length > 0) remark(`Left alone: ${counted(waiting.length, 'plan')}.`);
+  if (waiting.length > 0)
+    remark(`Left alone: ${counted(waiting.length, 'plan')}.${flags.approve ? ' To approve more, add:' : ''}`);
   if (flags.approve) {
     const hints = [...new Set(waiting.map(({ owner }) => approving(owner, remaining)))];
     for (const hint of hints.slice(0, MOST_OWNERS_SHOWN)) remark(`  ${hint}`);
@@ -47,7 +48,7 @@ async function report(sitting: Sitting, flags: ApplyFlags): Promise<void> {
   if (young.length > 0)
     remark(`Not offered: ${counted(young.length, 'stray')}, younger than strayMinAge or being deleted already.`);
   const overruling = flags.approve ? rejected.filter((plan) => sitting.isNamed(plan)) : rejected;
-  remarkRejected(overruling, flags.dataDir === undefined ? [] : ['--data-dir', flags.dataDir]);
+  remarkRejected(overruling, { dataDir: flags.dataDir });
   const unmatched = (flags.approve ?? []).filter((name) => {
     const owner = sitting.named.get(name);
     return !owner || ![...plans, ...waiting, ...rejected].some((plan) => isOf(owner, plan));
@@ -97,7 +98,7 @@ export async function apply(flags: ApplyFlags): Promise<void> {
     if (pauses.length > 0)
       throw new UserError(
         [
-          'deletions are paused in this data folder; `gleaner resume ID` ends a pause',
+          'deletions are paused in this data folder; `gleaner resume ID`, with the same --data-dir, ends a pause',
           ...pauses.map(pauseText).map(printable),
         ].join('\n'),
       );

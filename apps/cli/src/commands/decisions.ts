@@ -53,7 +53,7 @@ async function matching(client: Client, states: readonly PlanState[], flags: Pla
 /** Shows the plans that the filters match, and gives them once a person has said yes. */
 async function chosen(client: Client, verb: string, states: readonly PlanState[], flags: PlanFlags): Promise<Plan[]> {
   const plans = await matching(client, states, flags);
-  if (verb === 'approve' && !flags.undoRejection) remarkRejected(await matching(client, ['Rejected'], flags));
+  if (verb === 'approve' && !flags.undoRejection) remarkRejected(await matching(client, ['Rejected'], flags), flags);
   const wanted = flags.undoRejection ? 'rejected plan' : `plan that one could ${verb}`;
   if (plans.length === 0) throw new UserError(`no ${wanted} matches; \`gleaner plans\` lists them`);
   if (plans.length > MOST_PLANS_A_DECISION)

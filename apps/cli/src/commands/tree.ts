@@ -1,6 +1,7 @@
 import { type Tree, type TreeQuery, treeQuery, valid } from '#contracts';
 import { Client } from '../client.js';
 import { type ObjectFlags, queryFor } from '../object-query.js';
+import { connectionWords } from '../output/connection.js';
 import { isData, printValue } from '../output/lists.js';
 import { print, remark } from '../output/text.js';
 import { MERMAID_LIMITS, treeDot, treeMermaid } from '../output/tree-diagrams.js';
@@ -11,7 +12,7 @@ import { treeText } from '../output/tree.js';
 type TreeFlags = ObjectFlags & Pick<TreeQuery, 'direction' | 'depth' | 'fanOut' | 'maxNodes' | 'ifDeleted'>;
 
 export function tree(word: string, flags: TreeFlags): Promise<void> {
-  const { direction, depth, fanOut, maxNodes, output, server, dataDir } = flags;
+  const { direction, depth, fanOut, maxNodes, output } = flags;
   const query = {
     ...queryFor(word, flags),
     direction,
@@ -21,8 +22,7 @@ export function tree(word: string, flags: TreeFlags): Promise<void> {
     ifDeleted: flags.ifDeleted?.toString(),
   };
   valid(treeQuery, query, flagFor);
-  const connection =
-    server === undefined ? (dataDir === undefined ? [] : ['--data-dir', dataDir]) : ['--server', server];
+  const connection = connectionWords(flags);
   return Client.use(flags, async (client) => {
     const reply = await client.get<Tree>('tree', query);
     if (!client.live) remark('Gleaner is not running. This is what it last knew.');

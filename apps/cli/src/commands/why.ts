@@ -1,14 +1,15 @@
 import type { Why } from '#contracts';
 import { Client } from '../client.js';
 import { type ObjectFlags, queryFor } from '../object-query.js';
+import { connectionWords } from '../output/connection.js';
 import { isData, printValue } from '../output/lists.js';
 import { print, remark } from '../output/text.js';
 import { whyText } from '../output/why.js';
 
 export function why(word: string, flags: ObjectFlags): Promise<void> {
   const query = queryFor(word, flags);
-  const { server, dataDir, output } = flags;
-  const connection = server !== undefined ? ['--server', server] : dataDir !== undefined ? ['--data-dir', dataDir] : [];
+  const { output } = flags;
+  const connection = connectionWords(flags);
   return Client.use(flags, async (client) => {
     const reply = await client.get<Why>('why', query);
     if (!client.live && query.at === undefined) remark('Gleaner is not running. This is what it last knew.');

@@ -1,14 +1,18 @@
 import { type Plan, rejectionInWords } from '#contracts';
 import { describe } from '#ownership';
+import type { ConnectionFlags } from '../client.js';
+import { connectionWords } from './connection.js';
 import { commandLine, counted, remark } from './text.js';
 
 const MOST_SHOWN = 10;
 
-/** Says which plans a command leaves out as rejected, and how to overrule that. `where` are the flags that reach them. */
-export function remarkRejected(plans: readonly Plan[], where: readonly string[] = []): void {
+/** Says which plans a command leaves out as rejected, and how to overrule that. */
+export function remarkRejected(plans: readonly Plan[], connection: ConnectionFlags): void {
   for (const { id, owner, cluster, rejection } of plans.slice(0, MOST_SHOWN)) {
     remark(`Left out: plan ${id} of ${describe(owner, cluster)}, ${rejectionInWords(rejection)}.`);
-    remark(`  To overrule that: ${commandLine(['gleaner', 'approve', id, '--undo-rejection', ...where])}`);
+    remark(
+      `  To overrule that: ${commandLine(['gleaner', 'approve', id, '--undo-rejection', ...connectionWords(connection)])}`,
+    );
   }
   if (plans.length > MOST_SHOWN) remark(`Left out: ${counted(plans.length - MOST_SHOWN, 'more rejected plan')}.`);
 }

@@ -1,7 +1,7 @@
 // What a graph cannot show by itself. The lines are not escaped yet.
-import { type BlindSpell, FORECAST_LIMITS, TREE_LIMITS, type Tree, type TreeForecast } from '#contracts';
+import { type BlindSpell, FORECAST_LIMITS, TREE_LIMITS, type Tree, type TreeForecast, toSecond } from '#contracts';
 import { commandLine, counted } from './text.js';
-import { flagFor, number, period, rootOf, toSecond } from './tree-words.js';
+import { flagFor, number, period, rootOf } from './tree-words.js';
 
 const MOST_SPELLS_SHOWN = 5;
 

@@ -7,13 +7,13 @@ import {
   type TreeOmission,
   counted,
   formatDuration,
+  toSecond,
 } from '#contracts';
 import { bareKind, describe } from '#ownership';
 
 export const flagFor = (parameter: string): string =>
   `--${parameter.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-export const toSecond = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
 export const number = (count: number): string => count.toLocaleString('en');
 export const period = (seconds: number): string => formatDuration(seconds * 1000);
 

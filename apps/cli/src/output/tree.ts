@@ -1,7 +1,7 @@
-import type { Tree, TreeEdge, TreeForecast, TreeNode } from '#contracts';
+import { type Tree, type TreeEdge, type TreeForecast, type TreeNode, toSecond } from '#contracts';
 import { counted, printable, styled } from './text.js';
 import { treeNotes } from './tree-notes.js';
-import { edgeWords, namer, nodeWords, number, omissionWords, rootOf, toSecond } from './tree-words.js';
+import { edgeWords, namer, nodeWords, number, omissionWords, rootOf } from './tree-words.js';
 
 /** A longer cell pushes its own line out, and not the whole column. */
 const WIDEST_COLUMN = 48;

@@ -1,4 +1,4 @@
-import type { AuditRecord, BlindSpell, ObjectQuery, ObjectRef, OwnerRef, Pause } from '#contracts';
+import type { AuditRecord, BlindSpell, ObjectQuery, ObjectRef, OwnerRef, Pause, Rejection } from '#contracts';
 import type { Coverage } from './coverage.js';
 import type { Life } from './life.js';
 import type { PlanFacts } from './plan-status.js';
@@ -14,7 +14,13 @@ export interface Evidence {
   /** The plan's approvals and rejections, later ones too. */
   readonly decisions: readonly AuditRecord[];
   readonly pauses: readonly Pause[];
+  /** The rejection that keeps the object, if it still stands. */
+  readonly rejection?: Rejection;
 }
+
+/** The plan whose rejection is the reason for a finding. */
+export const rejectedPlanOf = ({ finding }: DatedFinding): string | undefined =>
+  /^a person rejected plan (\S+?)(;|$)/.exec(finding.message)?.[1];
 
 /** All that is on record about one name. Unless a field says otherwise, it is as of `at`. */
 export interface Dossier {

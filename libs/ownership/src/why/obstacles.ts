@@ -6,12 +6,13 @@ import {
   type PlanStatus,
   formatDuration,
   pauseInWords,
+  rejectionInWords,
   saying,
   scopeInWords,
   toSecond,
 } from '#contracts';
 import { ripeAt } from '../proposals.js';
-import type { Dossier, Evidence } from './dossier.js';
+import { type Dossier, type Evidence, rejectedPlanOf } from './dossier.js';
 import { factOf, isoOf } from './life.js';
 
 const NEEDS: Record<ApprovalReason, string> = {
@@ -24,13 +25,13 @@ const NEEDS: Record<ApprovalReason, string> = {
   Mode: 'the policy is in Approve mode',
 };
 
-function byVerdict({ life, at, now }: Dossier, { deciding, policy }: Evidence): Obstacle[] {
+function byVerdict({ life, at, now }: Dossier, { deciding, policy, rejection }: Evidence): Obstacle[] {
   const { verdict, reason, message, plan } = deciding.finding;
   if (verdict === 'Owned') return [{ type: 'Owned', message: `It is wanted: ${message}.` }];
   if (verdict === 'Kept') {
-    const rejected = /^a person rejected plan (\S+?)(;|$)/.exec(message)?.[1];
+    const rejected = rejectedPlanOf(deciding);
     if (rejected === undefined) return [{ type: 'Veto', message: `It is kept (${reason}): ${message}.` }];
-    const words = `A person rejected plan ${rejected}. That stands until someone takes it back.`;
+    const words = `Plan ${rejected} was ${rejectionInWords(rejection)}. That stands until someone takes it back.`;
     return [{ type: 'Rejected', message: words, command: ['gleaner', 'approve', rejected, '--undo-rejection'] }];
   }
   if (reason === 'Blind') {

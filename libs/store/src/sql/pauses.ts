@@ -124,13 +124,20 @@ export async function pause(sql: Sql, decision: PauseDecision, actor: string): P
   return { changed: trail.length > 0, messages: [message], pause };
 }
 
-/** Removes pauses, and gives their entries for the trail. */
-async function endPauses(sql: Sql, pauses: readonly Pause[], actor: string, reason?: string): Promise<AuditEntry[]> {
+/** Removes some of `all` the pauses, and gives their entries for the trail. */
+async function endPauses(
+  sql: Sql,
+  all: readonly Pause[],
+  ended: readonly Pause[],
+  by: { actor: string; reason?: string },
+): Promise<AuditEntry[]> {
   const trail: AuditEntry[] = [];
-  for (const each of pauses) {
+  for (const each of ended) {
     await sql.rows('delete from pauses where id = $1', each.id);
-    const message = `resumed ${scopeInWords(each)}, which ${each.actor} had paused${saying(each.reason)} (${pauseInWords(each)})`;
-    trail.push(await logged(sql, 'Resume', each, { actor, reason, message }));
+    const stillPaused = all.some((other) => sameScope(other, each) && !ended.includes(other));
+    const what = `${stillPaused ? 'ended one of the pauses of' : 'resumed'} ${scopeInWords(each)}`;
+    const message = `${what}, which ${each.actor} had ${stillPaused ? 'set' : 'paused'}${saying(each.reason)} (${pauseInWords(each)})`;
+    trail.push(await logged(sql, 'Resume', each, { ...by, message }));
   }
   return trail;
 }
@@ -162,14 +169,14 @@ function noSuchPause(decision: ResumeDecision, pauses: readonly Pause[]): string
   const scope = id !== undefined && sameScope(decision, {}) ? '' : ` of ${scopeInWords(decision)}`;
   return all && pauses.some((each) => sameScope(each, decision))
     ? "--all does not end Gleaner's own pause; read its reason, and then give its id"
-    : `there was no pause${id === undefined ? '' : ` ${id}`}${scope}${name === undefined ? '' : ` named ${name}`}`;
+    : `there was no pause${id === undefined ? '' : ` ${id}`}${scope}${name === undefined ? '' : ` with the name ${name}`}`;
 }
 
 export async function resume(sql: Sql, decision: ResumeDecision, actor: string): Promise<Decided> {
   const pauses = await lockPauses(sql);
   const ended = meantBy(storable(decision), actor, pauses);
   if (ended.length === 0) await checkNames(sql, decision);
-  const trail = await endPauses(sql, ended, actor, decision.reason);
+  const trail = await endPauses(sql, pauses, ended, { actor, reason: decision.reason });
   await appendAudit(sql, trail);
   const done = ended.length > 0 ? trail.flatMap(({ message }) => message ?? []) : [noSuchPause(decision, pauses)];
   const left = pauses.filter((each) => !ended.includes(each)).map((each) => `still paused: ${described(each)}`);
@@ -193,7 +200,8 @@ export async function postponePauses(sql: Sql, ms: number): Promise<void> {
 
 /** Ends the pauses that had run out at a time, and gives them. */
 export async function expirePauses(sql: Sql, time: number): Promise<Pause[]> {
-  const over = (await lockPauses(sql)).filter((each) => endOf(each) <= time);
-  await appendAudit(sql, await endPauses(sql, over, GLEANER_ACTOR, 'the pause ran out'));
+  const pauses = await lockPauses(sql);
+  const over = pauses.filter((each) => endOf(each) <= time);
+  await appendAudit(sql, await endPauses(sql, pauses, over, { actor: GLEANER_ACTOR, reason: 'the pause ran out' }));
   return over;
 }

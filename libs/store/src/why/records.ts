@@ -1,5 +1,5 @@
-import type { AuditRecord, Finding, ObjectRef, Pause } from '#contracts';
-import type { DatedFinding, PlanFacts } from '#ownership';
+import type { AuditRecord, Finding, ObjectRef, Pause, Rejection } from '#contracts';
+import { type DatedFinding, type PlanFacts, rejectedPlanOf } from '#ownership';
 import type { Sql } from '../database.js';
 import type { PauseRow } from '../entities.js';
 import { ID_OF_SCOPE } from '../migrations/1798502400000/pauses.js';
@@ -67,6 +67,14 @@ export async function readPlanDecisions(sql: Sql, plan: string): Promise<AuditRe
     plan,
   );
   return rows.reverse().map(({ record }) => record);
+}
+
+/** The rejection behind a finding, unless it has been taken back or replaced since the time. */
+export async function readRejection(sql: Sql, finding: DatedFinding, at = Infinity): Promise<Rejection | undefined> {
+  const plan = rejectedPlanOf(finding);
+  if (plan === undefined) return undefined;
+  const [row] = await sql.rows<{ rejection: Rejection | null }>('select rejection from plans where id = $1', plan);
+  return row?.rejection && Date.parse(row.rejection.time) <= at ? row.rejection : undefined;
 }
 
 /** The pauses that held a policy in a cluster at a time. Those that have ended or been extended since are in the trail. */
