@@ -25,6 +25,11 @@ export class Access {
     this.#admin = digestOfToken(adminToken);
   }
 
+  /** Why a good token may be refused now. */
+  get fault(): string | undefined {
+    return this.others.find(({ fault }) => fault !== undefined)?.fault;
+  }
+
   /** Who is behind an Authorization header. It rejects when that cannot be told now. */
   async identify(authorization: string | undefined): Promise<Identity | undefined> {
     const token = bearerIn(authorization);

@@ -41,7 +41,8 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
   }
   if (!identity) {
     void reply.header('www-authenticate', 'Bearer');
-    return refuse(401, 'the token is missing or wrong; set GLEANER_TOKEN to yours, or send it as a Bearer token');
+    const wrong = 'the token is missing or wrong; set GLEANER_TOKEN to yours, or send it as a Bearer token';
+    return refuse(401, access.fault ? `${wrong}. Note that ${access.fault}` : wrong);
   }
   // Even to learn that a route does not exist takes a role.
   const needed = routed ? roleFor(request.method, pattern) : 'viewer';

@@ -9,6 +9,8 @@ export interface Identity {
 
 /** One kind of credential. It throws when it cannot tell. */
 export interface Authority {
+  /** Set while it admits nobody. */
+  readonly fault?: string;
   identify(token: string): Identity | undefined | Promise<Identity | undefined>;
 }
 

@@ -6,6 +6,8 @@ import { parseTokens } from './tokens-file.js';
 
 const LARGEST_FILE_BYTES = 256 * 1024;
 const POLL_MS = 500;
+/** For callers who are not signed in, so it says nothing of the file. */
+const FAULT = "the server's tokens file is invalid or gone, so none of its tokens works now; the server's log says why";
 
 async function read(path: string): Promise<string> {
   try {
@@ -20,8 +22,10 @@ async function read(path: string): Promise<string> {
   );
 }
 
-/** The tokens of a file, as it last was valid. */
+/** The tokens of a file. While it is invalid or gone there are none, since the edit may have been meant to revoke one. */
 export class NamedTokens implements Authority {
+  fault?: string;
+
   private constructor(private holders: ReadonlyMap<string, Whoami>) {}
 
   /** Throws if the file is invalid now, and follows it until the signal aborts. */
@@ -54,10 +58,14 @@ export class NamedTokens implements Authority {
       if (!stable || seen === settled) continue;
       settled = seen;
       try {
-        this.holders = parse(await look);
+        [this.holders, this.fault] = [parse(await look), undefined];
         log.info({ tokens: this.holders.size }, 'the tokens were reloaded');
       } catch (error) {
-        log.error({ error: messageOf(error) }, 'the tokens file is invalid; the last good one stays in force');
+        [this.holders, this.fault] = [new Map(), FAULT];
+        log.error(
+          { error: messageOf(error) },
+          'the tokens file is invalid; none of its tokens works until it is mended',
+        );
       }
     }
   }

@@ -179,7 +179,7 @@ describe('the tokens file', () => {
     expect(() => parseTokens('t.yaml', content)).toThrow(/^t\.yaml:1:1: the file must hold only a list/),
   );
 
-  test('an edit takes effect, and a bad one or a lost file keeps the last good version', async () => {
+  test('an edit takes effect, and a bad one or a lost file admits nobody until it is mended', async () => {
     const access = await openAccess({ tokens: write('live.yaml', good) }, log, stopping.signal);
     const who = (token) => access.identify(`Bearer ${token}`);
     const ada = { actor: 'ada', role: 'viewer' };
@@ -187,9 +187,12 @@ describe('the tokens file', () => {
 
     write('live.yaml', `tokens:\n${entry('bo', 'boss', SECRET)}`);
     await until('the complaint', () => logged.some((line) => line.includes('live.yaml:2:')));
+    expect([await who(tokenOf('ada')), access.fault]).toEqual([undefined, expect.stringMatching(/invalid or gone/)]);
+    write('live.yaml', good);
+    expect([await until('the mended file', () => who(tokenOf('ada'))), access.fault]).toEqual([ada, undefined]);
     rmSync(join(dir, 'live.yaml'));
     await until('the next', () => logged.some((line) => line.includes('ENOENT')));
-    expect([await who(tokenOf('ada')), await who(SECRET)]).toEqual([ada, undefined]);
+    expect([await who(tokenOf('ada')), await who(SECRET)]).toEqual([undefined, undefined]);
 
     const [digits, digest] = ['00000000000000000123', hash('sha256', SECRET)];
     write(
