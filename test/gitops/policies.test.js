@@ -198,6 +198,69 @@ describe('with two watchers, two planners and an executor', () => {
     expect(await inForce()).toEqual(['main']);
   });
 
+  describe('a null that client-side `kubectl apply` drops', () => {
+    const [link] = SPEC.owners;
+    const dependents = (more) => ({ ...SPEC, dependents: { ...SPEC.dependents, ...more } });
+    const packed = (more) => ({ pack: 'reflector', dependents: more });
+    /** The field, a spec that has a given value there, and a good value. */
+    const CASES = [
+      ['dependents.namespaces', (namespaces) => dependents({ namespaces }), ['shop']],
+      ['dependents.clusters', (clusters) => dependents({ clusters }), ['hub']],
+      ['dependents.excludeNamespaces', (excludeNamespaces) => dependents({ excludeNamespaces }), ['prod']],
+      ['dependents.scope', (scope) => dependents({ scope }), 'Namespaced'],
+      ['dependents.where', (where) => dependents({ where }), 'false'],
+      ['dependents.selector', (selector) => dependents({ selector }), { matchLabels: { a: 'b' } }],
+      ['dependents.selector.matchLabels', (matchLabels) => dependents({ selector: { matchLabels } }), { a: 'b' }],
+      ['dependents.selector.matchLabels.a', (a) => dependents({ selector: { matchLabels: { a } } }), 'b'],
+      ['owners[0].retainIf', (retainIf) => ({ ...SPEC, owners: [{ ...link, retainIf }] }), 'true'],
+      ['keepIfUsedBy', (keepIfUsedBy) => ({ ...SPEC, keepIfUsedBy }), [{ kind: 'Pod', picks: 'true' }]],
+      ['budget.deletions', (deletions) => ({ ...SPEC, budget: { deletions } }), 1],
+      ['grace', (grace) => ({ ...SPEC, grace }), '7d'],
+      ['dependents.namespaces', (namespaces) => packed({ namespaces }), ['shop']],
+    ];
+    const names = CASES.map((_, i) => `null-${i}`);
+    const listOf = (specOf) =>
+      JSON.stringify({ apiVersion: 'v1', kind: 'List', items: CASES.map((each, i) => policy(names[i], specOf(each))) });
+    const [NULLS, VALUES] = [listOf(([, specWith]) => specWith(null)), listOf(([, specWith, good]) => specWith(good))];
+    const ours = async () => (await status()).policyCluster.objects.filter(({ name }) => names.includes(name));
+    const digests = async () =>
+      (await status()).policies.filter(({ name }) => name.startsWith('null-')).map(({ digest }) => digest);
+
+    async function apply(list, ending) {
+      k.kubectl(['apply', '-f', '-'], list);
+      const problemOf = ([field]) =>
+        ending &&
+        expect.stringMatching(`^spec\\.${field.replace(/[.[\]]/g, '\\$&')}: (has no value|is not allowed).*${ending}`);
+      const problems = async () => new Map((await ours()).map(({ name, problem }) => [name, problem]));
+      const wanted = new Map(CASES.map((each, i) => [names[i], problemOf(each)]));
+      await until('the verdicts', async () => (expect(await problems()).toEqual(wanted), true), 20_000);
+    }
+    afterEach(async () => {
+      k.kubectl(['delete', '--wait=false', '-f', '-'], NULLS);
+      await until('them to go', async () => (await ours()).length === 0);
+    });
+
+    test('makes a new policy invalid, and an edit leave the last good version', async () => {
+      await apply(NULLS, 'no version is in force');
+      expect([(await get(names[0])).spec, await digests()]).toEqual([SPEC, []]);
+      await apply(VALUES);
+      const good = await digests();
+      expect(good).toContain(digestOf(policy(names[0], dependents({ namespaces: ['shop'] }))));
+      await apply(NULLS, 'the last good version');
+      expect(await digests()).toEqual(good);
+    });
+
+    test('is seen to come and go, though the spec stays the same, and yields to a later value', async () => {
+      const without = listOf(() => SPEC);
+      await apply(without);
+      await apply(NULLS, 'the last good version');
+      await until('its status', async () => (await get(names[0])).status.conditions[0].reason === 'Invalid');
+      await edit(names[0], { spec: { dependents: { namespaces: ['shop'] } } });
+      expect((await observed(names[0])).ready.status).toBe('True');
+      await apply(without);
+    });
+  });
+
   test('OverlappingOwners tells of objects that several owners pick', async () => {
     await k.make('ServiceAccount', 'shop/too');
     await create(

@@ -1,16 +1,21 @@
-import { type KubeObject, POLICY_OBJECT_LIMITS, type PolicyObject, canonicalJson } from '#contracts';
+import { type KubeObject, POLICY_OBJECT_LIMITS, type PolicyObject, canonicalJson, digestOf } from '#contracts';
 import { uidOf } from '#ownership';
+import { lastAppliedOf, withDroppedNulls } from './dropped-nulls.js';
 
 const NOT_THE_BODY = ['apiVersion', 'kind', 'metadata', 'status'];
 
 /** It rises with every change outside metadata and status, and when a deletion starts. */
-export const generationOf = ({ metadata }: KubeObject): number =>
+const generationOf = ({ metadata }: KubeObject): number =>
   Number((metadata as { generation?: number }).generation ?? 0);
+
+/** It changes whenever the body may have. A null that kubectl dropped changes only an annotation. */
+export const editionOf = (object: KubeObject): string => digestOf([generationOf(object), lastAppliedOf(object)]);
 
 /** Unknown fields stay, since they make the policy invalid. Undefined if it is nested too deeply to write. */
 function bodyOf(object: KubeObject): string | undefined {
   try {
-    return canonicalJson(Object.fromEntries(Object.entries(object).filter(([key]) => !NOT_THE_BODY.includes(key))));
+    const fields = Object.entries(withDroppedNulls(object));
+    return canonicalJson(Object.fromEntries(fields.filter(([key]) => !NOT_THE_BODY.includes(key))));
   } catch {
     return undefined;
   }
