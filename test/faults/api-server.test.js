@@ -35,7 +35,7 @@ describe('the watcher', () => {
     await goes(rig, x);
   });
 
-  test('lists again after its connections were cut', async () => {
+  test('goes on after its connections were cut, and finds the loss that it missed', async () => {
     const { rig, proxy, owner, x } = await proxied();
     proxy.muteWatches();
     await rig.k.remove(owner);

@@ -1,4 +1,6 @@
 import { X509Certificate, generateKeyPairSync, randomInt, sign } from 'node:crypto';
+import { existsSync, mkdtempSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 
 function der(tag, ...parts) {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -27,7 +29,7 @@ const ECDSA_SHA256 = sequence(der(6, [0x2a, 0x86, 0x48, 0xce, 0x3d, 4, 3, 2]));
 const extension = (id, value) => sequence(der(6, [0x55, 0x1d, id]), der(4, value));
 
 /** On the curve P-256, since Kafka reads no Ed25519 key from PEM. Without an `issuer` it signs itself. */
-function issue(commonName, extensions, issuer) {
+function issue(commonName, extensions, issuer, expiry = '99991231235959Z') {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const name = sequence(attribute(3, commonName));
   const body = sequence(
@@ -35,7 +37,7 @@ function issue(commonName, extensions, issuer) {
     der(2, [1, randomInt(256), randomInt(256), randomInt(256)]),
     ECDSA_SHA256,
     issuer?.name ?? name,
-    sequence(der(23, '200101000000Z'), der(24, '99991231235959Z')),
+    sequence(der(23, '200101000000Z'), der(24, expiry)),
     name,
     publicKey.export({ type: 'spki', format: 'der' }),
     der(0xa3, sequence(...extensions)),
@@ -48,9 +50,21 @@ function issue(commonName, extensions, issuer) {
   };
 }
 
-/** An authority whose `issue` gives a `{cert, key}` for a server or a client at an IPv4 address. */
-export function certificateAuthority(commonName) {
-  const own = issue(commonName, [extension(19, sequence(der(1, [255])))]);
+/** An authority whose `issue` gives a `{cert, key}` for a server or a client at an IPv4 address. With a `parent` it is an intermediate. */
+export function certificateAuthority(commonName, parent) {
+  const own = issue(commonName, [extension(19, sequence(der(1, [255])))], parent);
   const at = (address) => extension(17, sequence(der(0x87, address.split('.').map(Number))));
-  return { cert: own.cert, issue: (name, address = '127.0.0.1') => issue(name, [at(address)], own) };
+  return { ...own, issue: (name, address = '127.0.0.1', expiry) => issue(name, [at(address)], own, expiry) };
+}
+
+/** Writes a Secret of the type kubernetes.io/tls into a folder as the kubelet does: by swapping the link `..data`. */
+export function mountSecret(folder, { cert, key }) {
+  const [data, version] = [join(folder, '..data'), mkdtempSync(join(folder, '..version-'))];
+  const old = existsSync(data) && realpathSync(data);
+  writeFileSync(join(version, 'tls.crt'), cert);
+  writeFileSync(join(version, 'tls.key'), key);
+  symlinkSync(basename(version), `${data}_tmp`);
+  renameSync(`${data}_tmp`, data);
+  if (old) rmSync(old, { recursive: true });
+  else for (const name of ['tls.crt', 'tls.key']) symlinkSync(join('..data', name), join(folder, name));
 }

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { loadClusters } from '#kube';
 import { CONFIG_MAP, METADATA, SECRET, collect, failureOf, kindInfo } from '../../libs/kube/test/fixtures.js';
 import { TOKENS, closeAll, freePort, startCluster, tempDir, until } from '../lab/index.js';
-import { clientCertificate } from './certificate.js';
+import { certificateAuthority, clientCertificate } from './certificate.js';
+import { startGateway } from './gateway.js';
 
 const FULL = { metadataOnly: false };
 const identity = clientCertificate('certified', 'system:masters');
@@ -18,7 +19,7 @@ function write(name, content, mode) {
   return join(dir, name);
 }
 
-async function open(user, server = {}) {
+async function open(user, server = {}, env = {}) {
   const address = { server: `https://127.0.0.1:${lab.port}`, 'certificate-authority': 'ca.crt', ...server };
   const config = {
     'current-context': 'main',
@@ -26,7 +27,7 @@ async function open(user, server = {}) {
     clusters: [{ name: 'c', cluster: address }],
     users: [{ name: 'u', user }],
   };
-  opened.push(await loadClusters({ kubeconfig: write('kubeconfig', JSON.stringify(config)) }, {}));
+  opened.push(await loadClusters({ kubeconfig: write('kubeconfig', JSON.stringify(config)) }, env));
   return opened.at(-1).get('main');
 }
 
@@ -202,7 +203,7 @@ describe('connecting', () => {
     ['a wrong token', { token: 'hunter2' }, {}, /not accepted \(401\); log in again/],
     ['no rights', { token: TOKENS.limited }, {}, /forbidden \(403: .*User "limited" cannot get/],
     ['impersonation', { token: TOKENS.admin, as: 'nobody' }, {}, /User "nobody" cannot get/],
-    ['an unknown authority', {}, { 'certificate-authority': '' }, /TLS with https:.* failed/],
+    ['an unknown authority', {}, { 'certificate-authority': '' }, /TLS with https:.* failed .*SSL_CERT_FILE/],
     ['another name', {}, { 'tls-server-name': 'other.test' }, /TLS with https:.* failed/],
     ['a missing file', { tokenFile: 'missing' }, {}, /cannot read ".*missing" \(ENOENT\)/],
     ['a damaged key', { 'client-key-data': base64('hunter2') }, {}, /credentials cannot be used/],
@@ -225,6 +226,38 @@ describe('connecting', () => {
     await works(await open({ token: TOKENS.admin, as: 'nobody', 'as-groups': ['a', 'system:masters'] }));
     await works(await open({ 'auth-provider': { name: 'file', config: { tokenFile: write('t', TOKENS.admin) } } }));
     await works(await open({ token: TOKENS.admin }, { 'certificate-authority': '', 'insecure-skip-tls-verify': true }));
+  });
+
+  describe('behind a gateway with a chain of certificates', () => {
+    const root = certificateAuthority('root');
+    const [issuer, sibling] = ['issuer', 'sibling'].map((name) => certificateAuthority(name, root));
+    const leaf = issuer.issue('gateway');
+    let server;
+    beforeAll(async () => {
+      server = `https://127.0.0.1:${await startGateway(lab, { ...leaf, cert: leaf.cert + issuer.cert })}`;
+    });
+    const trusting = (ca, env) =>
+      open({ token: TOKENS.admin }, { server, 'certificate-authority': ca ? write('trusted', ca.cert) : '' }, env);
+    const refused = async (other) => expect(other.fingerprint()).rejects.toThrow(/TLS with .* failed/);
+
+    test('the kubeconfig may trust any link of it, and nothing beside it', async () => {
+      for (const ca of [root, issuer, leaf]) await works(await trusting(ca));
+      for (const ca of [sibling, issuer.issue('other')]) await refused(await trusting(ca));
+    });
+
+    test("the system's authorities count, unless the kubeconfig names one", async () => {
+      const folder = tempDir();
+      const file = join(folder, 'company.pem');
+      writeFileSync(file, `# Ours.\n${sibling.cert}${issuer.cert}`);
+      for (const env of [
+        { SSL_CERT_FILE: file },
+        { SSL_CERT_DIR: `${dir}/none:${folder}` },
+        { NODE_EXTRA_CA_CERTS: file },
+      ])
+        await works(await trusting(undefined, env));
+      await refused(await trusting(undefined));
+      await refused(await trusting(sibling, { SSL_CERT_FILE: file }));
+    });
   });
 
   test('a token file is read again after a 401', async () => {

@@ -3,11 +3,13 @@ import { Controller } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { EventPattern } from '@nestjs/microservices';
 import { Bus, InProcessBus } from '#bus';
-import { TOPICS, digestOf } from '#contracts';
+import { TOPICS, digestOf, sha256 } from '#contracts';
 import { Clusters, loadClusters } from '#kube';
 import { CRD, LAST_APPLIED } from '#ownership';
 import { Log, Metrics, Readiness, createLog } from '#runtime';
 import { WatchingModule } from '#watching';
+import { TIMEOUTS } from '../../libs/kube/src/exchange.js';
+import { HttpCluster } from '../../libs/kube/src/http-cluster.js';
 import {
   breaches,
   policiesMessage,
@@ -16,7 +18,8 @@ import {
   startWatcher,
   stopWatchers,
 } from '../../libs/watching/test/harness.js';
-import { closeAll, freePort, sleep, startCluster, startProxy, until, writeKubeconfig } from '../lab/index.js';
+import { startBalancer } from '../kube/gateway.js';
+import { TOKENS, closeAll, freePort, sleep, startCluster, startProxy, until, writeKubeconfig } from '../lab/index.js';
 
 let main, other;
 beforeAll(async () => {
@@ -73,9 +76,13 @@ test('nothing of a Secret is published or logged', async () => {
   const run = await watch(policy(['Secret'], 'ServiceAccount', { where: "object.type == 'Opaque'" }));
   const secret = await main.make('Secret', 'default/watched', fields);
   await main.patch(secret, { metadata: { annotations: { note: 'hunter2 again' } } });
-  await until('the relabel', () => about(run, secret).length === 2);
+  await main.remove(secret);
+  await until('the deletion', () => about(run, secret).map(shortType).includes('deleted'));
+  expect(about(run, secret).map(shortType)).toEqual(['created', 'deleted']);
   expect(listedIn(run.of('Secret'))).toMatchObject([{ type: 'Opaque', metadata: { name: 'listed' } }]);
-  expect(JSON.stringify([run.messages, run.logs])).not.toMatch(new RegExp(`hunter2|${btoa('hunter2')}`));
+  expect(JSON.stringify([run.messages, run.logs])).not.toMatch(
+    new RegExp(`hunter2|${btoa('hunter2')}|${sha256('hunter2')}`),
+  );
 });
 
 test('new policies disturb only the streams that they change, and just the paths read are kept', async () => {
@@ -171,6 +178,35 @@ test('what happens while the connection is lost shows in the next list', async (
   expect(uids(run.of('ConfigMap'))).toContain(map.uid);
   expect(uids(lastEpoch(run, 'ConfigMap'))).not.toContain(map.uid);
 });
+
+test.each(['FIN', 'RST', 'silence'])(
+  'a load balancer that ends quiet connections by %s causes no list',
+  async (how) => {
+    const balancer = await startBalancer(main, 2500, how);
+    const trust = { 'certificate-authority-data': btoa(main.ca) };
+    const endpoint = {
+      name: 'main',
+      server: `https://127.0.0.1:${balancer.port}`,
+      cluster: trust,
+      user: { token: TOKENS.admin },
+      env: {},
+    };
+    const cluster = new HttpCluster(endpoint, { ...TIMEOUTS, watchGrace: 1000, idle: 1500 });
+    // Shorter than the usual minute, so that silence shows soon.
+    const [usual, lengths] = [cluster.watch.bind(cluster), []];
+    cluster.watch = (kind, version, options) => {
+      if (kind.kind === 'ConfigMap') lengths.push(options.seconds);
+      return usual(kind, version, { ...options, seconds: options.seconds ?? (how === 'silence' ? 6 : 60) });
+    };
+    const map = await main.make('ConfigMap', `default/${how.toLowerCase()}`);
+    const run = startWatcher(new Clusters([cluster]), { shortestWatchMs: 1000, watchGapMs: 0 });
+    run.follow(CONFIG_MAPS);
+    await until('a shorter watch', () => lengths.at(-1) === 1, 60_000);
+    await main.remove(map);
+    await until('the deletion', () => about(run, map).length === 1);
+    expect([run.types('ConfigMap'), run.logs]).toEqual([['started', 'page', 'finished', 'deleted'], []]);
+  },
+);
 
 test('clusters are watched apart, through the death and return of one', async () => {
   const labs = [main, other, { ...main, name: 'dead', port: await freePort() }];

@@ -21,6 +21,8 @@ export interface Page {
 
 export interface WatchOptions {
   metadataOnly: boolean;
+  /** After how long the server is to end it. By default 60 to 90. */
+  seconds?: number;
   signal?: AbortSignal;
 }
 
@@ -58,7 +60,7 @@ export interface Cluster {
   /** A consistent list of at least one page. It throws unless it finished. */
   list(kind: KindInfo, options: ListOptions): AsyncIterable<Page>;
 
-  /** What happened after the version, as it arrives. It ends only when the server ends it cleanly. */
+  /** What happened after the version, as it arrives. It ends when the server ends it cleanly, or throws a `WatchCut`. */
   watch(kind: KindInfo, resourceVersion: string, options: WatchOptions): AsyncIterable<WatchEvent[]>;
 
   /** Undefined only for a NotFound that names the object. */

@@ -1,22 +1,20 @@
 import { readFile } from 'node:fs/promises';
-import http from 'node:http';
-import https from 'node:https';
-import { type SecureContext, checkServerIdentity, createSecureContext } from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
+import type http from 'node:http';
+import type https from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { codeOf, digestOf } from '#contracts';
+import { agentFor, closeIdleSockets } from './agents.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, quoted } from './errors.js';
 import { type PluginCredential, runPlugin } from './exec-plugin.js';
 import type { UserEntry } from './kubeconfig.js';
+import { oidcToken, staleAt, usesOidc } from './oidc.js';
 
 /** Token and certificate files are read again this often. */
 const REAPPLY_MS = 60_000;
 const EXPIRY_MARGIN_MS = 10_000;
 /** A server that refuses everything must not start a plugin for each call. */
 const DROP_EVERY_MS = 2000;
-/** Under the idle limits of the API server (90 s) and of common load balancers (60 s). */
-const IDLE_SOCKET_MS = 50_000;
 
 export interface Credential {
   readonly agent: http.Agent;
@@ -24,10 +22,6 @@ export interface Credential {
   /** Identifies the certificates. */
   readonly tls: string;
   readonly until: number;
-}
-
-export function closeIdleSockets(agent: http.Agent): void {
-  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
 }
 
 function impersonation(user: UserEntry): Record<string, string | string[]> {
@@ -38,15 +32,6 @@ function impersonation(user: UserEntry): Record<string, string | string[]> {
   for (const [key, values] of Object.entries(user['as-user-extra'] ?? {}))
     headers[`impersonate-extra-${encodeURIComponent(key)}`] = values;
   return headers;
-}
-
-/** For all of an agent's sockets, each of which would make its own. Bad material is left for the first call to report. */
-function contextOf(material: https.AgentOptions): SecureContext | undefined {
-  try {
-    return createSecureContext(material);
-  } catch {
-    return undefined;
-  }
 }
 
 /** One cluster's headers and keep-alive agent, cached, with one refresh at a time. */
@@ -61,6 +46,7 @@ export class Credentials {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly closed: AbortSignal,
+    private readonly idleMs: number,
   ) {
     closed.addEventListener('abort', () => this.current?.agent.destroy());
   }
@@ -91,10 +77,12 @@ export class Credentials {
       (await this.material(user['client-certificate-data'], user['client-certificate']));
     const key = this.plugin?.clientKeyData || (await this.material(user['client-key-data'], user['client-key']));
     const token = (await this.material(undefined, user.tokenFile))?.toString().trim() || user.token;
-    const borrowed = user['auth-provider'] || cluster['proxy-url'] ? await this.borrow(user) : {};
+    const idToken = usesOidc(user) && !token ? await oidcToken(this.endpoint) : undefined;
+    const borrowed = user['auth-provider'] && !usesOidc(user) ? await this.borrow(user) : {};
+    const bearer = token || this.plugin?.token || idToken;
 
     const headers = { ...(borrowed.headers as Record<string, string>), ...impersonation(this.endpoint.user) };
-    if (token || this.plugin?.token) headers.Authorization = `Bearer ${token || this.plugin?.token}`;
+    if (bearer) headers.Authorization = `Bearer ${bearer}`;
     else if (user.username)
       headers.Authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
 
@@ -102,10 +90,11 @@ export class Credentials {
     let agent = this.current?.agent;
     if (!agent || tls !== this.current?.tls) {
       if (agent) closeIdleSockets(agent);
-      agent = this.createAgent({ ca, cert, key }, borrowed.agent as http.Agent | undefined);
+      agent = await agentFor(this.endpoint, { ca, cert, key }, this.idleMs);
     }
     this.dropped = false;
-    const until = Math.max(Date.now() + DROP_EVERY_MS, Math.min(Date.now() + REAPPLY_MS, this.pluginExpiry()));
+    const expiry = idToken ? staleAt(idToken) : this.pluginExpiry();
+    const until = Math.max(Date.now() + DROP_EVERY_MS, Math.min(Date.now() + REAPPLY_MS, expiry));
     return (this.current = { agent, headers, tls, until });
   }
 
@@ -122,13 +111,13 @@ export class Credentials {
     });
   }
 
-  /** Proxy agents and auth providers come from client-node, which takes too long to load for those who need neither. */
+  /** The other auth providers come from client-node, which takes too long to load for those who need none. */
   private async borrow(user: UserEntry): Promise<https.RequestOptions> {
-    const { name, server, cluster } = this.endpoint;
+    const { name, server } = this.endpoint;
     if (!this.library) {
       this.library = new (await import('@kubernetes/client-node')).KubeConfig();
       this.library.loadFromClusterAndUser(
-        { name, server, skipTLSVerify: false, proxyUrl: cluster['proxy-url'] || undefined },
+        { name, server, skipTLSVerify: false },
         { name, authProvider: user['auth-provider'] },
       );
     }
@@ -137,30 +126,5 @@ export class Credentials {
       throw new KubeError(name, 'the auth-provider gave no credentials; log in again with kubectl');
     });
     return options;
-  }
-
-  private createAgent(material: https.AgentOptions, borrowed: http.Agent | undefined): http.Agent {
-    const { server, cluster } = this.endpoint;
-    const options: https.AgentOptions = {
-      ...material,
-      secureContext: contextOf(material),
-      keepAlive: true,
-      timeout: IDLE_SOCKET_MS,
-      ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
-      ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
-    };
-    const proxy = cluster['proxy-url'];
-    if (!proxy || !borrowed) {
-      const agent = server.startsWith('https:') ? new https.Agent(options) : new http.Agent(options);
-      // It serves one server with one identity. Its own name for a pool holds the certificates, and is built for each call.
-      return Object.assign(agent, { getName: () => 'pool' });
-    }
-    // An agent takes `keepAlive` only when it is made, so make another of the class that client-node chose.
-    const ProxyAgent = borrowed.constructor as new (...parameters: unknown[]) => http.Agent;
-    if (!proxy.startsWith('socks')) return new ProxyAgent({ ...options, proxy });
-    // The SOCKS agent would apply the idle limit to a quiet watch, and verify an IP address as "localhost".
-    const host = options.servername ?? urlToHttpOptions(new URL(server)).hostname ?? '';
-    const verify: typeof checkServerIdentity = (_, certificate) => checkServerIdentity(host, certificate);
-    return new ProxyAgent(proxy, { ...options, timeout: undefined, checkServerIdentity: verify });
   }
 }

@@ -21,6 +21,18 @@ export class KubeError extends UserError {
   }
 }
 
+/** A watch whose connection broke after it had begun. All that it gave holds, so another can go on from there. */
+export class WatchCut extends KubeError {
+  /** `isSilent`: the connection stayed open and carried nothing, so it may have broken long ago. */
+  constructor(
+    cluster: string,
+    cause: string,
+    readonly isSilent: boolean,
+  ) {
+    super(cluster, `${cause}; check the server, and any load balancer or proxy on the way`);
+  }
+}
+
 /** The parts of a Kubernetes Status that are read here. The server may have sent anything. */
 export interface Status {
   kind?: unknown;
@@ -60,6 +72,11 @@ export const nonsense = (cluster: string, what: string, fault: string): KubeErro
 export function unreachable(cluster: string, server: string, error: unknown): KubeError {
   const code = codeOf(error);
   const cause = oneLine(code ?? messageOf(error));
+  if (/^(UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|(DEPTH_ZERO_)?SELF_SIGNED)/.test(code ?? ''))
+    return new KubeError(
+      cluster,
+      `TLS with ${server} failed (${cause}); give its authority as certificate-authority in the kubeconfig, or, where that has none, in the system's trust store or SSL_CERT_FILE`,
+    );
   return new KubeError(
     cluster,
     /CERT|TLS|SSL|SIGNATURE|EPROTO/.test(code ?? '')

@@ -6,6 +6,7 @@ import { type Reply, readReply } from './reply.js';
 export interface Timeouts {
   /** For a connection, TLS included. */
   readonly connect: number;
+  /** Under API Priority and Fairness, a busy server queues a request for up to 15 s. */
   readonly read: number;
   /** A page of a large kind is slow to start. */
   readonly list: number;
@@ -13,9 +14,18 @@ export interface Timeouts {
   readonly write: number;
   /** Past the time at which the server should have ended a watch. */
   readonly watchGrace: number;
+  /** A load balancer may drop an idle connection without a word. This is under their limits, and over a watcher's pauses. */
+  readonly idle: number;
 }
 
-export const TIMEOUTS: Timeouts = { connect: 8000, read: 10_000, list: 60_000, write: 35_000, watchGrace: 10_000 };
+export const TIMEOUTS: Timeouts = {
+  connect: 8000,
+  read: 20_000,
+  list: 60_000,
+  write: 35_000,
+  watchGrace: 10_000,
+  idle: 12_000,
+};
 
 export interface Sending {
   readonly body?: string;

@@ -5,6 +5,7 @@ import { type Cluster, Clusters } from './cluster.js';
 import { HttpCluster } from './http-cluster.js';
 import { type KubeconfigFiles, readKubeconfigFiles } from './kubeconfig-files.js';
 import { type Choice, type ClusterFlags, endpointsIn, findEndpoints, kubeconfigPaths } from './load.js';
+import { withoutOidcTokens } from './oidc.js';
 
 const POLL_MS = 2000;
 
@@ -29,7 +30,8 @@ class Membership {
     );
     this.members = new Map(broken);
     for (const { file, ...endpoint } of endpoints) {
-      const [known, digest] = [before.get(endpoint.name), digestOf({ ...endpoint, env: undefined })];
+      const known = before.get(endpoint.name);
+      const digest = digestOf({ ...endpoint, user: withoutOidcTokens(endpoint.user), env: undefined });
       this.members.set(endpoint.name, {
         cluster: known?.digest === digest ? known.cluster : new HttpCluster(endpoint),
         digest,

@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { PassThrough, pipeline } from 'node:stream';
-import type { Catalogue, KindInfo, KubeObject } from '#contracts';
+import { type Catalogue, type KindInfo, type KubeObject, codeOf } from '#contracts';
 import type { Cluster, DeleteOptions, ListOptions, Page, Preconditions, WatchEvent, WatchOptions } from './cluster.js';
 import { Discovery } from './discovery.js';
 import type { Endpoint } from './endpoint.js';
-import { KubeError, nonsense, oneLine, refusal } from './errors.js';
+import { KubeError, WatchCut, nonsense, oneLine, refusal } from './errors.js';
 import { TIMEOUTS, type Timeouts, WITHHELD } from './exchange.js';
 import { Paths } from './paths.js';
 import { type Reply, isObject, isRecord, statusIn, typedAs } from './reply.js';
@@ -14,6 +14,8 @@ import { watchEvents } from './watch-events.js';
 
 const PAGE_SIZE = { metadata: 2000, full: 500 };
 const WATCH_SECONDS = { least: 60, most: 90 };
+/** TCP's probes keep a quiet watch in the tables of firewalls and NAT gateways. */
+const KEEP_ALIVE_MS = 15_000;
 /** How far a watch is read ahead of its consumer. A slow consumer then gets larger batches. */
 const READ_AHEAD_BYTES = 256 * 1024;
 
@@ -110,7 +112,7 @@ export class HttpCluster implements Cluster {
     // These two mean "from wherever you like", which could skip a deletion.
     if (resourceVersion === '' || resourceVersion === '0')
       throw nonsense(this.name, what, 'its list gave no resourceVersion to start from');
-    const seconds = randomInt(WATCH_SECONDS.least, WATCH_SECONDS.most + 1);
+    const seconds = options.seconds ?? randomInt(WATCH_SECONDS.least, WATCH_SECONDS.most + 1);
     const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
     const path = `${this.#paths.collection(kind)}?${new URLSearchParams(query).toString()}`;
     const { signal } = options;
@@ -203,13 +205,15 @@ export class HttpCluster implements Cluster {
   private async *chunksOf(response: IncomingMessage, ms: number, signal?: AbortSignal): AsyncGenerator<Buffer> {
     const buffer = new PassThrough({ highWaterMark: READ_AHEAD_BYTES });
     pipeline(response, buffer, () => undefined);
+    response.socket.setKeepAlive(true, KEEP_ALIVE_MS);
     const deadline = setTimeout(() => {
-      if (!response.complete) buffer.destroy(new Error('a watch went silent'));
+      if (!response.complete) buffer.destroy(new WatchCut(this.name, 'a watch went silent', true));
     }, ms + this.#transport.timeouts.watchGrace);
     try {
       yield* buffer as AsyncIterable<Buffer>;
     } catch (error) {
-      throw this.#transport.explain(error, signal);
+      this.#transport.throwIfEnded(signal);
+      throw error instanceof WatchCut ? error : new WatchCut(this.name, `a watch was cut (${codeOf(error)})`, false);
     } finally {
       clearTimeout(deadline);
       buffer.destroy();

@@ -1,4 +1,4 @@
 export * from './cluster.js';
-export { KubeError } from './errors.js';
+export { KubeError, WatchCut } from './errors.js';
 export { type ClusterFlags, loadClusters } from './load.js';
 export * from './follow.js';

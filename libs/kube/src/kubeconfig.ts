@@ -47,7 +47,14 @@ const userEntry = z.object({
   exec: execEntry.nullish(),
   'auth-provider': z.object({ name: z.string(), config: z.record(z.string(), z.unknown()).nullish() }).nullish(),
 });
-export type UserEntry = z.infer<typeof userEntry>;
+
+/** Where a user is written down. */
+export interface UserOrigin {
+  readonly file: string;
+  readonly name: string;
+}
+/** Only a user with an auth provider has an `origin`, since its tokens are saved there. */
+export type UserEntry = z.infer<typeof userEntry> & { readonly origin?: UserOrigin };
 
 const contextEntry = z.object({ cluster: text, user: text, namespace: text });
 
@@ -101,6 +108,7 @@ function merge(into: Kubeconfig, file: string, content: Buffer): void {
       'client-certificate': absolute(user?.['client-certificate']),
       'client-key': absolute(user?.['client-key']),
       tokenFile: absolute(user?.tokenFile),
+      ...(user?.['auth-provider'] && name && { origin: { file: resolve(file), name } }),
     });
   }
 }

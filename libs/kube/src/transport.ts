@@ -4,7 +4,8 @@ import { urlToHttpOptions } from 'node:url';
 import pLimit from 'p-limit';
 import { codeOf } from '#contracts';
 import { sleep } from '#runtime';
-import { type Credential, Credentials, closeIdleSockets } from './credentials.js';
+import { closeIdleSockets } from './agents.js';
+import { type Credential, Credentials } from './credentials.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, unreachable } from './errors.js';
 import { type Answer, Interruption, type Timeouts, WITHHELD, exchange } from './exchange.js';
@@ -48,7 +49,7 @@ export class Transport {
     readonly timeouts: Timeouts,
   ) {
     setMaxListeners(0, this.closing.signal);
-    this.credentials = new Credentials(endpoint, this.closing.signal);
+    this.credentials = new Credentials(endpoint, this.closing.signal, timeouts.idle);
     const url = new URL(endpoint.server);
     const { protocol, hostname, port } = urlToHttpOptions(url);
     this.target = { protocol, hostname, port };
@@ -70,7 +71,7 @@ export class Transport {
   }
 
   /** Explains a broken connection, unless the caller or `close` broke it. */
-  explain(error: unknown, signal?: AbortSignal): KubeError {
+  private explain(error: unknown, signal?: AbortSignal): KubeError {
     this.throwIfEnded(signal);
     return unreachable(this.endpoint.name, this.endpoint.server, error);
   }
@@ -79,7 +80,8 @@ export class Transport {
     this.closing.abort(new KubeError(this.endpoint.name, 'the connection was closed, as Gleaner is stopping'));
   }
 
-  private throwIfEnded(signal?: AbortSignal): void {
+  /** Throws if the caller or `close` has ended the call. */
+  throwIfEnded(signal?: AbortSignal): void {
     signal?.throwIfAborted();
     this.closing.signal.throwIfAborted();
   }

@@ -208,6 +208,28 @@ describe('calls', () => {
   });
 });
 
+test('a request that the server queues for 15 seconds is waited for', async () => {
+  let arrived;
+  const { cluster } = await fakeCluster((call) => arrived(call));
+  const calls = [
+    [() => cluster.get(CONFIG_MAP, 'ns', 'a', METADATA), object('a')],
+    [() => collect(cluster.watch(CONFIG_MAP, '5', METADATA)), line('ADDED', object('a'))],
+  ];
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+  try {
+    for (const [call, answer] of calls) {
+      const [queued, result] = [new Promise((resolve) => (arrived = resolve)), call()];
+      const { reply } = await queued;
+      jest.advanceTimersByTime(16_000);
+      await new Promise((resolve) => setImmediate(resolve));
+      reply(200, answer);
+      expect(JSON.stringify(await result)).toContain('"name":"a"');
+    }
+  } finally {
+    jest.useRealTimers();
+  }
+});
+
 describe('a watch', () => {
   const watch = (cluster, into) => collect(cluster.watch(CONFIG_MAP, '5', METADATA), into);
 
@@ -240,7 +262,7 @@ describe('a watch', () => {
     const { cluster } = await fakeCluster(({ response }) =>
       response.write(line('ADDED', object('a')), () => response.destroy()),
     );
-    await expect(watch(cluster)).rejects.toThrow(/cannot reach/);
+    await expect(watch(cluster)).rejects.toMatchObject({ isSilent: false, message: expect.stringMatching(/was cut/) });
   });
 
   test('throws when the server does not end it on time', async () => {
@@ -251,7 +273,7 @@ describe('a watch', () => {
       await events.next();
       const failure = failureOf(events.next());
       jest.advanceTimersByTime(100_000);
-      expect((await failure).message).toMatch(/went silent/);
+      expect(await failure).toMatchObject({ isSilent: true, message: expect.stringMatching(/went silent/) });
     } finally {
       jest.useRealTimers();
     }

@@ -1,33 +1,49 @@
 import type { KubeObject, Snapshot } from '#contracts';
-import type { Cluster, Page, WatchEvent } from '#kube';
+import { type Cluster, type Page, WatchCut, type WatchEvent } from '#kube';
 import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
 import { sleep } from '#runtime';
+import { type Backlog, dating, isBefore } from './backlog.js';
 import type { Context } from './context.js';
 import { type Draft, Epoch } from './epoch.js';
 import { Gathering } from './gathering.js';
 import { checkedSize, pack } from './packing.js';
 import { Seen } from './seen.js';
 import { type Slots, Turn } from './slots.js';
+import type { WatchLength } from './watch-length.js';
 
 /** A fingerprint is read again when the wait for the bus and a slot was longer. */
 const FRESH_FINGERPRINT_MS = 100;
+/** A short watch ended on time if it lasted this long for each second that it asked for. */
+const WHOLE_SECOND_MS = 900;
 
 /** Ends an attempt that did not fail. */
 export class Relist extends Error {}
-
-/** An aggregated API's versions need not be numbers, and then have no order. */
-const isBefore = (a: string, b: string): boolean => /^\d+$/.test(a) && /^\d+$/.test(b) && BigInt(a) < BigInt(b);
 
 /** What the streams of one cluster share. */
 export interface Source {
   readonly cluster: Cluster;
   readonly slots: Slots;
+  /** When a reading of the cluster's kinds last failed. */
+  readonly failedAt: number;
   fingerprint(): Promise<string>;
   /** The cluster's kinds may have changed. */
   rediscover(): void;
 }
 
-/** One list and the watch that follows it, as one epoch. */
+interface Listed {
+  readonly version: string;
+  readonly fingerprint: string;
+}
+
+/** How far the watches have come. */
+interface Place {
+  version: string;
+  /** When the present watch began, or last brought something. */
+  heardAt: number;
+  backlog?: Backlog;
+}
+
+/** One list and the watches that follow it, as one epoch. */
 export class Attempt {
   readonly epoch: Epoch;
   /** Until `list.finished` is on its way. */
@@ -38,12 +54,14 @@ export class Attempt {
   private readonly ending = new AbortController();
   private readonly signal = this.ending.signal;
   private readonly seen = new Seen();
+  private readonly gathering = new Gathering();
   private progressAt = 0;
 
   constructor(
     private readonly context: Context,
     private readonly source: Source,
     private readonly need: Need,
+    private readonly length: WatchLength,
     /** The last attempt failed, and the planner knows. */
     private readonly blind: boolean,
   ) {
@@ -53,14 +71,14 @@ export class Attempt {
   /** It always ends by throwing: a `Relist`, the reason given to `end`, or what failed. */
   async run(onListed: () => void): Promise<never> {
     try {
-      const version = await this.list();
+      const listed = await this.list();
       const listedAt = performance.now();
       this.listing = false;
       const data = { count: this.listed, paths: [...this.need.reads.paths] };
       await this.publish([{ type: 'dev.gleaner.list.finished', time: this.context.now(), data }]);
       this.context.counters.lists.inc({ cluster: this.source.cluster.name });
       onListed();
-      return await this.watch(version, listedAt);
+      return await this.watch(listed, listedAt);
     } catch (error) {
       this.listing = false;
       this.end(error);
@@ -73,7 +91,7 @@ export class Attempt {
     this.ending.abort(reason);
   }
 
-  private async list(): Promise<string> {
+  private async list(): Promise<Listed> {
     const { context, source, signal } = this;
     const { kind, reads } = this.need;
     const turn = new Turn(signal);
@@ -105,7 +123,7 @@ export class Attempt {
         context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
       }
       if (version === undefined) throw new Error(`the list of ${kind.kind} ended without a page`);
-      return version;
+      return { version, fingerprint };
     } finally {
       turn.end();
     }
@@ -122,44 +140,79 @@ export class Attempt {
     for await (const { items } of this.pages(turn)) return void pack(items.map((item) => this.snapshotOf(item)));
   }
 
-  private async watch(version: string, listedAt: number): Promise<never> {
+  private async watch(listed: Listed, listedAt: number): Promise<never> {
+    const { context, source, signal, length } = this;
+    const { tuning } = context;
+    const place: Place = { version: listed.version, heardAt: listedAt };
+    this.progressAt = performance.now();
+    // Up to `watchedUntil`, all that happened has arrived.
+    for (let [watchedUntil, isInDoubt] = [listedAt, false]; ;) {
+      signal.throwIfAborted();
+      if (isInDoubt || performance.now() - watchedUntil > tuning.unwatchedMs) {
+        const version = await this.checkReached(place.version);
+        const gapMs = performance.now() - watchedUntil;
+        if (gapMs > tuning.longestHoldMs)
+          place.backlog = { since: Math.floor(place.backlog?.since ?? context.now() - gapMs), version };
+      }
+      const startedAt = (place.heardAt = performance.now());
+      const ms = length.ms(startedAt);
+      const seconds = ms && Math.max(1, Math.floor(ms / 1000));
+      const cut = await this.follow(place, seconds);
+      const endedAt = performance.now();
+      if (cut) {
+        if (!length.cut({ isSilent: cut.isSilent, quietMs: endedAt - place.heardAt }, endedAt)) throw cut;
+        context.log.debug({ cluster: source.cluster.name, kind: this.need.kind.kind, why: cut.message }, 'resuming');
+        // A cut can show late: when a machine that had died comes back and resets the connection.
+        isInDoubt = cut.isSilent || source.failedAt > place.heardAt;
+        watchedUntil = isInDoubt ? place.heardAt : endedAt;
+        if ((await source.fingerprint()) !== listed.fingerprint) throw new Relist('another cluster answers');
+      } else {
+        length.worked();
+        [watchedUntil, place.backlog] = [endedAt, undefined];
+        isInDoubt = endedAt - startedAt < (seconds ? seconds * WHOLE_SECOND_MS : tuning.wholeWatchMs);
+        await this.publish(this.progress(context.now()));
+      }
+      await sleep(Math.max(0, startedAt + tuning.watchGapMs - performance.now()), signal);
+    }
+  }
+
+  /** Publishes what one watch brings, and moves `place` on. Gives the cut, unless the server ended it. */
+  private async follow(place: Place, seconds: number | undefined): Promise<WatchCut | undefined> {
     const { context, source, signal } = this;
     const { kind, reads } = this.need;
-    const gathering = new Gathering();
-    this.progressAt = performance.now();
-    for (let [endedAt, endedEarly] = [listedAt, false]; ;) {
-      signal.throwIfAborted();
-      if (endedEarly || performance.now() - endedAt > context.tuning.unwatchedMs) await this.checkReached(version);
-      const startedAt = performance.now();
-      for await (const events of source.cluster.watch(kind, version, {
-        metadataOnly: metadataSuffices(reads),
-        signal,
-      })) {
+    const options = { metadataOnly: metadataSuffices(reads), seconds, signal };
+    try {
+      for await (const events of source.cluster.watch(kind, place.version, options)) {
         const time = context.now();
-        const drafts = events.flatMap((event) => this.draftOf(event, time) ?? []);
+        place.heardAt = performance.now();
+        this.length.worked();
+        const timeOf = dating(events, time, place.backlog);
+        const drafts = events.flatMap((event) => this.draftOf(event, timeOf(event)) ?? []);
         if (kind.kind === CRD && events.some(({ type }) => type !== 'BOOKMARK')) source.rediscover();
         const progress = events.some(({ type }) => type === 'BOOKMARK') ? this.progress(time) : [];
         await this.publish([...drafts, ...progress]);
         for (const { type } of drafts)
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
-        version = events.at(-1)?.resourceVersion ?? version;
-        const pauseMs = gathering.after(drafts.length, performance.now());
+        place.version = events.at(-1)?.resourceVersion ?? place.version;
+        if (place.backlog && isBefore(place.backlog.version, place.version)) place.backlog = undefined;
+        const pauseMs = this.gathering.after(drafts.length, performance.now());
         if (pauseMs > 0) await sleep(pauseMs, signal);
       }
-      endedAt = performance.now();
-      endedEarly = endedAt - startedAt < context.tuning.wholeWatchMs;
-      await this.publish(this.progress(context.now()));
-      await sleep(Math.max(0, startedAt + context.tuning.watchGapMs - performance.now()), signal);
+      return undefined;
+    } catch (error) {
+      if (error instanceof WatchCut) return error;
+      throw error;
     }
   }
 
-  /** A watch from a version that a restored etcd has not reached would hang in silence. */
-  private async checkReached(version: string): Promise<void> {
+  /** Gives the present version. A watch from one that a restored etcd has not reached would hang in silence. */
+  private async checkReached(version: string): Promise<string> {
     const options = { metadataOnly: true, pageSize: 1, signal: this.signal };
     for await (const { resourceVersion } of this.source.cluster.list(this.need.kind, options)) {
       if (isBefore(resourceVersion, version)) throw new Relist('the cluster has gone back in time');
-      return;
+      return resourceVersion;
     }
+    return version;
   }
 
   private draftOf(event: WatchEvent, time: number): Draft | undefined {

@@ -19,6 +19,7 @@ export interface PolicySet {
 /** One cluster's discovery, heartbeat and streams. Nothing in it waits for another cluster. */
 export class ClusterWatcher implements Source {
   readonly slots: Slots;
+  failedAt = -Infinity;
   private readonly streams: Streams;
   private readonly closing = new AbortController();
   private readonly nextDiscovery = new Alarm();
@@ -121,6 +122,7 @@ export class ClusterWatcher implements Source {
         [failures, unanswered] = [0, 0];
       } catch (error) {
         if (this.closed) return;
+        this.failedAt = performance.now();
         counters.failures.inc({ cluster: this.cluster.name });
         this.setBlind(messageOf(error));
         unanswered = error instanceof KubeError && error.status === undefined ? unanswered + 1 : 0;

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { type KubeObject, POLICY_OBJECT_LIMITS, type PolicyMessage, message, messageOf } from '#contracts';
-import { type Cluster, KubeError } from '#kube';
+import { type Cluster, KubeError, WatchCut } from '#kube';
 import { uidOf } from '#ownership';
 import { POLICY_RESOURCE } from '#policy';
 import { Bell, backoffMs, sleep } from '#runtime';
 import type { Context } from './context.js';
-import { generationOf, packPolicyObjects } from './policy-objects.js';
+import { editionOf, packPolicyObjects } from './policy-objects.js';
 
 const NO_CRD = 'the OwnershipPolicy CRD is not installed; run `gleaner policy crd | kubectl apply -f -`';
 
@@ -15,7 +15,7 @@ export class PolicyReader {
   private readonly changed = new Bell();
   private readonly from: { cluster: string; watcher: string };
   /** By UID, as last listed. */
-  private generations = new Map<string, number>();
+  private editions = new Map<string, string>();
   private watching = false;
   private problem?: string;
 
@@ -76,7 +76,7 @@ export class PolicyReader {
     }
     if ((await cluster.fingerprint()) !== reading.fingerprint)
       throw new Error('another cluster took this name while the policies were listed');
-    this.generations = new Map(objects.map((object) => [uidOf(object), generationOf(object)]));
+    this.editions = new Map(objects.map((object) => [uidOf(object), editionOf(object)]));
     await this.publish(
       message('dev.gleaner.policies.listed', context.now(), { ...reading, objects: packPolicyObjects(objects) }),
     );
@@ -87,22 +87,26 @@ export class PolicyReader {
   private async watch(version: string): Promise<void> {
     const { signal } = this.closing;
     const { now, log, tuning } = this.context;
+    const startedAt = performance.now();
     this.watching = true;
     try {
       for await (const events of this.cluster.watch(POLICY_RESOURCE, version, { metadataOnly: true, signal })) {
         const seen = events.filter((event) => event.type !== 'BOOKMARK');
         const uids = seen.filter(({ type }) => type === 'DELETED').map(({ object }) => uidOf(object));
         if (uids.length > 0) await this.publish(message('dev.gleaner.policies.deleted', now(), { ...this.from, uids }));
-        const edited = seen.some(({ object }) => this.generations.get(uidOf(object)) !== generationOf(object));
+        const edited = seen.some(({ object }) => this.editions.get(uidOf(object)) !== editionOf(object));
         if (edited || uids.length > 0) this.changed.ring();
       }
     } catch (error) {
+      // A load balancer's routine. The list that follows at once starts the next watch.
+      if (error instanceof WatchCut && performance.now() - startedAt > tuning.steadyMs) return;
       if (!signal.aborted)
         log.warn({ cluster: this.cluster.name, error: messageOf(error) }, 'the watch of the policies failed');
       await sleep(tuning.steadyMs, signal);
+    } finally {
+      this.watching = false;
+      this.changed.ring();
     }
-    this.watching = false;
-    this.changed.ring();
   }
 
   private async report(error: unknown): Promise<void> {

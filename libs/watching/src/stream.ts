@@ -6,6 +6,7 @@ import { Alarm } from './alarm.js';
 import { Attempt, Relist, type Source } from './attempt.js';
 import type { Context } from './context.js';
 import { Epoch } from './epoch.js';
+import { WatchLength } from './watch-length.js';
 
 /** What, when it changes, makes the last list useless. */
 const essenceOf = ({ kind: { version, plural, namespaced, watchable }, reads }: Need): string =>
@@ -17,6 +18,7 @@ export class Stream {
   settled = false;
   private attempt?: Attempt;
   private readonly alarm = new Alarm();
+  private readonly length: WatchLength;
   private closed = false;
   private failures = 0;
   /** The blindness that the planner was last told of, unless a list has finished since. */
@@ -27,7 +29,9 @@ export class Stream {
     private readonly context: Context,
     private readonly source: Source,
     private need: Need,
-  ) {}
+  ) {
+    this.length = new WatchLength(context.tuning);
+  }
 
   get listed(): number {
     return this.attempt?.listed ?? 0;
@@ -88,7 +92,13 @@ export class Stream {
 
   private async attemptOnce(): Promise<void> {
     const { tuning, log, counters } = this.context;
-    const attempt = (this.attempt = new Attempt(this.context, this.source, this.need, this.told !== undefined));
+    const attempt = (this.attempt = new Attempt(
+      this.context,
+      this.source,
+      this.need,
+      this.length,
+      this.told !== undefined,
+    ));
     const timers: NodeJS.Timeout[] = [];
     const cause = await attempt
       .run(() => {

@@ -17,6 +17,12 @@ export const TUNING = {
   watchGapMs: 1000,
   /** A watch asks for a minute or more. If it ends sooner than this, its server may have shut down. */
   wholeWatchMs: 55_000,
+  /** Where quiet connections are cut, watches ask for less, but for no less than this. */
+  shortestWatchMs: 3000,
+  /** After this long, watches of the usual length are tried again. */
+  shortWatchesMs: 6 * 60 * 60_000,
+  /** A stream is blind after this many watches in a row were cut with nothing gained. */
+  mostCuts: 5,
   /** While a stream has no watch for this long, its server could be restarted unseen. */
   unwatchedMs: 2000,
   /** A stream that has watched this long has recovered. */
