@@ -1,8 +1,18 @@
 import { existsSync } from 'node:fs';
-import { API_PREFIX, LARGEST_PAGE, type Page, type Restore, UsageError, UserError, messageOf } from '#contracts';
+import {
+  API_PREFIX,
+  LARGEST_PAGE,
+  type Page,
+  type Restore,
+  UsageError,
+  UserError,
+  codeOf,
+  messageOf,
+} from '#contracts';
 import type { ClusterFlags } from '#kube';
-import { sleep } from '#runtime';
-import { DataFolder } from './data-folder.js';
+import { followTlsFiles, sleep, tlsFaultOf } from '#runtime';
+import { type Announcement, DataFolder } from './data-folder.js';
+import { httpCall } from './http.js';
 import { apiToken } from './secrets.js';
 
 const REQUEST_TIMEOUT_MS = 120_000;
@@ -11,6 +21,7 @@ const LONGEST_WAIT_MS = 20_000;
 
 export interface ConnectionFlags {
   readonly server?: string;
+  readonly serverCa?: string;
   readonly dataDir?: string;
 }
 
@@ -29,38 +40,78 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-function overHttp(server: string, token: string): Transport {
+const TLS_FIXES = {
+  name: 'give GLEANER_SERVER a name that is in its certificate',
+  untrusted: 'name its authority with --server-ca (GLEANER_SERVER_CA)',
+  client: 'Gleaner asks for no client certificate, so check what stands in front of it',
+  protocol: 'if it serves plain HTTP, start GLEANER_SERVER with http://',
+};
+
+function fixFor(error: unknown, url: URL): string {
+  if (codeOf(error) === 'CERT_HAS_EXPIRED') return 'renew it';
+  const fault = tlsFaultOf(error);
+  if (fault) return TLS_FIXES[fault];
+  const hungUp = url.protocol === 'http:' && codeOf(error) === 'ECONNRESET';
+  return hungUp ? 'if it serves TLS, start GLEANER_SERVER with https://' : 'start it, or check GLEANER_SERVER';
+}
+
+/** OpenSSL's own message is a line of its source code. */
+function causeOf(error: unknown): string {
+  const { reason, cause } = error as { reason?: string; cause?: unknown };
+  return reason ?? messageOf(cause ?? error);
+}
+
+/** `trusted` is asked for each call, since a certificate may be renewed while a command runs. */
+function overHttp(
+  server: string,
+  token: string,
+  trusted?: () => Promise<string | undefined> | string | undefined,
+): Transport {
   const url = URL.canParse(server) ? new URL(server) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
-    throw new UsageError('GLEANER_SERVER (--server) is not a plain http(s) URL; write it as http://HOST:PORT');
+    throw new UsageError(
+      'GLEANER_SERVER (--server) is not a plain http(s) URL; write it as http://HOST:PORT or https://HOST:PORT',
+    );
   if (!/^[!-~]*$/.test(token))
     throw new UsageError('GLEANER_TOKEN holds a space or a character that a header cannot carry; check it');
   return {
     close: () => Promise.resolve(),
     async send(method, path, body) {
+      const ca = await trusted?.();
       try {
-        const reply = await fetch(url.origin + url.pathname.replace(/\/$/, '') + path, {
+        return await httpCall(new URL(url.origin + url.pathname.replace(/\/$/, '') + path), {
           method,
           headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
           body: body && JSON.stringify(body),
-          redirect: 'error',
+          ca,
           signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
         });
-        return { status: reply.status, text: await reply.text() };
       } catch (error) {
-        throw new UserError(
-          `cannot reach Gleaner at ${url.origin}: ${messageOf((error as Error).cause ?? error)}; start it, or check GLEANER_SERVER`,
-        );
+        throw new UserError(`cannot reach Gleaner at ${url.origin}: ${causeOf(error)}; ${fixFor(error, url)}`);
       }
     },
   };
 }
 
 /** Whoever has the lock may not yet have taken down the address of a `run` that was killed. */
-const answers = (url: string): Promise<boolean> =>
-  fetch(`${url}/healthz`, { redirect: 'error', signal: AbortSignal.timeout(LONGEST_WAIT_MS) })
-    .then(async (reply) => (await reply.text()) === 'ok\n')
-    .catch(() => false);
+async function answers({ url, certificate: ca }: Announcement): Promise<boolean> {
+  try {
+    return (
+      (await httpCall(new URL(`${url}/healthz`), { ca, signal: AbortSignal.timeout(LONGEST_WAIT_MS) })).text === 'ok\n'
+    );
+  } catch {
+    return false;
+  }
+}
+
+function toServer(server: string, serverCa: string | undefined): Transport {
+  if (serverCa === undefined) return overHttp(server, apiToken() ?? '');
+  // Whoever names an authority does not expect the token to travel in the clear.
+  if (/^http:/i.test(server))
+    throw new UsageError('--server-ca is for TLS; start GLEANER_SERVER (--server) with https://, or drop it');
+  const read = followTlsFiles({ ca: { setting: '--server-ca', path: serverCa } });
+  return overHttp(server, apiToken() ?? '', () => read().ca);
+}
 
 async function throughFolder(folder: DataFolder): Promise<Transport> {
   if (!existsSync(folder.at('lock')) && !existsSync(folder.at('database')))
@@ -71,7 +122,8 @@ async function throughFolder(folder: DataFolder): Promise<Transport> {
     const unlock = await folder.tryLock();
     if (unlock) return (await import('./local-api.js')).openLocalApi(folder, unlock);
     const running = await folder.announcement();
-    if (running && (await answers(running.url))) return overHttp(running.url, running.token);
+    if (running && (await answers(running)))
+      return overHttp(running.url, running.token, async () => ((await folder.announcement()) ?? running).certificate);
   }
   throw new UserError(
     `the data folder ${folder.path} is locked by a Gleaner that does not answer; wait for it, or stop it`,
@@ -86,7 +138,7 @@ export class Client {
     const transport =
       flags.server === undefined
         ? await throughFolder(new DataFolder(flags.dataDir))
-        : overHttp(flags.server, apiToken() ?? '');
+        : toServer(flags.server, flags.serverCa);
     return work(new Client(transport)).finally(() => transport.close());
   }
 

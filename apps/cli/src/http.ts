@@ -1,0 +1,53 @@
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { type Socket, connect, isIP } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { connect as connectTls } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
+import { systemAuthorities, trusting } from '#runtime';
+
+export interface HttpCall {
+  readonly method?: 'GET' | 'POST';
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+  /** In PEM: the authorities to trust in place of the system's, or the server's own certificate. */
+  readonly ca?: string;
+  readonly signal: AbortSignal;
+}
+
+let system: string[] | undefined;
+
+/**
+ * A server that presents the very certificate that it was named by needs no other check. That is how a command on its
+ * machine reaches it, at an address that the certificate does not have.
+ */
+async function secured(host: string, port: number, { ca, signal }: HttpCall): Promise<Socket> {
+  const trusted = trusting(ca ?? (system ??= systemAuthorities()));
+  // Checked below, before anything is sent.
+  const socket = connectTls({ host, port, servername: isIP(host) ? '' : host, ...trusted, rejectUnauthorized: false });
+  try {
+    await once(socket, 'secureConnect', { signal });
+    if (socket.authorized || (ca && socket.getPeerX509Certificate()?.raw.equals(new X509Certificate(ca).raw)))
+      return socket;
+    const code = String(socket.authorizationError);
+    throw Object.assign(new Error(`its certificate is not accepted (${code})`), { code });
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+}
+
+/** One request on a connection of its own. Node's `fetch` cannot be told which certificates to trust. */
+export async function httpCall(url: URL, call: HttpCall): Promise<{ status: number; text: string }> {
+  const { method, headers, body, signal } = call;
+  const { hostname, path } = urlToHttpOptions(url);
+  const [host, isSecure] = [hostname ?? '', url.protocol === 'https:'];
+  const port = Number(url.port || (isSecure ? 443 : 80));
+  const socket = isSecure ? await secured(host, port, call) : connect(port, host);
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const options = { method, path, headers: { host: url.host, ...headers }, signal, createConnection: () => socket };
+    request(options, resolve).on('error', reject).end(body);
+  });
+  return { status: response.statusCode ?? 0, text: await text(response) };
+}
