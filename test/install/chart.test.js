@@ -43,6 +43,7 @@ test.each([
   ['fleet', ['executor', 'planner', 'watcher']],
   ['everything', ['executor', 'planner', 'watcher']],
   ['pair', ['executor', 'watcher']],
+  ['managed', ['executor', 'watcher']],
   ['hub', ['planner']],
 ])("%s runs %j, in Pods that are `restricted` and marked as Gleaner's", async (shape, services) => {
   const workloads = workloadsIn(installed[shape]);

@@ -28,15 +28,41 @@ describe('the chart', () => {
     expect(JSON.parse(dashboard.data['gleaner.json'])).toEqual(read('infra/monitoring/dashboard.json'));
   });
 
+  test('has the ServiceMonitor check the certificate', async () => {
+    const [endpoint] = (await render(everything)).find(({ kind }) => kind === 'ServiceMonitor').spec.endpoints;
+    expect(endpoint).toMatchObject({
+      scheme: 'https',
+      tlsConfig: { serverName: 'gleaner.default.svc', ca: { secret: { name: 'tls', key: 'ca.crt' } } },
+    });
+  });
+
+  test.each([
+    [{ token: { secret: 'kafka' } }, '"GLEANER_KAFKA_TOKEN_FILE","value":"/etc/gleaner/secrets/kafka-token"'],
+    [{ tokenCommand: 'sign --region "eu"' }, '"--kafka-token-command=sign --region \\"eu\\""'],
+    [
+      { tokenUrl: 'https://a.test', username: 'a', password: { secret: 'a' }, tokenScope: 's' },
+      '"--kafka-token-scope=s"',
+    ],
+  ])('passes the token of %j on', async (settings, passed) => {
+    const kafka = { ...SHAPES.hub.kafka, sasl: 'oauthbearer', ...settings };
+    expect(JSON.stringify(workloadsIn(await render({ ...SHAPES.hub, kafka })))).toContain(passed);
+  });
+
+  test('renders without the newer values, as `helm upgrade --reuse-values` has them', async () => {
+    const kafka = { ...SHAPES.fleet.kafka, token: null, tokenUrl: null, tokenAudience: null, saslExtensions: null };
+    const workloads = async (more) => workloadsIn(await render({ ...SHAPES.fleet, ...more }));
+    expect(await workloads({ kafka, tls: null })).toEqual(await workloads());
+  });
+
   test('gives each service only the Secrets of its job', async () => {
     const secrets = workloadsIn(await render(everything)).map(({ metadata, spec }) => {
       const sources = spec.template.spec.volumes.flatMap(({ projected }) => projected?.sources ?? []);
       return [metadata.name, [...new Set(sources.flatMap(({ secret }) => secret?.name ?? []))].sort()];
     });
     expect(Object.fromEntries(secrets)).toEqual({
-      'gleaner-watcher': ['clusters', 'kafka'],
-      'gleaner-planner': ['access', 'hook', 'kafka', 'postgres'],
-      'gleaner-executor': ['clusters', 'kafka', 'keys', 'postgres'],
+      'gleaner-watcher': ['clusters', 'kafka', 'tls'],
+      'gleaner-planner': ['access', 'hook', 'kafka', 'postgres', 'tls'],
+      'gleaner-executor': ['clusters', 'kafka', 'keys', 'postgres', 'tls'],
     });
   });
 
@@ -58,6 +84,8 @@ describe('the chart', () => {
     [{ policies: { packMode: 'Enforce' } }, /set policies.packs/],
     [{ ...pair, policies: { packs: ['helm'] } }, /belong to the planner/],
     [{ rbac: { delete: true, executorRole: 'mine' } }, /rbac.delete widens/],
+    [{ ...SHAPES.fleet, kafka: { ...SHAPES.fleet.kafka, sasl: 'oauthbearer' } }, /oauthbearer needs one of/],
+    [{ ...SHAPES.fleet, kafka: { ...SHAPES.fleet.kafka, tokenAudience: 'kafka' } }, /are for oauthbearer/],
   ])('refuses %j', async (values, message) => {
     const { status, stderr } = await tryHelm(['template', 'gleaner', CHART], values);
     expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);

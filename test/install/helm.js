@@ -22,6 +22,19 @@ export const SHAPES = {
     access: { kubernetes: { enabled: true, kubeconfig: from('login'), context: 'login' } },
     pods: { user: null },
   },
+  managed: {
+    shape: 'pair',
+    ...SERVERS,
+    clusters: { name: 'managed' },
+    kafka: {
+      ...SERVERS.kafka,
+      sasl: 'oauthbearer',
+      tokenAudience: 'kafka',
+      saslExtensions: { logicalCluster: 'lkc-1' },
+      requestTimeout: '60s',
+      sessionTimeout: '30s',
+    },
+  },
   everything: {
     shape: 'fleet',
     image: { digest: `sha256:${'0'.repeat(64)}`, pullSecrets: ['pull'] },
@@ -48,6 +61,7 @@ export const SHAPES = {
     },
     database: { ...SERVERS.database, password: from('postgres'), ca: from('postgres') },
     access: { token: from('access'), tokens: from('access'), kubernetes: { enabled: true, audience: 'gleaner' } },
+    tls: from('tls'),
     backups: { key: from('keys'), oldKeys: from('keys') },
     keep: { backups: '7d', events: '30d', audit: '400d' },
     notifications: {

@@ -1,6 +1,7 @@
 // Does a kubelet's work without a container: runs a workload's command with its arguments, variables and files.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { httpCall } from '../../apps/cli/src/http.js';
 import { GLEANER, succeed } from '../e2e/command.js';
 import { observer } from '../e2e/observer.js';
 import * as lab from '../lab/index.js';
@@ -62,10 +63,12 @@ export async function startPod(cluster, { metadata: { namespace }, spec: workloa
 
   const [node, main] = GLEANER;
   const child = lab.startProcess(node, [main, ...container.args.map(mapped)], { env, cwd: root });
-  const get = (path, headers) => fetch(`http://${address}${path}`, { headers, signal: AbortSignal.timeout(30_000) });
-  const answers = async (path) => (await get(path)).ok;
+  const certificate = container.args.find((arg) => arg.startsWith('--tls-cert-file='))?.split('=')[1];
+  const ca = certificate && readFileSync(mapped(certificate), 'utf8');
+  const get = ({ scheme, path }, headers) =>
+    httpCall(new URL(`${scheme}://${address}${path}`), { headers, ca, signal: AbortSignal.timeout(30_000) });
   for (const probe of ['startupProbe', 'readinessProbe', 'livenessProbe'])
-    await child.ready(() => answers(container[probe].httpGet.path));
+    await child.ready(() => get(container[probe].httpGet).then(({ status }) => status === 200));
   return {
     root,
     output: child.output,
@@ -75,8 +78,8 @@ export async function startPod(cluster, { metadata: { namespace }, spec: workloa
     observe: (token) =>
       observer(
         async (path) => {
-          const reply = await get(path, { authorization: `Bearer ${token}` });
-          return { status: reply.status, body: await reply.json() };
+          const reply = await get({ ...container.readinessProbe.httpGet, path }, { authorization: `Bearer ${token}` });
+          return { status: reply.status, body: JSON.parse(reply.text) };
         },
         [cluster],
       ),

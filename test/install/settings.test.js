@@ -6,6 +6,7 @@ import { connectionOptions } from '../../apps/cli/src/options.js';
 import { addServices } from '../../apps/cli/src/program/services.js';
 import { databaseSecrets, secrets } from '../../apps/cli/src/secrets.js';
 import { makeTeam, policy } from '../e2e/fixtures.js';
+import { certificateAuthority } from '../kube/certificate.js';
 import * as lab from '../lab/index.js';
 import { composeConfig } from './compose.js';
 import { openRelease, render, SHAPES, workloadsIn } from './helm.js';
@@ -35,7 +36,7 @@ describe('every container', () => {
   }
 
   test('has only flags that its command takes', () => {
-    expect(containers).toHaveLength(14);
+    expect(containers).toHaveLength(16);
     for (const [service, ...flags] of containers.map(({ args }) => args))
       expect([service, commandOf(service).parseOptions(flags)]).toEqual([service, { operands: [], unknown: [] }]);
   });
@@ -47,7 +48,7 @@ describe('every container', () => {
       return variables.filter((name) => name.startsWith('GLEANER_') && !known.includes(name));
     });
     const files = new Set(others.map((name) => name.replace(/(_FILE)?$/, '_FILE')));
-    expect(files.size).toBe(8);
+    expect(files.size).toBe(9);
     const missing = join(lab.tempDir(), 'missing');
     for (const name of files) {
       const env = jest.replaceProperty(process, 'env', { [name]: missing });
@@ -57,7 +58,7 @@ describe('every container', () => {
   });
 });
 
-test("a fleet's planner and a cluster's pair collect an orphan, and restore it", async () => {
+test("a fleet's planner and a cluster's pair, serving TLS, collect an orphan and restore it", async () => {
   const [cluster, kafka, postgres] = await Promise.all([
     lab.startCluster('edge'),
     lab.startKafka(),
@@ -67,15 +68,19 @@ test("a fleet's planner and a cluster's pair collect an orphan, and restore it",
   const servers = {
     kafka: { brokers: [kafka.address], topicPrefix: 'acme' },
     database: { urlFrom: { secret: 'postgres' } },
+    tls: { secret: 'tls' },
   };
   const releases = {
     hub: { ...SHAPES.hub, ...servers, policies: { inline: { teams: policy('teams').spec } } },
     edge: { ...SHAPES.pair, ...servers, rbac: { delete: true } },
   };
+  // As a Service's would be, it is not for the address at which a command in the Pod finds it.
+  const { cert, key } = certificateAuthority('ours').issue('gleaner', '127.0.0.9');
   const workloads = [];
   for (const [name, values] of Object.entries(releases)) {
     workloads.push(...workloadsIn(await (await openRelease(cluster, name)).apply(values)));
     await cluster.make('Secret', `${name}/postgres`, { stringData: { uri: postgres.url } });
+    await cluster.make('Secret', `${name}/tls`, { stringData: { 'tls.crt': cert, 'tls.key': key } });
   }
 
   const pods = await Promise.all(workloads.map((workload) => startPod(cluster, workload)));

@@ -47,9 +47,18 @@ kafka:
   ca: { secret: '', key: ca.crt }
   cert: { secret: '', key: tls.crt }
   key: { secret: '', key: tls.key }
-  sasl: '' # plain, scram-sha-256 or scram-sha-512
+  sasl: '' # plain, scram-sha-256, scram-sha-512 or oauthbearer
   username: ''
   password: { secret: '', key: password }
+  # For oauthbearer, one of these four gives the token.
+  token: { secret: '', key: token }
+  tokenAudience: '' # the Pod's ServiceAccount token, made for this audience
+  tokenCommand: '' # it must be in your image
+  tokenUrl: '' # username and password are then the OAuth client's id and secret
+  tokenScope: ''
+  saslExtensions: {} # such as logicalCluster and identityPoolId
+  requestTimeout: '' # 10s
+  sessionTimeout: '' # 6s
 
 database:
   url: '' # postgres://USER@HOST/DATABASE?sslmode=verify-full, without a password
@@ -66,6 +75,13 @@ access:
     # Another cluster that vouches for people, in place of this one.
     kubeconfig: { secret: '', key: kubeconfig }
     context: ''
+
+# With a Secret of the type kubernetes.io/tls, every service serves HTTPS only. A renewal needs no restart.
+tls:
+  secret: ''
+  # How the ServiceMonitor checks the certificate.
+  serverName: '' # the API's Service, as NAME.NAMESPACE.svc
+  caKey: ca.crt # the Secret's entry with the authority; '' for a public one
 
 backups:
   # By default `single` keeps a key on its volume, and the other shapes get a generated Secret.

@@ -18,6 +18,10 @@
 {{- get (dict "run" 7420 "planner" 7420 "watcher" 7421 "executor" 7422) . -}}
 {{- end -}}
 
+{{- define "gleaner.scheme" -}}
+{{- if (.Values.tls).secret }}https{{ else }}http{{ end -}}
+{{- end -}}
+
 {{/* The name label is fixed: by it Gleaner knows its own objects, and never collects them. */}}
 {{- define "gleaner.identity" -}}
 app.kubernetes.io/name: gleaner

@@ -12,6 +12,13 @@ secrets:
           items: [{ key: {{ quote $each.from.key }}, path: {{ $file }} }]
       {{- end }}
 {{- end }}
+{{- if and (ne $service "run") $v.kafka.tokenAudience }}
+kafka-account:
+  projected:
+    defaultMode: 288
+    sources:
+      - serviceAccountToken: { audience: {{ quote $v.kafka.tokenAudience }}, path: token }
+{{- end }}
 {{- if and (ne $service "planner") $v.clusters.kubeconfigSecret }}
 kubeconfigs:
   projected:
@@ -90,18 +97,18 @@ spec:
       mend, and take the API, and so `gleaner pause`, out of its Service just when it is needed.
       */}}
       startupProbe:
-        httpGet: { path: /healthz, port: http }
+        httpGet: { path: /healthz, port: http, scheme: {{ include "gleaner.scheme" $root | upper }} }
         periodSeconds: 5
         timeoutSeconds: 5
         failureThreshold: {{ div (int $v.pods.startupSeconds) 5 }}
       readinessProbe:
-        httpGet: { path: /healthz, port: http }
+        httpGet: { path: /healthz, port: http, scheme: {{ include "gleaner.scheme" $root | upper }} }
         periodSeconds: 10
         timeoutSeconds: 10
         failureThreshold: 6
       {{- /* Patient, since the embedded database answers on the thread that serves the probe. */}}
       livenessProbe:
-        httpGet: { path: /healthz, port: http }
+        httpGet: { path: /healthz, port: http, scheme: {{ include "gleaner.scheme" $root | upper }} }
         periodSeconds: 30
         timeoutSeconds: 20
         failureThreshold: 10

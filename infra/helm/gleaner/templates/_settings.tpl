@@ -7,11 +7,16 @@ A service gets only those that its job needs.
 {{- $job := include "gleaner.jobsOf" $service | fromYaml }}
 {{- $name := include "gleaner.name" $root }}
 {{- $all := dict }}
+{{- with ($v.tls).secret }}
+  {{- $_ := set $all "tls-cert" (dict "from" (dict "secret" . "key" "tls.crt") "flag" "--tls-cert-file") }}
+  {{- $_ := set $all "tls-key" (dict "from" (dict "secret" . "key" "tls.key") "flag" "--tls-key-file") }}
+{{- end }}
 {{- if ne $service "run" }}
   {{- $_ := set $all "kafka-ca" (dict "from" $v.kafka.ca "flag" "--kafka-ca") }}
   {{- $_ := set $all "kafka-cert" (dict "from" $v.kafka.cert "flag" "--kafka-cert") }}
   {{- $_ := set $all "kafka-key" (dict "from" $v.kafka.key "flag" "--kafka-key") }}
   {{- $_ := set $all "kafka-password" (dict "from" $v.kafka.password "variable" "GLEANER_KAFKA_PASSWORD_FILE") }}
+  {{- $_ := set $all "kafka-token" (dict "from" (default dict $v.kafka.token) "variable" "GLEANER_KAFKA_TOKEN_FILE") }}
 {{- end }}
 {{- if ne $service "watcher" }}
   {{- $_ := set $all "database-url" (dict "from" $v.database.urlFrom "variable" "GLEANER_DATABASE_URL_FILE") }}
@@ -55,6 +60,14 @@ A service gets only those that its job needs.
   {{- include "gleaner.flag" (list "--topic-prefix" .topicPrefix) }}
   {{- include "gleaner.flag" (list "--kafka-sasl" .sasl) }}
   {{- include "gleaner.flag" (list "--kafka-username" .username) }}
+  {{- include "gleaner.flag" (list "--kafka-token-command" .tokenCommand) }}
+  {{- include "gleaner.flag" (list "--kafka-token-url" .tokenUrl) }}
+  {{- include "gleaner.flag" (list "--kafka-token-scope" .tokenScope) }}
+  {{- range $name, $value := .saslExtensions }}
+    {{- include "gleaner.flag" (list "--kafka-sasl-extension" (print $name "=" $value)) }}
+  {{- end }}
+  {{- include "gleaner.flag" (list "--kafka-request-timeout" .requestTimeout) }}
+  {{- include "gleaner.flag" (list "--kafka-session-timeout" .sessionTimeout) }}
   {{- if or .tls .ca.secret .cert.secret }}
 - --kafka-tls
   {{- end }}
@@ -109,12 +122,18 @@ A service gets only those that its job needs.
 
 {{/* GLEANER_DATA_DIR and GLEANER_SERVER also serve a `kubectl exec ... -- gleaner status`. */}}
 {{- define "gleaner.envOf" -}}
-{{- $service := last . -}}
+{{- $service := last . }}{{ $v := (first .).Values -}}
 - { name: HOME, value: /tmp }
 {{- if eq $service "run" }}
 - { name: GLEANER_DATA_DIR, value: /data/gleaner }
 {{- else if eq $service "planner" }}
-- { name: GLEANER_SERVER, value: 'http://127.0.0.1:{{ include "gleaner.portOf" $service }}' }
+- { name: GLEANER_SERVER, value: '{{ include "gleaner.scheme" (first .) }}://127.0.0.1:{{ include "gleaner.portOf" $service }}' }
+  {{- if ($v.tls).secret }}
+- { name: GLEANER_SERVER_CA, value: /etc/gleaner/secrets/tls-cert }
+  {{- end }}
+{{- end }}
+{{- if and (ne $service "run") $v.kafka.tokenAudience }}
+- { name: GLEANER_KAFKA_TOKEN_FILE, value: /etc/gleaner/kafka-account/token }
 {{- end }}
 {{- range $file, $each := include "gleaner.secretsOf" . | fromYaml }}{{ with $each.variable }}
 - { name: {{ . }}, value: /etc/gleaner/secrets/{{ $file }} }

@@ -3,6 +3,8 @@
 {{- $services := include "gleaner.services" . | fromYamlArray }}
 {{- $webhook := $v.notifications.webhook }}
 {{- $identities := $v.access.kubernetes }}
+{{- $oauth := eq $v.kafka.sasl "oauthbearer" }}
+{{- $tokens := compact (list ($v.kafka.token).secret $v.kafka.tokenAudience $v.kafka.tokenCommand $v.kafka.tokenUrl) }}
 {{- $faults := dict
   "the shape single uses no Kafka; set shape to fleet or pair, or remove kafka.brokers"
     (and (eq $v.shape "single") $v.kafka.brokers)
@@ -21,7 +23,15 @@
   "database.password and database.ca need a server; set database.url"
     (and (or $v.database.password.secret $v.database.ca.secret) (not $v.database.url) (not $v.database.urlFrom.secret))
   "SASL needs all of kafka.sasl, kafka.username and kafka.password.secret; set the rest"
-    (has (len (compact (list $v.kafka.sasl $v.kafka.username $v.kafka.password.secret))) (list 1 2))
+    (and (not $oauth) (has (len (compact (list $v.kafka.sasl $v.kafka.username $v.kafka.password.secret))) (list 1 2)))
+  "oauthbearer needs one of kafka.token.secret, tokenAudience, tokenCommand and tokenUrl; set just one"
+    (and $oauth (ne (len $tokens) 1))
+  "Kafka's token settings and saslExtensions are for oauthbearer; set kafka.sasl to it"
+    (and (not $oauth) (or $tokens $v.kafka.tokenScope $v.kafka.saslExtensions))
+  "with oauthbearer, kafka.tokenUrl, username and password.secret go together; set all three, or none and no tokenScope"
+    (and $oauth (or (has (len (compact (list $v.kafka.tokenUrl $v.kafka.username $v.kafka.password.secret))) (list 1 2)) (and $v.kafka.tokenScope (not $v.kafka.tokenUrl))))
+  "tls.serverName is for a certificate; set tls.secret"
+    (and ($v.tls).serverName (not ($v.tls).secret))
   "a client certificate needs both kafka.cert.secret and kafka.key.secret; set the other"
     (ne (empty $v.kafka.cert.secret) (empty $v.kafka.key.secret))
   "a pair's cluster needs a name of its own in the fleet; set clusters.name"

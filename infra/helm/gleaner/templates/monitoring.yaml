@@ -9,7 +9,18 @@ spec:
     matchLabels: {{- include "gleaner.identity" $ | nindent 6 }}
   endpoints:
     {{- /* A metric's `cluster` is the one it speaks of, and must not give way to a target's label. */}}
-    - { port: http, path: /metrics, interval: {{ quote .interval }}, honorLabels: true }
+    - port: http
+      path: /metrics
+      interval: {{ quote .interval }}
+      honorLabels: true
+      {{- if ($.Values.tls).secret }}{{ with $.Values.tls }}
+      scheme: https
+      tlsConfig:
+        serverName: {{ default (printf "%s.%s.svc" $name $.Release.Namespace) .serverName | quote }}
+        {{- if .caKey }}
+        ca: { secret: { name: {{ quote .secret }}, key: {{ quote .caKey }} } }
+        {{- end }}
+      {{- end }}{{ end }}
 {{- end }}{{ end }}
 
 {{- with .Values.monitoring.prometheusRule }}{{ if .enabled }}

@@ -57,12 +57,12 @@ metadata: {{- include "gleaner.metadata" (list $ (include "gleaner.serviceOf" $i
   {{- end }}
 spec:
   type: {{ $.Values.service.type }}
-  ports: [{ name: http, port: {{ int $.Values.service.port }}, targetPort: http }]
+  ports: [{ name: http, port: {{ int $.Values.service.port }}, targetPort: http{{ if ($.Values.tls).secret }}, appProtocol: https{{ end }} }]
 {{- else }}
 spec:
   {{- /* Only for finding the metrics. */}}
   clusterIP: None
-  ports: [{ name: http, port: {{ include "gleaner.portOf" $service }}, targetPort: http }]
+  ports: [{ name: http, port: {{ include "gleaner.portOf" $service }}, targetPort: http{{ if ($.Values.tls).secret }}, appProtocol: https{{ end }} }]
 {{- end }}
   selector: {{- include "gleaner.selectorOf" $it | nindent 4 }}
 {{- if gt (int $own.replicas) 1 }}
