@@ -4,8 +4,8 @@ export const MUTANTS = {
   /** The executor believes the plan, whatever the live reads say. */
   'live-proof': {
     file: 'libs/execution/src/prover.js',
-    find: 'prove(withRecordedReleases(live, recorded.get(live.fact) ?? live), targets[i].plan)',
-    put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, contents: [] })",
+    find: 'prove(withRecordedReleases(judgement, recorded.get(judgement.fact) ?? judgement), warrantOf(targets[i]))',
+    put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, takes: [] })",
   },
   /** A delete is sent however long it has waited since its proof. */
   'proof-age': {

@@ -16,7 +16,7 @@ export const VERDICT_LABELS: Record<Verdict, Label> = {
 
 export const APPROVAL_WORDS: Record<ApprovalReason, string> = {
   OwnerKindMissing: "The owner's kind is not served, so nothing proves that the owner is gone",
-  DataLoss: 'It deletes a volume or a claim, whose data no backup holds',
+  DataLoss: 'It deletes a volume, a claim or a snapshot, whose data no backup holds',
   KeepsReturning: 'Something keeps re-creating what is deleted',
   LossUnseen: "The owner's deletion was not seen, and it may have meant to leave these behind",
   Stray: 'These are strays: they may be restored objects or look-alikes, or their owner may be on its way',
@@ -76,6 +76,7 @@ export const ACTION_WORDS: Record<AuditRecord['action'], string> = {
   Mark: 'Mark',
   Approve: 'Approve',
   Reject: 'Reject',
+  Revoke: 'Revoke approval',
   Pause: 'Pause',
   Resume: 'Resume',
   PolicyChange: 'Policy change',

@@ -39,7 +39,7 @@ export class QueriesController {
 
   @Get('plans')
   plans(@Query() query: unknown): Promise<Page<Plan>> {
-    return this.database.read((sql) => listPlans(sql, valid(planFilter, query)));
+    return this.database.snapshot((sql) => listPlans(sql, valid(planFilter, query)));
   }
 
   @Get('audit')

@@ -3,6 +3,7 @@ import {
   API_PREFIX,
   type FindingCounts,
   type FindingGroups,
+  type KnockOn,
   type PlanDetail,
   type PlanItems,
   type PlanSummaries,
@@ -13,7 +14,15 @@ import {
   text,
   valid,
 } from '#contracts';
-import { Database, countFindings, groupFindings, listPlanItems, readPlanDetail, summarizePlans } from '#store';
+import {
+  Database,
+  countFindings,
+  groupFindings,
+  listPlanItems,
+  readKnockOn,
+  readPlanDetail,
+  summarizePlans,
+} from '#store';
 
 const planId = (id: string): string => valid(text, id, () => 'id');
 
@@ -41,6 +50,11 @@ export class SummariesController {
   @Get('plans/:id')
   plan(@Param('id') id: string): Promise<PlanDetail> {
     return this.database.snapshot((sql) => readPlanDetail(sql, planId(id)));
+  }
+
+  @Get('plans/:id/knock-on')
+  knockOn(@Param('id') id: string): Promise<KnockOn> {
+    return this.database.snapshot((sql) => readKnockOn(sql, planId(id)));
   }
 
   @Get('plans/:id/items')

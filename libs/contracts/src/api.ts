@@ -24,10 +24,33 @@ export const plannedObject = objectRef.extend({
   state: z.enum(ITEM_STATES),
   /** Why it was refused, or why the last attempt failed. */
   message: z.string().optional(),
+  /** After a failure, the earliest time of the next attempt. */
+  retryAt: z.string().optional(),
   /** The finalizers that still hold it after its deletion was accepted. */
   stuckOn: z.array(z.string()).optional(),
 });
 export type PlannedObject = z.infer<typeof plannedObject>;
+
+export const planContent = objectRef.extend({
+  takenWith: objectRef.describe("The plan's object with which Kubernetes deletes it"),
+  data: z.boolean().describe('It is a claim, a volume or a snapshot'),
+  regenerated: z
+    .boolean()
+    .describe('Kubernetes or a controller replaces such objects, so a new one needs no new approval'),
+});
+export type PlanContent = z.infer<typeof planContent>;
+
+export const knockOn = z.object({
+  complete: z.boolean().describe('False when the forecast reached its limit, so that more may follow'),
+  items: z.array(
+    objectRef.extend({
+      policy: z.string().optional().describe('The policy that would delete it. Absent if Kubernetes takes it along'),
+      message: z.string().optional(),
+      needs: z.array(z.enum(APPROVAL_REASONS)).describe('Why its own plan would wait for a person'),
+    }),
+  ),
+});
+export type KnockOn = z.infer<typeof knockOn>;
 
 export const plan = z.object({
   id: z.string(),
@@ -41,6 +64,11 @@ export const plan = z.object({
   owner: ownerRef,
   /** In the order of deletion. */
   objects: z.array(plannedObject),
+  contents: z.array(planContent).optional().describe('With the filter `plan`: what its objects take along'),
+  knockOn: knockOn
+    .optional()
+    .describe('With the filter `plan`: what policies would then delete, as its objects are owners'),
+  revision: z.int().describe('It rises whenever the plan comes to take more along'),
   /** What it counts against the budget: its objects and their contents. */
   deletions: z.int(),
   paused: z.boolean(),
@@ -61,6 +89,7 @@ export const AUDIT_ACTIONS = [
   'Mark',
   'Approve',
   'Reject',
+  'Revoke',
   'Pause',
   'Resume',
   'PolicyChange',
@@ -92,6 +121,7 @@ export const auditEntry = z.object({
   proof: z.object({ readAt: z.string(), resourceVersion: z.string() }).optional(),
   /** Of a `Pause` or `Resume`. */
   pause: pauseRef.optional(),
+  takenWith: objectRef.optional().describe('Of an object that Kubernetes took along: the one that Gleaner deleted'),
   /** Of a `Prune`: the last record that it removed. */
   pruned: z.object({ id: z.int(), hash: z.string() }).optional(),
 });
@@ -204,7 +234,18 @@ export const status = z.object({
   plans: z.record(z.string(), z.int()),
   pauses: z.array(pause),
   /** Messages not yet taken in, as of the last batch; changed keys whose readers are not queued yet; and objects not yet judged. */
-  lag: z.object({ messages: z.int(), keys: z.int(), objects: z.int() }),
+  lag: z.object({
+    messages: z.int(),
+    keys: z.int(),
+    objects: z.int(),
+    cascades: z.int().describe('Plans, and deletions of the last seconds, whose cascade the executor has yet to read'),
+  }),
+  failures: z
+    .array(z.object({ cluster: z.string(), policy: z.string(), objects: z.int(), message: z.string() }))
+    .describe('Why objects of open plans cannot be deleted, such as a missing right. The twenty commonest causes'),
+  failedPutBacks: z
+    .array(objectRef.extend({ plan: z.string(), message: z.string() }))
+    .describe('Objects whose owner returned as they were deleted, and that a person must restore. The last twenty'),
   unreadableMessages: z.int(),
 });
 export type Status = z.infer<typeof status>;

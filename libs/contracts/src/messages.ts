@@ -88,6 +88,8 @@ export const MESSAGES = {
   [TOPICS.events]: z.discriminatedUnion('type', [...streamMessages, ...clusterMessages, ...policyMessages]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
+    /** The executor reads what the plan's objects would take along, and deletes nothing. */
+    cloudEvent('dev.gleaner.command.inspect', { cluster: identifier, plan: identifier }),
     cloudEvent('dev.gleaner.command.restore', { cluster: identifier, restore: identifier }),
     /** The executor works out the marks itself, from live reads. */
     cloudEvent('dev.gleaner.command.mark', { cluster: identifier, uids: z.array(identifier) }),

@@ -1,19 +1,34 @@
 import type { Plan, PlannedObject } from './api.js';
 import type { Pause } from './pauses.js';
+import type { RestoredObject } from './restores.js';
 
-export const PLAN_OCCASIONS = ['plan.waiting', 'plan.needs-approval', 'plan.failing', 'plan.finished'] as const;
+export const PLAN_OCCASIONS = [
+  'plan.waiting',
+  'plan.needs-approval',
+  'plan.failing',
+  'plan.finished',
+  'plan.put-back',
+] as const;
 export type PlanOccasion = (typeof PLAN_OCCASIONS)[number];
 export type ClusterOccasion = 'cluster.blind' | 'cluster.seeing';
 export type Occasion = PlanOccasion | ClusterOccasion;
 
 /** A plan as it stood on an occasion. Its size does not grow with the plan's. */
-export interface NoticedPlan extends Omit<Plan, 'objects' | 'reason' | 'paused'> {
+export interface NoticedPlan extends Omit<Plan, 'objects' | 'contents' | 'knockOn' | 'revision' | 'reason' | 'paused'> {
   /** The pauses that hold it. A notice that was stored before pauses had ids has only their scopes. */
   readonly pauses: readonly Partial<Pause>[];
   /** `stuck` are among the deleted, and `failing` among the pending. */
   readonly counts: Readonly<Record<'pending' | 'failing' | 'deleted' | 'alreadyGone' | 'refused' | 'stuck', number>>;
   /** A few, with those that need a look first. */
   readonly objects: readonly PlannedObject[];
+}
+
+/** What became of a plan's objects whose owner returned while they were being deleted. */
+export interface NoticedPutBack {
+  /** `back` has those that exist again, whoever made them. */
+  readonly counts: Readonly<Record<'back' | 'pending' | 'failed', number>>;
+  /** A few, the failed ones first. */
+  readonly objects: readonly RestoredObject[];
 }
 
 export interface NoticedCluster {
@@ -34,7 +49,7 @@ export interface NoticeSummary {
 }
 
 export type Notice =
-  | { readonly occasion: PlanOccasion; readonly plan: NoticedPlan }
+  | { readonly occasion: PlanOccasion; readonly plan: NoticedPlan; readonly putBack?: NoticedPutBack }
   | { readonly occasion: ClusterOccasion; readonly cluster: NoticedCluster }
   | { readonly occasion: 'summary'; readonly summary: NoticeSummary };
 

@@ -1,6 +1,6 @@
 // Findings and plans in answers whose size does not grow with the fleet.
 import { z } from 'zod';
-import { plan, plannedObject } from './api.js';
+import { plan, planContent, plannedObject } from './api.js';
 import { pageParameters } from './filters.js';
 import { APPROVAL_REASONS, VERDICTS, finding, ownerRef } from './findings.js';
 
@@ -31,7 +31,7 @@ export const findingGroups = z.object({
 });
 export type FindingGroups = z.infer<typeof findingGroups>;
 
-export const planSummary = plan.omit({ objects: true }).extend({
+export const planSummary = plan.omit({ objects: true, contents: true, knockOn: true }).extend({
   counts: tally.describe('How many of its objects are in each state'),
 });
 export type PlanSummary = z.infer<typeof planSummary>;
@@ -60,8 +60,9 @@ export const planDetail = planSummary.extend({
   kept: sampled(finding, "The owner's other dependents under this policy and in this cluster that are Kept or Unknown"),
   dataLoss: sampled(
     planItem,
-    'Its volumes, claims, and Namespaces that hold one, whether or not the policy allows that',
+    'Its volumes, claims and snapshots, and the objects that take one along, whether or not the policy allows that',
   ),
+  contents: sampled(planContent, 'What its objects take along: data first, and what is regenerated last'),
   restorable: z.int().describe('How many of the objects that it deleted still have a backup'),
 });
 export type PlanDetail = z.infer<typeof planDetail>;

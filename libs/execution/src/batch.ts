@@ -1,16 +1,20 @@
+import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '#contracts';
-import type { Clusters } from '#kube';
-import { type Policy, type Proof, isBlind, uidOf } from '#ownership';
+import { type Clusters, KubeError } from '#kube';
+import { type Policy, type Proof, isBlind, isDataKind, propagationOf, uidOf, unrecorded } from '#ownership';
 import { type Database, readIntents, readStanding } from '#store';
 import { readInBulk } from './bulk-read.js';
+import { CascadeBackup, type Listed, withVersions } from './cascade-backup.js';
 import type { Ledger, Result } from './ledger.js';
-import { LiveSource, type Reached } from './live-source.js';
+import { LiveSource, type Reached, type ReadListener } from './live-source.js';
 import { Prover } from './prover.js';
 import { type ReadTarget, type Target, intentFor, readTarget, resultOf } from './targets.js';
 import type { Vault } from './vault.js';
 
 const MOST_CONFLICTS = 3;
+/** The first backs everything up, and the second what came or changed meanwhile. The third is for a proof that has only now come through. */
+const MOST_BACKUP_ROUNDS = 3;
 
 export interface Means {
   readonly clusters: Clusters;
@@ -29,9 +33,18 @@ export interface Ahead {
 
 const isRead = (each: ReadTarget | Result): each is ReadTarget => 'raw' in each;
 
-/** Takes one batch of targets in one cluster through read, intent, proof and delete. */
+/** `Changed`: it must be read again. `Late`: the proof grew old before the delete had its turn. `Stopped`: its plan no longer stands. */
+type Step = Result | 'Changed' | 'Late' | 'Stopped';
+
+/** Takes one batch of targets in one cluster through read, intent, proof, delete and a last look at the owners. */
 export class Batch {
-  private readonly results: Result[] = [];
+  private readonly sender = randomBytes(6).toString('hex');
+  /** By UID. */
+  private readonly results = new Map<string, Result>();
+  /** The UIDs for which this batch holds an intent, and has surely deleted nothing. */
+  private readonly unsent = new Set<string>();
+  private readonly deleted = new Map<Prover, ReadTarget[]>();
+  private readonly late = new Set<string>();
 
   /** It deletes nothing until the one `ahead` is through. */
   constructor(
@@ -47,22 +60,45 @@ export class Batch {
     return { targets, deleted: Promise.allSettled([this.ahead?.deleted, attempts]), settled: this.settle(attempts) };
   }
 
+  /** What has happened is recorded even if the batch then broke off. */
   private async settle(attempts: Promise<void>): Promise<Result[]> {
-    await attempts;
+    await Promise.allSettled([attempts]);
     // The embedded database has one connection, and the next batch's last check should have it first.
     await setImmediate();
-    return this.means.ledger.settle(this.cluster, this.results);
+    // If this fails, the intents say that it is still to be done.
+    await Promise.allSettled([...this.deleted].map(([prover, targets]) => this.recheck(prover, targets)));
+    const news = await this.means.ledger.settle(this.cluster, [...this.results.values()], {
+      sender: this.sender,
+      uids: [...this.unsent],
+    });
+    await attempts;
+    return news;
+  }
+
+  private async recheck(prover: Prover, targets: readonly ReadTarget[]): Promise<void> {
+    for (const [i, owned] of (await prover.recheck(targets)).entries()) {
+      const result = this.results.get(uidOf((targets[i] as ReadTarget).raw));
+      if (result && !(owned && isBlind(owned))) this.note({ ...result, rechecked: { owned } });
+    }
+  }
+
+  private note(result: Result): void {
+    this.results.set(result.entry.object.uid, result);
   }
 
   private async attempts(targets: readonly Target[]): Promise<void> {
     let left = targets;
     for (let attempt = 0; attempt < MOST_CONFLICTS && left.length > 0; attempt++) left = await this.attempt(left);
-    for (const target of left)
-      this.results.push(resultOf(target, 'Failed', { message: 'it keeps changing while it is being proved' }));
+    for (const target of left) {
+      const message = this.late.has(target.item.fact.object.metadata.uid)
+        ? 'the API server is too slow for its owners to be read within two seconds of the delete'
+        : 'it keeps changing while it is being proved';
+      this.note(resultOf(target, 'Failed', { message }));
+    }
   }
 
-  private readonly newSource = (): LiveSource =>
-    new LiveSource(this.means.clusters, this.means.database, this.policies);
+  private readonly newSource = (listener?: ReadListener): LiveSource =>
+    new LiveSource(this.means.clusters, this.means.database, this.policies, listener);
 
   /** Gives the targets that changed meanwhile, and must be read again. */
   private async attempt(targets: readonly Target[]): Promise<Target[]> {
@@ -76,76 +112,111 @@ export class Batch {
         return { intents, at, epoch: at - elapsedMs() };
       }),
     ]);
-    const now = prelude.at;
     if (isBlind(reached)) {
-      this.results.push(...targets.map((target) => resultOf(target, 'Failed', { message: reached.blind })));
+      for (const target of targets) this.note(resultOf(target, 'Failed', { message: reached.blind }));
       return [];
     }
     const listed = await readInBulk(reached, targets, this.ahead?.targets ?? []);
     const looked = await Promise.all(targets.map((target) => readTarget(reached, target, listed)));
-    this.results.push(...looked.filter((each): each is Result => !isRead(each)));
+    for (const each of looked) if (!isRead(each)) this.note(each);
     const alive = looked.filter(isRead);
-    const intended = await ledger.intend(
-      this.cluster,
-      alive.map((target) => intentFor(vault, target)),
-      prelude,
-    );
+    const intents = alive.map((target) => intentFor(vault, target, this.sender));
+    const intended = await ledger.intend(this.cluster, intents, prelude);
+    for (const uid of intended) this.unsent.add(uid);
 
-    const prover = new Prover(this.newSource, this.policies, elapsedMs, epoch);
-    const changed: Target[] = [];
-    let waiting = alive.filter(({ raw }) => intended.has(uidOf(raw)));
-    while (waiting.length > 0) {
-      const proofs = await prover.prove(this.cluster, waiting, now, this.ahead?.deleted);
+    const prover = new Prover(this.newSource, this.cluster, this.policies, elapsedMs, { now: prelude.at, epoch });
+    const backup = new CascadeBackup(this.means, reached, this.sender, prelude.intents);
+    return this.proveAndDelete(
+      reached,
+      alive.filter(({ raw }) => intended.has(uidOf(raw))),
+      prover,
+      backup,
+    );
+  }
+
+  /** What takes nothing along goes first. The rest is proved again once its backups are durable. */
+  private async proveAndDelete(
+    reached: Reached,
+    targets: ReadTarget[],
+    prover: Prover,
+    backup: CascadeBackup,
+  ): Promise<Target[]> {
+    const again: Target[] = [];
+    this.late.clear();
+    for (let [waiting, rounds] = [targets, 0]; waiting.length > 0;) {
+      const proofs = await prover.prove(waiting, this.ahead?.deleted);
       // A proof can take a while, and a person who says stop means now.
       const plans = [...new Set(waiting.map(({ plan }) => plan.id))];
       const standing = new Set(
-        (await database.read((sql) => readStanding(sql, this.cluster, plans))).map(({ id }) => id),
+        (await this.means.database.read((sql) => readStanding(sql, this.cluster, plans))).map(({ id }) => id),
       );
+      const unsaved: Listed[] = [];
       const steps = await Promise.all(
-        waiting.map(async (target, i) =>
-          standing.has(target.plan.id) ? this.act(reached, target, proofs[i] as Proof, prover) : 'Stopped',
-        ),
+        waiting.map(async (target, i): Promise<Step | undefined> => {
+          const proof = proofs[i] as Proof;
+          if (!standing.has(target.plan.id)) return 'Stopped';
+          if (proof.outcome !== 'Proven') return refusalOf(reached, target, proof);
+          const listed = { target, takes: withVersions(proof.takes, prover.versionOf) };
+          return backup.isSaved(listed) ? this.delete(reached, target, proof, prover) : void unsaved.push(listed);
+        }),
       );
-      for (const step of steps) if (typeof step !== 'string') this.results.push(step);
-      changed.push(...waiting.filter((_, i) => steps[i] === 'Changed'));
+      for (const step of steps) if (typeof step === 'object') this.note(step);
+      again.push(...waiting.filter((_, i) => steps[i] === 'Changed'));
       const late = waiting.filter((_, i) => steps[i] === 'Late');
-      if (late.length === waiting.length) return [...changed, ...late];
+      if (late.length === waiting.length) for (const { raw } of late) this.late.add(uidOf(raw));
+      if (late.length === waiting.length || (unsaved.length > 0 && ++rounds > MOST_BACKUP_ROUNDS))
+        return [...again, ...late, ...unsaved.map(({ target }) => target)];
       waiting = late;
+      if (unsaved.length === 0) continue;
+
+      // Only once, or a busy Namespace would never be done.
+      if (rounds === 1 && unsaved.some((listed) => backup.missing(listed).length > 0)) prover.forgetCascades();
+      for (const [i, obstacle] of (await backup.save(unsaved)).entries()) {
+        const { target } = unsaved[i] as Listed;
+        if (typeof obstacle === 'object') this.note(resultOf(target, 'Failed', { message: obstacle.failure }));
+        else (obstacle ? again : waiting).push(target);
+      }
     }
-    return changed;
+    return again;
   }
 
-  /** `Late`: the proof grew old before the delete had its turn. */
-  private async act(
-    { client }: Reached,
-    target: ReadTarget,
-    proof: Proof,
-    prover: Prover,
-  ): Promise<Result | 'Changed' | 'Late'> {
-    if (proof.outcome === 'Unproven')
-      return resultOf(target, 'Failed', { message: `it cannot be proved: ${proof.message}` });
-    if (proof.outcome === 'Refuted') {
-      const reason = proof.finding?.reason;
-      return {
-        ...resultOf(target, 'Refused', { message: proof.message, ...(reason && { reason }) }),
-        refusal: { reason },
-      };
-    }
-    const backedUp = new Set(target.contents.map(({ raw }) => uidOf(raw)));
-    if (proof.contents.some((uid) => !backedUp.has(uid))) return 'Changed';
-
-    const { namespace, name, uid = '', resourceVersion = '' } = target.raw.metadata;
+  private async delete({ client }: Reached, target: ReadTarget, { finding }: Proven, prover: Prover): Promise<Step> {
+    const { namespace, name, uid = '', resourceVersion = '', finalizers } = target.raw.metadata;
+    const [readAt, propagation] = [prover.readTime(target), propagationOf(finalizers ?? [])];
     let late = false;
-    const sendIf = (): boolean => !(late = !prover.isFresh());
+    const sendIf = (): boolean => !(late = !prover.isFresh(target));
     try {
-      const answer = await client.delete(target.info, namespace, name, { uid, resourceVersion }, { sendIf });
+      const answer = await client.delete(
+        target.info,
+        namespace,
+        name,
+        { uid, resourceVersion },
+        { sendIf, propagation },
+      );
       if (answer === 'Conflict') return late ? 'Late' : 'Changed';
-      const { owners, message } = proof.finding;
-      return answer === 'Deleted'
-        ? resultOf(target, 'Deleted', { owners, message, proof: { readAt: prover.readTime, resourceVersion } })
-        : resultOf(target, 'AlreadyGone', { message: 'it was gone' });
+      if (answer === 'Gone') return resultOf(target, 'AlreadyGone', { message: 'it was gone' });
+      this.unsent.delete(uid);
+      (this.deleted.get(prover) ?? this.deleted.set(prover, []).get(prover))?.push(target);
+      const { owners, message } = finding;
+      return resultOf(target, 'Deleted', { owners, message, proof: { readAt, resourceVersion } });
     } catch (error) {
+      // Without a refusal from the server itself, the delete may have arrived.
+      if (!(error instanceof KubeError) || (error.status ?? 500) >= 500) this.unsent.delete(uid);
       return resultOf(target, 'Failed', { message: messageOf(error) });
     }
   }
+}
+
+type Proven = Extract<Proof, { outcome: 'Proven' }>;
+
+function refusalOf({ needs: watched }: Reached, target: ReadTarget, proof: Exclude<Proof, Proven>): Result {
+  const { message } = proof;
+  if (proof.outcome === 'Unproven') return resultOf(target, 'Failed', { message: `it cannot be proved: ${message}` });
+  const reason = proof.finding?.reason;
+  const refused = resultOf(target, 'Refused', { message, ...(reason && { reason }) });
+  if (proof.outcome === 'Refuted') return { ...refused, refusal: { reason } };
+  const found = unrecorded(uidOf(target.raw), proof.takes, (kind) => watched.has(kind));
+  // The next plan will ask by itself, unless the record is behind the cluster.
+  const asks = proof.needs.every((need) => need === 'DataLoss' && found.some(({ kind }) => isDataKind(kind)));
+  return { ...refused, found, refusal: asks ? undefined : { reason } };
 }

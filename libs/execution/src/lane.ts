@@ -1,7 +1,9 @@
 import type { AuditEntry, CommandMessage } from '#contracts';
 import { settleAbandoned } from './abandoned.js';
 import type { Means } from './batch.js';
-import { recordOf } from './ledger.js';
+import { followUp } from './follow-up.js';
+import { Inspector } from './inspector.js';
+import { type Result, recordOf } from './ledger.js';
 import { MARKS_A_BATCH, markObjects } from './marker.js';
 import { RestoreQueue } from './restorer.js';
 import { takeTurn } from './turn.js';
@@ -14,9 +16,11 @@ export class Lane {
   private readonly deletions = new WorkQueue();
   private readonly marks = new Set<string>();
   private readonly restores: RestoreQueue;
+  private readonly inspector: Inspector;
   /** Outcomes that are in the trail, and that no step has given yet. */
   private readonly records: AuditEntry[] = [];
   private lookedAt = -Infinity;
+  private followUpAt = Infinity;
 
   constructor(
     private readonly means: Means,
@@ -24,15 +28,22 @@ export class Lane {
     private readonly stopping?: AbortSignal,
   ) {
     this.restores = new RestoreQueue(means, cluster);
+    this.inspector = new Inspector(means, cluster);
   }
 
   get hasWork(): boolean {
-    return !this.deletions.isEmpty || !this.restores.isEmpty || this.marks.size > 0;
+    return !this.deletions.isEmpty || !this.restores.isEmpty || !this.inspector.isEmpty || this.marks.size > 0;
+  }
+
+  /** How long it may wait for a command before its next step. */
+  get idleMs(): number {
+    return Math.max(0, Math.min(LOOK_FOR_ABANDONED_MS, this.followUpAt - this.means.elapsedMs()));
   }
 
   accept({ type, data }: CommandMessage): void {
     if (type === 'dev.gleaner.command.delete') this.deletions.add(data.plan, data.uids);
     else if (type === 'dev.gleaner.command.restore') this.restores.add(data.restore);
+    else if (type === 'dev.gleaner.command.inspect') this.inspector.add(data.plan);
     else for (const uid of data.uids) this.marks.add(uid);
   }
 
@@ -48,20 +59,35 @@ export class Lane {
     }
   }
 
+  private readonly report = (records: readonly AuditEntry[]): void => {
+    for (const record of records) this.records.push(record);
+  };
+
+  private readonly onSettled = (results: readonly Result[]): void => {
+    this.report(results.map(recordOf));
+    for (const { putBack } of results) if (putBack !== undefined) this.restores.add(putBack);
+    if (results.some(({ outcome }) => outcome === 'Deleted' || outcome === 'AlreadyGone')) this.followUpAt = -Infinity;
+  };
+
   private async work(): Promise<void> {
-    const { means, cluster, records } = this;
+    const { means, cluster } = this;
+    this.onSettled(await means.ledger.settleAgain(cluster));
     if (means.elapsedMs() - this.lookedAt >= LOOK_FOR_ABANDONED_MS) {
-      this.lookedAt = means.elapsedMs();
-      records.push(...(await settleAbandoned(means, cluster)).map(recordOf));
+      [this.lookedAt, this.followUpAt] = [means.elapsedMs(), -Infinity];
+      this.onSettled(await settleAbandoned(means, cluster));
     }
-    await this.restores.takeTurn((written) => records.push(...written));
-    if (!this.deletions.isEmpty)
-      await takeTurn(means, cluster, this.deletions, this.stopping, (results) =>
-        records.push(...results.map(recordOf)),
-      );
+    if (!this.deletions.isEmpty) await takeTurn(means, cluster, this.deletions, this.stopping, this.onSettled);
+    if (means.elapsedMs() >= this.followUpAt) {
+      const { records, putBacks, inMs } = await followUp(means, cluster);
+      this.report(records);
+      for (const id of putBacks) this.restores.add(id);
+      this.followUpAt = means.elapsedMs() + inMs;
+    }
+    await this.restores.takeTurn(this.report);
+    if (!this.inspector.isEmpty) await this.inspector.takeTurn();
 
     const uids: string[] = [];
     for (const uid of this.marks) if (this.marks.delete(uid) && uids.push(uid) >= MARKS_A_BATCH) break;
-    if (uids.length > 0) records.push(...(await markObjects(means, cluster, uids)));
+    if (uids.length > 0) this.report(await markObjects(means, cluster, uids));
   }
 }

@@ -1,23 +1,29 @@
-import { type AuditEntry, type Reason } from '#contracts';
+import { type AuditEntry, type Finding, type Reason } from '#contracts';
+import type { TakenAlong } from '#ownership';
 import {
   type Database,
   type Deletion,
   type Backup,
   type Intent,
+  type ItemResult,
   type Prelude,
   type Sql,
   appendAudit,
   appendEvents,
+  backOff,
   closeIntents,
+  dropSender,
   noteProgress,
   openIntents,
   queueUids,
   readIntents,
   readStanding,
   writeBackups,
+  writeInspections,
   writeItemResults,
   writeRefusals,
 } from '#store';
+import { queuePutBacks } from './put-back.js';
 
 /** One deletion that is about to be made, with its backups. */
 export interface Intended {
@@ -34,6 +40,18 @@ export interface Result {
   readonly item?: { readonly id: string; readonly loss: string };
   /** Set when the live check contradicted the record: what the findings should show instead. */
   readonly refusal?: { readonly reason?: Reason };
+  /** What it takes along that the record cannot show, where that keeps it for now. */
+  readonly found?: readonly TakenAlong[];
+  /** Set once its owners were read again after the delete. With `owned`, it must be put back. */
+  readonly rechecked?: { readonly owned?: Finding };
+  /** The restore that puts it back. */
+  readonly putBack?: string;
+}
+
+/** The objects that one sender held an intent for, and surely did not delete. */
+export interface Unsent {
+  readonly sender: string;
+  readonly uids: readonly string[];
 }
 
 export const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry, outcome });
@@ -53,9 +71,14 @@ export async function storeIntents(
     prelude,
   );
   const opened = entries.filter((entry) => open.has(uidOf(entry)));
+  // A retry of the same version has its backup.
+  const held = ({ intent: { entry, version } }: Intended): boolean => {
+    const intent = before.get(entry.object.uid);
+    return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
+  };
   await writeBackups(
     sql,
-    opened.flatMap(({ backups }) => backups),
+    opened.flatMap((each) => (prelude && held(each) ? [] : each.backups)),
   );
   const fresh = opened.filter((entry) => {
     const known = before.get(uidOf(entry));
@@ -70,6 +93,8 @@ export async function storeIntents(
 
 /** The executor's writes: the intent before a deletion, and the outcome after it. */
 export class Ledger {
+  private readonly unsettled: { cluster: string; results: readonly Result[]; unsent?: Unsent }[] = [];
+
   constructor(private readonly database: Database) {}
 
   /** Makes the intents and backups durable, for the plans that still stand. Gives the UIDs that may now be deleted. */
@@ -83,57 +108,72 @@ export class Ledger {
       ]);
       const standing = new Set(plans.map(({ id }) => id));
       const wanted = entries.filter(({ intent }) => standing.has(intent.entry.plan));
-      // A retry of the same versions has nothing to add.
-      const held = ({ intent: { entry, version } }: Intended): boolean => {
-        const intent = known.get(entry.object.uid);
-        return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
-      };
-      const fresh = wanted.filter((entry) => !held(entry));
-      const open = await storeIntents(sql, fresh, known, prelude);
-      for (const { intent } of wanted.filter(held)) open.add(intent.entry.object.uid);
-      return open;
+      return storeIntents(sql, wanted, known, prelude);
     });
   }
 
   /** Commits the outcomes. Each is recorded once, however often it is reported. Gives those that were. */
-  async settle(cluster: string, results: readonly Result[]): Promise<Result[]> {
-    if (results.length === 0) return [];
-    return this.database.transaction(async (sql) => {
-      const closed = await closeIntents(
-        sql,
-        results.flatMap(({ entry, outcome }) => (outcome === 'Failed' ? [] : [{ entry, state: outcome }])),
-      );
-      const changed = await writeItemResults(
-        sql,
-        results.flatMap(({ entry: { plan, message }, outcome, item }) => {
-          const explained = outcome === 'Failed' || outcome === 'Refused';
-          return item
-            ? [
-                {
-                  plan,
-                  id: item.id,
-                  state: outcome === 'Failed' ? 'Pending' : outcome,
-                  message: explained ? message : undefined,
-                },
-              ]
-            : [];
-        }),
-      );
-      const news = results.filter(({ entry, outcome, item }) =>
-        item && (outcome === 'Failed' || outcome === 'Refused')
-          ? changed.has(`${entry.plan}/${item.id}`)
-          : closed.delete(entry.object.uid),
-      );
-      await this.noteRefusals(
-        sql,
-        cluster,
-        news.filter(({ outcome }) => outcome === 'Refused'),
-      );
-      const moved = results.filter(({ item, outcome }) => item && outcome !== 'Failed');
-      await noteProgress(sql, [...new Set(moved.map(({ entry }) => entry.plan))]);
-      await appendAudit(sql, news.map(recordOf));
-      return news;
+  async settle(cluster: string, results: readonly Result[], unsent?: Unsent): Promise<Result[]> {
+    if (results.length === 0 && !unsent?.uids.length) return [];
+    try {
+      return await this.database.transaction((sql) => this.record(sql, cluster, results, unsent));
+    } catch (error) {
+      // Only this process knows that these deletions were its own. Looking would find them merely gone.
+      this.unsettled.push({ cluster, results, unsent });
+      throw error;
+    }
+  }
+
+  /** Commits what `settle` could not. Call it before any other work in the cluster. */
+  async settleAgain(cluster: string): Promise<Result[]> {
+    const news: Result[] = [];
+    for (const each of this.unsettled.filter((other) => other.cluster === cluster)) {
+      this.unsettled.splice(this.unsettled.indexOf(each), 1);
+      news.push(...(await this.settle(cluster, each.results, each.unsent)));
+    }
+    return news;
+  }
+
+  private async record(sql: Sql, cluster: string, results: readonly Result[], unsent?: Unsent): Promise<Result[]> {
+    if (unsent) await dropSender(sql, cluster, unsent.sender, unsent.uids);
+    const closed = await closeIntents(
+      sql,
+      results.flatMap(({ entry, outcome }) => (outcome === 'Failed' ? [] : [{ entry, state: outcome }])),
+      results.flatMap(({ entry, rechecked }) => (rechecked ? entry.object.uid : [])),
+    );
+    const items = results.flatMap(({ entry: { plan, message }, outcome, item }): ItemResult[] => {
+      const explained = outcome === 'Failed' || outcome === 'Refused';
+      const state = outcome === 'Failed' ? 'Pending' : outcome;
+      return item ? [{ plan, id: item.id, state, message: explained ? message : undefined }] : [];
     });
+    const changed = await writeItemResults(sql, items);
+    await backOff(
+      sql,
+      items.filter(({ state }) => state === 'Pending'),
+    );
+    const news = results.filter(({ entry, outcome, item }) =>
+      item && (outcome === 'Failed' || outcome === 'Refused')
+        ? changed.has(`${entry.plan}/${item.id}`)
+        : closed.delete(entry.object.uid),
+    );
+    await writeInspections(
+      sql,
+      cluster,
+      news.flatMap(({ item, found }) => (item && found ? [{ id: item.id, takes: found }] : [])),
+    );
+    await this.noteRefusals(
+      sql,
+      cluster,
+      news.filter(({ outcome }) => outcome === 'Refused'),
+    );
+    const putBacks = await queuePutBacks(
+      sql,
+      news.flatMap(({ entry, rechecked }) => (rechecked?.owned ? [{ entry, owned: rechecked.owned }] : [])),
+    );
+    const moved = results.filter(({ item, outcome }) => item && outcome !== 'Failed');
+    await noteProgress(sql, [...new Set(moved.map(({ entry }) => entry.plan))]);
+    await appendAudit(sql, news.map(recordOf));
+    return news.map((each) => (each.rechecked?.owned ? { ...each, putBack: putBacks.get(each.entry.plan) } : each));
   }
 
   /** A refusal is an event in the log, and has its object judged again, so that it shows in the findings. */

@@ -4,6 +4,7 @@ import {
   type Answer,
   type Answers,
   type Blind,
+  type ChildrenQuery,
   type Fact,
   type FactSource,
   type Judgement,
@@ -25,6 +26,7 @@ import {
   metadataSuffices,
   needsOf,
   observe,
+  refOf,
   once,
   takeSnapshot,
   unknownCluster,
@@ -39,9 +41,21 @@ import {
   readFacts,
   readVersions,
 } from '#store';
+import { Chains } from './walk-up.js';
 
 /** What a live read shows and the record lacks happened after everything on record, whatever the clocks say. */
 const AFTER_THE_RECORD = Number.MAX_SAFE_INTEGER;
+
+/** An object can have 1.5 MiB, so this bounds a page by bytes too. */
+export const WHOLE_CONTENTS_A_PAGE = 16;
+/** For owners in more namespaces than this, the whole cluster is searched for children at once. */
+const MOST_NAMESPACES_WALKED = 20;
+
+/** Told of what a source reads, as it arrives. */
+export interface ReadListener {
+  object(kind: string, raw: KubeObject): void;
+  answered(query: ObjectsQuery): void;
+}
 
 /** A cluster whose fingerprint has been checked. */
 export interface Reached {
@@ -51,20 +65,19 @@ export interface Reached {
 }
 
 /** Reads whole objects, or their metadata, by whichever call is cheapest. It throws unless the answer is complete. */
-export async function readLive(
+async function* readLive(
   client: Cluster,
   info: KindInfo,
   query: ObjectsQuery,
   metadataOnly: boolean,
-): Promise<KubeObject[]> {
+): AsyncGenerator<KubeObject[]> {
   const { namespace, name, labels } = query;
   if (name !== undefined && (namespace !== undefined || !info.namespaced)) {
     const object = await client.get(info, namespace, name, { metadataOnly });
-    return object ? [object] : [];
+    return yield object ? [object] : [];
   }
-  const objects: KubeObject[] = [];
-  for await (const { items } of client.list(info, { namespace, name, labels, metadataOnly })) objects.push(...items);
-  return objects;
+  const pageSize = query.contents && !metadataOnly ? WHOLE_CONTENTS_A_PAGE : undefined;
+  for await (const { items } of client.list(info, { namespace, name, labels, metadataOnly, pageSize })) yield items;
 }
 
 const readsFor = ({ needs }: Reached, kind: string): Reads => needs.get(kind)?.reads ?? NO_READS;
@@ -104,11 +117,13 @@ async function readRecord(sql: Sql, name: string): Promise<OnRecord> {
 export class LiveSource implements FactSource {
   private readonly reached = new Map<string, Promise<Reached | Blind>>();
   private readonly records = new Map<string, Promise<OnRecord>>();
+  private readonly chains = new Map<string, Promise<Chains>>();
 
   constructor(
     private readonly clusters: Clusters,
     private readonly database: Database,
     private readonly policies: readonly Policy[],
+    private readonly listener?: ReadListener,
   ) {}
 
   answer(queries: readonly Query[]): Promise<Answer[]> {
@@ -121,12 +136,11 @@ export class LiveSource implements FactSource {
             asked.map((query) => ({ ...query, dead: true })),
           ),
         );
-        return Promise.all(asked.map((query, i) => this.objects(query, recorded[i] ?? [])));
+        return Promise.all(
+          asked.map((query, i) => this.objects(query, recorded[i] ?? []).finally(() => this.listener?.answered(query))),
+        );
       },
-      children: async (asked) => {
-        const recorded = await this.database.read((sql) => readChildren(sql, asked));
-        return Promise.all(asked.map(({ uid }, i) => this.children(uid, recorded[i] ?? [])));
-      },
+      children: (asked) => this.children(asked),
       history: async (asked) =>
         (await this.database.read((sql) => readVersions(sql, asked))).map((versions) => ({ versions })),
     });
@@ -180,10 +194,13 @@ export class LiveSource implements FactSource {
     if (info.removed) return { facts: recorded.filter((fact) => matches(query, fact)) };
 
     const unseen = new Map(recorded.map((fact) => [fact.object.metadata.uid, fact]));
-    let live: Fact[];
+    const live: Fact[] = [];
     try {
-      const objects = await readLive(reached.client, info, query, metadataSuffices(readsFor(reached, info.kind)));
-      live = objects.map((raw) => liveFact(reached, info, raw, (uid) => unseen.get(uid)));
+      for await (const page of readLive(reached.client, info, query, metadataSuffices(readsFor(reached, info.kind))))
+        for (const raw of page) {
+          this.listener?.object(info.kind, raw);
+          live.push(liveFact(reached, info, raw, (uid) => unseen.get(uid)));
+        }
     } catch (error) {
       return { blind: messageOf(error) };
     }
@@ -192,17 +209,49 @@ export class LiveSource implements FactSource {
     return { facts: [...live, ...dead].filter((fact) => matches(query, fact)) };
   }
 
-  /** No API finds children, so those on record are read again. */
-  private async children(parent: string, recorded: readonly Fact[]): Promise<Answers['children']> {
-    const answers = await Promise.all(
-      recorded.map((fact) => {
-        const { namespace, name, uid } = fact.object.metadata;
-        return this.objects({ type: 'objects', cluster: fact.cluster, kind: fact.kind, namespace, name, uid }, [fact]);
-      }),
-    );
-    const facts = answers.flatMap((answer) => (isBlind(answer) ? [] : answer.facts));
-    const refers = ({ object }: Fact): boolean =>
-      object.metadata.ownerReferences?.some(({ uid }) => uid === parent) ?? false;
-    return answers.find(isBlind) ?? { facts: facts.filter((fact) => isLive(fact) && refers(fact)) };
+  private async chainsFor(cluster: string, namespace: string | undefined): Promise<Chains | Blind> {
+    const reached = await this.reach(cluster);
+    if (isBlind(reached)) return reached;
+    const key = JSON.stringify([cluster, namespace]);
+    const chains =
+      this.chains.get(JSON.stringify([cluster, undefined])) ??
+      this.chains.get(key) ??
+      Chains.read(reached.client, reached.catalogue, namespace);
+    this.chains.set(key, chains);
+    return chains;
+  }
+
+  /** Those on record, and those that the walk upward passes, each read again as the policies need it. */
+  private async children(asked: readonly ChildrenQuery[]): Promise<Answers['children'][]> {
+    const namespaces = new Set(asked.map(({ namespace }) => namespace));
+    const wide = namespaces.has(undefined) || namespaces.size > MOST_NAMESPACES_WALKED;
+    const [recorded, walked] = await Promise.all([
+      this.database.read((sql) => readChildren(sql, asked)),
+      Promise.all(asked.map(({ cluster, namespace }) => this.chainsFor(cluster, wide ? undefined : namespace))),
+    ]);
+    const known = asked.map(({ cluster, uid, namespace }, i): ObjectsQuery[] | Blind => {
+      const chains = walked[i] as Chains | Blind;
+      if (isBlind(chains)) return chains;
+      const problem = chains.problemFor(namespace);
+      if (problem !== undefined) return { blind: problem };
+      const found = (chains.children.get(uid) ?? []).map(({ info, ...member }) => ({
+        ...member,
+        cluster,
+        kind: info.kind,
+      }));
+      const distinct = new Map([...(recorded[i] ?? []).map(refOf), ...found].map((child) => [child.uid, child]));
+      return [...distinct.values()].map((child) => ({ type: 'objects', ...child }));
+    });
+    const queries = known.flatMap((each) => (isBlind(each) ? [] : each));
+    const read = await this.answer(queries);
+    const answerTo = new Map(queries.map((query, i) => [query, read[i] as Answers['objects']]));
+    return known.map((each, i) => {
+      if (isBlind(each)) return each;
+      const answers = each.flatMap((query) => answerTo.get(query) ?? []);
+      const facts = answers.flatMap((answer) => (isBlind(answer) ? [] : answer.facts));
+      const refers = ({ object }: Fact): boolean =>
+        object.metadata.ownerReferences?.some(({ uid }) => uid === asked[i]?.uid) ?? false;
+      return answers.find(isBlind) ?? { facts: facts.filter((fact) => isLive(fact) && refers(fact)) };
+    });
   }
 }

@@ -1,8 +1,8 @@
 import { GLEANER_ACTOR, type KindInfo, type KubeObject, type ObjectRef, digestOf, messageOf } from '#contracts';
-import { contentQueries, isBlind, kindNamed, refOf, uidOf } from '#ownership';
-import type { Deletion, PendingItem, RunningPlan } from '#store';
+import { kindNamed, refOf, uidOf } from '#ownership';
+import type { Backup, Deletion, PendingItem, RunningPlan } from '#store';
 import type { Intended, Outcome, Result } from './ledger.js';
-import { type Reached, readLive } from './live-source.js';
+import type { Reached } from './live-source.js';
 import type { Vault } from './vault.js';
 
 /** One object of one plan. */
@@ -11,11 +11,10 @@ export interface Target {
   readonly item: PendingItem;
 }
 
-/** A target that was read alive, with what its deletion would take. */
+/** A target that was read alive. */
 export interface ReadTarget extends Target {
   readonly info: KindInfo;
   readonly raw: KubeObject;
-  readonly contents: readonly { readonly kind: string; readonly raw: KubeObject }[];
 }
 
 function entryOf({ plan, item }: Target): Deletion {
@@ -78,37 +77,21 @@ export async function readTarget(
       reason: recorded?.reason ?? target.plan.cause,
       message: `its verdict changed after the plan had started: ${recorded?.message ?? 'the policy no longer applies to it'}`,
     });
-
-  const queries = contentQueries(fact, reached.catalogue);
-  if (isBlind(queries)) return resultOf(target, 'Failed', { message: queries.blind });
-  try {
-    const contents = await Promise.all(
-      queries.map(async (query) => {
-        const info = kindNamed(reached.catalogue, query.kind);
-        return (info ? await readLive(reached.client, info, query, false) : []).map((raw) => ({
-          kind: query.kind,
-          raw,
-        }));
-      }),
-    );
-    return { ...target, ...look, contents: contents.flat() };
-  } catch (error) {
-    return resultOf(target, 'Failed', { message: `its contents cannot be backed up: ${messageOf(error)}` });
-  }
+  return { ...target, ...look };
 }
 
-/** The intent to delete a target, with the encrypted backups of it and its contents. */
-export function intentFor(vault: Vault, target: ReadTarget): Intended {
-  const entry = entryOf(target);
-  const { cluster, uid } = entry.object;
-  const all = [{ kind: target.info.kind, raw: target.raw }, ...target.contents];
-  const backups = all.map(({ kind, raw }) => {
-    const object = { cluster, kind, namespace: raw.metadata.namespace, name: raw.metadata.name, uid: uidOf(raw) };
-    const parents = raw.metadata.ownerReferences?.map((reference) => reference.uid) ?? [];
-    return { ...object, plan: entry.plan, target: uid, parents, ...vault.seal(object, raw) };
-  });
+/** The encrypted backup of a target, or of something that it takes along. */
+export function backupOf(vault: Vault, { plan, item, raw: target }: ReadTarget, kind: string, raw: KubeObject): Backup {
+  const { namespace, name, ownerReferences } = raw.metadata;
+  const object = { cluster: item.fact.cluster, kind, namespace, name, uid: uidOf(raw) };
+  const parents = ownerReferences?.map((reference) => reference.uid) ?? [];
+  return { ...object, plan: plan.id, target: uidOf(target), parents, ...vault.seal(object, raw) };
+}
+
+export function intentFor(vault: Vault, target: ReadTarget, sender: string): Intended {
+  const { info, raw } = target;
   return {
-    intent: { entry, version: digestOf(all.map(({ raw }) => [uidOf(raw), raw.metadata.resourceVersion])) },
-    backups,
+    intent: { entry: entryOf(target), version: digestOf([[uidOf(raw), raw.metadata.resourceVersion]]), sender },
+    backups: [backupOf(vault, target, info.kind, raw)],
   };
 }

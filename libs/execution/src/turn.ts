@@ -6,7 +6,7 @@ import type { Result } from './ledger.js';
 import type { Target } from './targets.js';
 import type { WorkQueue } from './work-queue.js';
 
-/** A batch holds the contents of its Namespaces and CRDs in memory. */
+/** A batch holds the names and labels of all that its Namespaces and CRDs contain. */
 const CONTAINERS_A_BATCH = 4;
 
 /** A lane does its other work after this many batches. */
@@ -40,7 +40,7 @@ async function choose(means: Means, cluster: string, queue: WorkQueue, busy: rea
 
   const targets = new Map<string, Target>();
   const [byPlan, inHand] = [groupBy(items, ({ plan }) => plan), new Set(busy.map(({ item }) => item.fact.id))];
-  // A container waits for the batch in hand, since its contents are read only once.
+  // A container waits for the batch in hand, or its contents would be listed while that one deletes.
   let containers = busy.length > 0 ? CONTAINERS_A_BATCH : 0;
   for (const id of commanded.keys()) {
     const [plan, pending] = [plans.get(id), byPlan.get(id) ?? []];
@@ -80,14 +80,21 @@ export async function takeTurn(
 ): Promise<void> {
   const runs: Promise<Result[]>[] = [];
   let last: Ahead | undefined;
-  let failed = false;
+  let interrupted = false;
   try {
-    while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !failed && !(last && stopping?.aborted)) {
+    while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !interrupted && !(last && stopping?.aborted)) {
       const { policies, targets } = await choose(means, cluster, queue, last?.targets ?? []);
       if (targets.length === 0) break;
       const batch = new Batch(means, cluster, policies, last).start(targets);
       runs.push(batch.settled);
-      batch.settled.then(onSettled, () => (failed = true));
+      batch.settled.then(
+        (results) => {
+          // What must be put back does not wait for the rest of the turn.
+          interrupted ||= results.some(({ putBack }) => putBack !== undefined);
+          onSettled?.(results);
+        },
+        () => (interrupted = true),
+      );
       // The one before the last is committed, so that `choose` need know only of one.
       await runs.at(-2);
       last = batch;

@@ -1,10 +1,10 @@
 import { message } from '#contracts';
-import { Lane } from '#execution';
+import { Lane, Ledger } from '#execution';
 
 test('a step after a failure does not pass while the database is still away', async () => {
   let away = false;
   const database = { read: () => (away ? Promise.reject(new Error('away')) : Promise.resolve([])) };
-  const lane = new Lane({ database, elapsedMs: () => 0 }, 'main');
+  const lane = new Lane({ database, ledger: new Ledger(database), elapsedMs: () => 0 }, 'main');
   await lane.step();
   away = true;
   lane.accept(message('dev.gleaner.command.delete', 0, { cluster: 'main', plan: 'p', uids: ['u'] }));

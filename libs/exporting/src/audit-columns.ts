@@ -20,4 +20,5 @@ export const AUDIT_COLUMNS: readonly CsvColumn<AuditRecord>[] = [
   { title: 'proofResourceVersion', cell: ({ proof }) => proof?.resourceVersion },
   { title: 'prunedId', cell: ({ pruned }) => pruned?.id },
   { title: 'prunedHash', cell: ({ pruned }) => pruned?.hash },
+  { title: 'takenWith', cell: ({ takenWith }) => takenWith && describe(takenWith) },
 ];

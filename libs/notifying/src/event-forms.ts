@@ -12,6 +12,7 @@ const REASONS: Record<PlanOccasion, string> = {
   'plan.needs-approval': 'PlanNeedsApproval',
   'plan.failing': 'PlanFailing',
   'plan.finished': 'PlanFinished',
+  'plan.put-back': 'PlanPutBack',
 };
 
 interface Involved {
@@ -32,7 +33,7 @@ function referenceTo({ kind, namespace, name, uid }: ObjectRef, catalogue: Catal
 }
 
 function isWarning(notice: Notice): boolean {
-  if (!('plan' in notice) || notice.occasion === 'plan.needs-approval') return true;
+  if (!('plan' in notice) || ['plan.needs-approval', 'plan.put-back'].includes(notice.occasion)) return true;
   const { failing, refused, stuck } = notice.plan.counts;
   return failing + refused + stuck > 0;
 }

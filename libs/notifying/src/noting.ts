@@ -11,6 +11,7 @@ import {
   lockChannel,
   openChannel,
   readNoticedPlan,
+  readNoticedPutBack,
   readRecentNotices,
   readSightChanges,
   readUntoldPlans,
@@ -54,6 +55,7 @@ async function noticeOf(sql: Sql, untold: Untold, sight: readonly SightChange[])
   }
   // The plan may have moved on since it was found. The next look then finds what is true of it.
   const plan = await readNoticedPlan(sql, subject);
+  if (occasion === 'plan.put-back') return plan && { occasion, plan, putBack: await readNoticedPutBack(sql, subject) };
   const stands = {
     'plan.waiting': plan?.state === 'Waiting',
     'plan.needs-approval': plan?.state === 'NeedsApproval',

@@ -2,18 +2,39 @@ import type { Catalogue, KindInfo } from '#contracts';
 import type { Fact } from './facts.js';
 import { type Asking, type Inquiry, all } from './inquiry.js';
 import { clusterKey } from './keys.js';
-import { CLAIM, CRD, EVENTS, NAMESPACE, crdNameOf, groupOf, inWildcard } from './kinds.js';
+import {
+  CRD,
+  DATA_KINDS,
+  EVENTS,
+  NAMESPACE,
+  SECRET,
+  crdNameOf,
+  groupOf,
+  isNamespaceKind,
+  isRequiredContent,
+} from './kinds.js';
 import { type Blind, type ObjectsQuery, isBlind } from './queries.js';
 
 /** What goes along when an object is deleted. */
 export interface Cascade {
   /** What a Namespace or CRD holds. It is backed up and counts against the budget. */
   readonly contents: readonly Fact[];
-  /** What the built-in collector would remove, as far as it is watched. */
+  /** What the built-in collector would remove, as far as the source of facts knows it. */
   readonly descendants: readonly Fact[];
+  /** By the UID of each descendant that goes as the content of another, that one's UID. */
+  readonly containers: ReadonlyMap<string, string>;
 }
 
-export const isContainer = (kind: string): boolean => kind === NAMESPACE || kind === CRD;
+export const isContainer = (kind: string): boolean => isNamespaceKind(kind) || kind === CRD;
+
+/** No API finds an object's children. So the executor lists these kinds, and follows their ownerReferences upward. */
+export const SOUGHT_KINDS = [...DATA_KINDS, SECRET, NAMESPACE, CRD];
+
+/** How to delete the object. Any other choice would drop a finalizer that somebody set beforehand. */
+export function propagationOf(finalizers: readonly string[] = []): 'Orphan' | 'Foreground' | 'Background' {
+  if (finalizers.includes('orphan')) return 'Orphan';
+  return finalizers.includes('foregroundDeletion') ? 'Foreground' : 'Background';
+}
 
 /** The queries for a container's contents, or why they cannot be known. */
 export function contentQueries(
@@ -22,7 +43,7 @@ export function contentQueries(
 ): ObjectsQuery[] | Blind {
   if (!isContainer(kind)) return [];
   const { name } = object.metadata;
-  const stale = catalogue.staleGroups.find((group) => kind === NAMESPACE || group === groupOf(name));
+  const stale = catalogue.staleGroups.find((group) => kind !== CRD || group === groupOf(name));
   if (stale !== undefined) return { blind: `discovery of the group ${stale} fails, so its contents are unknown` };
   const inside = (info: KindInfo): boolean =>
     kind === CRD ? crdNameOf(info) === name : info.namespaced && info.deletable && !EVENTS.includes(info.kind);
@@ -33,8 +54,8 @@ export function contentQueries(
     type: 'objects',
     cluster,
     kind: info.kind,
-    namespace: kind === NAMESPACE ? name : undefined,
-    contents: inWildcard(info) || info.kind === CLAIM ? 'Required' : 'IfWatched',
+    namespace: kind === CRD ? undefined : name,
+    contents: isRequiredContent(info) ? 'Required' : 'IfWatched',
   }));
 }
 
@@ -54,12 +75,16 @@ export function* cascadeOf(inquiry: Inquiry, fact: Fact): Asking<Cascade | Blind
   if (isBlind(contents)) return contents;
   const uidOf = ({ object }: Fact): string => object.metadata.uid;
   const seen = new Set([fact, ...contents].map(uidOf));
-  const descendants: Fact[] = [];
+  const [descendants, containers] = [[] as Fact[], new Map<string, string>()];
+  // Only its own `orphan` finalizer counts: that of a descendant can be overruled, or removed before its turn.
+  let parents = propagationOf(fact.object.metadata.finalizers) === 'Orphan' ? [] : [fact];
   // The children of a Namespace's contents lie in that Namespace, and are known already.
-  let parents = fact.kind === CRD ? [fact, ...contents] : [fact];
+  if (fact.kind === CRD) parents = [...parents, ...contents];
   while (parents.length > 0) {
     const answers = yield* all(
-      parents.map((each) => inquiry.ask({ type: 'children', cluster: fact.cluster, uid: uidOf(each) })),
+      parents.map(({ cluster, object: { metadata } }) =>
+        inquiry.ask({ type: 'children', cluster, uid: metadata.uid, namespace: metadata.namespace }),
+      ),
     );
     parents = [];
     for (const answer of answers) {
@@ -67,13 +92,16 @@ export function* cascadeOf(inquiry: Inquiry, fact: Fact): Asking<Cascade | Blind
       for (const child of answer.facts) if (!seen.has(uidOf(child)) && seen.add(uidOf(child))) parents.push(child);
     }
     // A descendant that is a container takes its own contents along.
-    for (const inner of yield* all(
-      parents.filter((each) => isContainer(each.kind)).map((each) => contentsOf(inquiry, each)),
-    )) {
+    const holders = parents.filter((each) => isContainer(each.kind));
+    for (const [i, inner] of (yield* all(holders.map((each) => contentsOf(inquiry, each)))).entries()) {
       if (isBlind(inner)) return inner;
-      for (const child of inner) if (!seen.has(uidOf(child)) && seen.add(uidOf(child))) parents.push(child);
+      for (const child of inner.filter((each) => !seen.has(uidOf(each)))) {
+        seen.add(uidOf(child));
+        containers.set(uidOf(child), uidOf(holders[i] as Fact));
+        parents.push(child);
+      }
     }
     for (const child of parents) descendants.push(child);
   }
-  return { contents, descendants };
+  return { contents, descendants, containers };
 }

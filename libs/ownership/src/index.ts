@@ -19,6 +19,7 @@ export * from './refusals.js';
 export * from './selectors.js';
 export * from './snapshot.js';
 export * from './streams.js';
+export * from './taken-along.js';
 export * from './while-blind.js';
 export * from './mark-keys.js';
 export { type Marking, patchFor } from './marks.js';

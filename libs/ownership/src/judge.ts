@@ -31,6 +31,8 @@ export interface Judgement {
   readonly marking?: Marking;
   /** What was read, misses included. */
   readonly keys: ReadonlySet<string>;
+  /** How many of the first of `keys` were read to find its owners. The rest were read for the vetoes. */
+  readonly ownerKeys?: number;
 }
 
 const distinct = (owners: readonly OwnerRef[]): OwnerRef[] =>
@@ -93,12 +95,13 @@ function* rule(c: Case, now: number): Asking<Ruling | undefined> {
 export function* judge(fact: Fact, policies: readonly Policy[], sheet: AnswerSheet, now: number): Asking<Judgement> {
   const inquiry = new Inquiry(sheet);
   const rulings: Ruling[] = [];
-  const judgement = { fact, rulings, keys: inquiry.keys };
+  const judgement = { fact, rulings, keys: inquiry.keys, ownerKeys: 0 };
   if (isDead(fact)) return judgement;
   const known = yield* inquiry.ask({ type: 'cluster', cluster: fact.cluster });
   if (isBlind(known)) return judgement;
 
   const positions = yield* positionsOn(inquiry, policies, fact);
+  judgement.ownerKeys = inquiry.keys.size;
   const cases = positions.map((position): Case => {
     const others = positions.filter((other) => other !== position);
     return { inquiry: inquiry.fork(), fact, catalogue: known.catalogue, policies, position, others };

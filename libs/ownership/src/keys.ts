@@ -19,10 +19,13 @@ const placeKey = (cluster: string, kind: string, namespace = '', name = ''): str
 /** Whether nearly all objects of a kind read the key, if one does. */
 export const isWideKey = (key: string): boolean => key.startsWith('kind|') || key.startsWith('cluster|');
 
+/** The narrower of a query's two keys. */
+export const ownKeyOf = ({ cluster, kind, namespace, name, uid }: ObjectsQuery): string =>
+  uid === undefined ? placeKey(cluster, kind, namespace, name) : uidKey(cluster, uid);
+
 export function keysReadBy(query: ObjectsQuery | ChildrenQuery): string[] {
   if (query.type === 'children') return [childrenKey(query.cluster, query.uid), clusterKey(query.cluster)];
-  const { cluster, kind, namespace, name, uid } = query;
-  return [kindKey(cluster, kind), uid === undefined ? placeKey(cluster, kind, namespace, name) : uidKey(cluster, uid)];
+  return [kindKey(query.cluster, query.kind), ownKeyOf(query)];
 }
 
 export function keysTouchedBy({ cluster, kind, object }: Fact): string[] {

@@ -5,6 +5,23 @@ export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 export const CLAIM = 'PersistentVolumeClaim';
 export const VOLUME = 'PersistentVolume';
 export const POD = 'Pod';
+export const SECRET = 'Secret';
+/** On OpenShift, a Namespace by another name: deleting either deletes both. */
+const PROJECT = 'Project.project.openshift.io';
+
+/** Deleting one of these can destroy stored data, which no backup of the object brings back. */
+export const DATA_KINDS = [
+  CLAIM,
+  VOLUME,
+  'VolumeSnapshot.snapshot.storage.k8s.io',
+  'VolumeSnapshotContent.snapshot.storage.k8s.io',
+  ...['groupsnapshot.storage.k8s.io', 'groupsnapshot.storage.openshift.io'].flatMap((group) => [
+    `VolumeGroupSnapshot.${group}`,
+    `VolumeGroupSnapshotContent.${group}`,
+  ]),
+];
+export const isDataKind = (kind: string): boolean => DATA_KINDS.includes(kind);
+export const isNamespaceKind = (kind: string): boolean => kind === NAMESPACE || kind === PROJECT;
 
 export const EVENTS = ['Event', 'Event.events.k8s.io'];
 /** Controllers make these again, and copy other objects' labels onto them. */
@@ -16,7 +33,7 @@ export const REGENERATED = [
   'ControllerRevision.apps',
   'CiliumIdentity.cilium.io',
 ];
-const TAKES_DATA = [NAMESPACE, CRD, VOLUME, CLAIM, 'Node'];
+const TAKES_DATA = [NAMESPACE, PROJECT, CRD, 'Node', ...DATA_KINDS];
 
 const BUILT_IN_GROUPS = new Set(
   [
@@ -62,6 +79,9 @@ export const crdNameOf = ({ kind, plural }: KindInfo): string => `${plural}.${gr
 /** Whether `'*'` includes the kind. */
 export const inWildcard = ({ kind, watchable, deletable }: KindInfo): boolean =>
   watchable && deletable && !REGENERATED.includes(kind) && !TAKES_DATA.includes(kind);
+
+/** Whether objects of the kind must be on record before their Namespace or CRD can go. */
+export const isRequiredContent = (info: KindInfo): boolean => inWildcard(info) || isDataKind(info.kind);
 
 export const aliasesOf = ({ kind, plural, singular, shortNames }: KindInfo): string[] =>
   [bareKind(kind), plural, singular, ...shortNames].filter(Boolean).map((alias) => alias.toLowerCase());

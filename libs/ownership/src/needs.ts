@@ -1,5 +1,17 @@
 import type { Catalogue, KindInfo } from '#contracts';
-import { CLAIM, CRD, NAMESPACE, POD, VOLUME, inWildcard, kindNamed, mayBeCustom, resolveKind } from './kinds.js';
+import {
+  CLAIM,
+  CRD,
+  NAMESPACE,
+  POD,
+  VOLUME,
+  inWildcard,
+  isNamespaceKind,
+  isRequiredContent,
+  kindNamed,
+  mayBeCustom,
+  resolveKind,
+} from './kinds.js';
 import type { Expression, Link, Policy, Scope } from './policy.js';
 import { type Reads, mergeReads } from './reads.js';
 import { matchesAny } from './selectors.js';
@@ -103,8 +115,8 @@ export function needsOf(policies: readonly Policy[], cluster: string, catalogue:
       add(dependent, objectReads);
       if (dependent.kind === CLAIM) add(kindNamed(catalogue, POD), MOUNT_READS);
       if (dependent.kind === VOLUME) add(dependent, BINDING_READS);
-      if (dependent.kind === NAMESPACE) addAll((info) => info.namespaced && (inWildcard(info) || info.kind === CLAIM));
-      if (dependent.kind === CRD) addAll((info) => mayBeCustom(info.kind) && inWildcard(info));
+      if (isNamespaceKind(dependent.kind)) addAll((info) => info.namespaced && isRequiredContent(info));
+      if (dependent.kind === CRD) addAll((info) => mayBeCustom(info.kind) && isRequiredContent(info));
     }
   }
   return needs;

@@ -1,21 +1,33 @@
 import type { ApprovalReason, Finding } from '#contracts';
 import type { Judgement } from './judge.js';
+import type { Blind } from './queries.js';
+import { type TakenAlong, namesOf, takenBeyond } from './taken-along.js';
 
 /** What a plan allows. */
 export interface Warrant {
   readonly policy: string;
   readonly loss: string;
   readonly waived: readonly ApprovalReason[];
+  /** If a person approved the plan, what the object took along then. */
+  readonly approved?: readonly TakenAlong[];
 }
 
 export type Proof =
-  | { readonly outcome: 'Proven'; readonly finding: Finding; readonly contents: readonly string[] }
+  | { readonly outcome: 'Proven'; readonly finding: Finding; readonly takes: readonly TakenAlong[] }
   /** Something could not be read. It may be readable soon. */
   | { readonly outcome: 'Unproven'; readonly message: string }
   /** The cluster says no. Without a finding, the policy no longer applies. */
-  | { readonly outcome: 'Refuted'; readonly message: string; readonly finding?: Finding };
+  | { readonly outcome: 'Refuted'; readonly message: string; readonly finding?: Finding }
+  /** It may go, but only with an approval that the plan lacks: for `needs`, or if there are none, for all that it now takes. */
+  | {
+      readonly outcome: 'Unapproved';
+      readonly message: string;
+      readonly finding: Finding;
+      readonly needs: readonly ApprovalReason[];
+      readonly takes: readonly TakenAlong[];
+    };
 
-/** Whether a judgement on live reads bears out the plan: the same loss, and no need that a person has not waived. */
+/** Whether a judgement on live reads bears out the plan: the same loss, and nothing that a person has yet to approve. */
 export function prove({ rulings }: Judgement, warrant: Warrant): Proof {
   const ruling = rulings.find(({ finding }) => finding.policy === warrant.policy);
   if (!ruling) return { outcome: 'Refuted', message: 'the policy no longer applies to it' };
@@ -24,10 +36,24 @@ export function prove({ rulings }: Judgement, warrant: Warrant): Proof {
   if (!proposal) return { outcome: 'Refuted', message: finding.message, finding };
   if (proposal.loss !== warrant.loss)
     return { outcome: 'Refuted', message: `the plan was made for another loss: now ${finding.message}`, finding };
-  const unwaived = proposal.needs.filter((need) => !warrant.waived.includes(need));
-  if (unwaived.length > 0)
-    return { outcome: 'Refuted', message: `it now needs approval for ${unwaived.join(', ')}`, finding };
-  return { outcome: 'Proven', finding, contents: proposal.contents };
+  const { takes } = proposal;
+  const needs = proposal.needs.filter((need) => !warrant.waived.includes(need));
+  const unapproved = (message: string): Proof => ({ outcome: 'Unapproved', message, finding, needs, takes });
+  if (needs.length > 0) return unapproved(`it now needs approval for ${needs.join(', ')}`);
+  const more = warrant.approved ? takenBeyond(warrant.approved, takes) : [];
+  if (more.length > 0) return unapproved(`it would now also take ${namesOf(more)}, which the approval does not cover`);
+  return { outcome: 'Proven', finding, takes };
+}
+
+/**
+ * Of an object that a policy has just deleted, judged on a later reading: the finding by which an owner holds it after
+ * all. There is none while that policy still wants it gone, as it does under `successor: Purge`.
+ */
+export function ownedAfterAll({ rulings }: Judgement, policy: string): Finding | Blind | undefined {
+  const own = rulings.find(({ finding }) => finding.policy === policy);
+  if (own?.proposal) return undefined;
+  const owned = rulings.find(({ finding }) => finding.verdict === 'Owned');
+  return owned?.finding ?? (own?.finding.reason === 'Blind' ? { blind: own.finding.message } : undefined);
 }
 
 export const isDoubted = ({ rulings }: Judgement): boolean => rulings.some(({ proposal }) => proposal?.doubted);

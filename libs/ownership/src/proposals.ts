@@ -1,9 +1,10 @@
 import { APPROVAL_REASONS, type ApprovalReason, type OwnerRef, type Reason, digestOf } from '#contracts';
 import { type Cascade, isContainer } from './contents.js';
 import { type Fact, createdAt, ownerKey, wasRestored } from './facts.js';
-import { CLAIM, VOLUME, groupOf } from './kinds.js';
+import { groupOf, isDataKind } from './kinds.js';
 import type { Policy } from './policy.js';
 import { type Standing, doubtsIn } from './standing.js';
+import { type TakenAlong, takenAlong, takenKey } from './taken-along.js';
 
 /** A deletion that a policy asks for. */
 export interface Proposal {
@@ -19,7 +20,9 @@ export interface Proposal {
   readonly rank: number;
   /** The UIDs of what a Namespace or CRD holds. */
   readonly contents: readonly string[];
-  /** It is a volume or a claim, or takes one along, whether or not the policy allows that. */
+  /** Those, and what the built-in collector removes. */
+  readonly takes: readonly TakenAlong[];
+  /** It is a volume, a claim or a snapshot, or takes one along, whether or not the policy allows that. */
   readonly holdsData: boolean;
 }
 
@@ -45,7 +48,7 @@ export function ripeAt({ strayMinAgeMs }: Policy, { object }: Fact): number {
 }
 
 const holdsData = (fact: Fact, { contents, descendants }: Cascade): boolean =>
-  [fact, ...contents, ...descendants].some(({ kind }) => kind === CLAIM || kind === VOLUME);
+  [fact, ...contents, ...descendants].some(({ kind }) => isDataKind(kind));
 
 export const losesData = (policy: Policy, fact: Fact, cascade: Cascade): boolean =>
   !policy.allowDataLoss && holdsData(fact, cascade);
@@ -67,6 +70,20 @@ export function propose(policy: Policy, fact: Fact, standing: Standing, cascade:
     doubted: doubtsIn(standing).some(({ reason }) => reason === 'Blind'),
     rank: rankOf(fact.kind),
     contents: cascade.contents.map(({ object }) => object.metadata.uid),
+    takes: takenAlong(fact, cascade),
     holdsData: holdsData(fact, cascade),
+  };
+}
+
+/** A proposal made from the record, with what the executor `found` that the record cannot show. */
+export function withUnrecorded(proposal: Proposal, policy: Policy, found: readonly TakenAlong[]): Proposal {
+  const known = new Set(proposal.takes.map(takenKey));
+  const more = found.filter((each) => !known.has(takenKey(each)));
+  const data = more.some(({ kind }) => isDataKind(kind));
+  return {
+    ...proposal,
+    takes: [...proposal.takes, ...more],
+    holdsData: proposal.holdsData || data,
+    needs: data && !policy.allowDataLoss ? inOrder([...proposal.needs, 'DataLoss']) : proposal.needs,
   };
 }

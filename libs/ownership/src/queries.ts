@@ -22,11 +22,13 @@ export interface ObjectsQuery {
   readonly contents?: 'Required' | 'IfWatched';
 }
 
-/** The live, watched objects with an ownerReference to this UID. */
+/** The live objects with an ownerReference to this UID: those that are watched, and in a live read those that lead to `SOUGHT_KINDS`. */
 export interface ChildrenQuery {
   readonly type: 'children';
   readonly cluster: string;
   readonly uid: string;
+  /** The owner's. Its children can lie nowhere else. */
+  readonly namespace?: string;
 }
 
 export interface HistoryQuery {

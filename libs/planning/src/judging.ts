@@ -1,4 +1,4 @@
-import { sha256 } from '#contracts';
+import { groupBy, sha256 } from '#contracts';
 import {
   type Fact,
   type Judgement,
@@ -6,25 +6,34 @@ import {
   type Policy,
   type Refusal,
   type Ruling,
+  type TakenAlong,
   afterRefusal,
   inOrder,
   isDead,
   judgeAll,
   lapsesAt,
+  namesOf,
+  takenBeyond,
+  withUnrecorded,
 } from '#ownership';
 import {
   type FindingName,
   type FindingWrite,
+  type ItemWrite,
   type Queued,
   type Reader,
   type Recorded,
   RecordedSource,
   type Sql,
   addFindings,
+  appendAudit,
+  dropInspections,
   dropRefusals,
   endFindings,
   insertPlans,
+  noteGrowth,
   placeOf,
+  readApprovedTakes,
   readJoinable,
   readPolicies,
   readRefusedUids,
@@ -61,7 +70,7 @@ class Recording {
     private readonly now: number,
   ) {}
 
-  add({ fact: { id, kind }, read }: Queued, { rulings, keys }: Judgement): void {
+  add({ fact: { id, kind }, read, inspected }: Queued, { rulings, keys }: Judgement): void {
     const rechecks = rulings.flatMap(({ recheckAt }) => recheckAt ?? []);
     for (const judged of rulings) {
       const name = nameOf({ id, policy: judged.finding.policy });
@@ -70,7 +79,7 @@ class Recording {
       const ruling = afterRefusal(judged, refusal, this.now);
       if (refusal && ruling !== judged) rechecks.push(lapsesAt(refusal));
       if (!ruling) continue;
-      this.write(id, ruling, this.recorded.get(name));
+      this.write(id, ruling, this.recorded.get(name), inspected);
       this.recorded.delete(name);
     }
     this.readers.push({
@@ -82,10 +91,16 @@ class Recording {
     });
   }
 
-  private write(id: string, { finding, basis, proposal, link }: Ruling, recorded: Recorded | undefined): void {
+  private write(
+    id: string,
+    { finding, basis, proposal: judged, link }: Ruling,
+    recorded?: Recorded,
+    inspected?: readonly TakenAlong[],
+  ): void {
     const policy = this.policies.find(({ name }) => name === finding.policy);
     let plan: string | undefined;
-    if (proposal && policy) {
+    if (judged && policy) {
+      const proposal = inspected ? withUnrecorded(judged, policy, inspected) : judged;
       const needs =
         this.returning.size > 0 && this.returning.has(placeOf(finding.object))
           ? inOrder([...proposal.needs, 'KeepsReturning'])
@@ -117,6 +132,16 @@ async function reopenLateDeletions(sql: Sql, cluster: string, facts: readonly Fa
   );
 }
 
+/** The plans that have come to take more than an approval covers, or than they showed so far, and what that is. */
+async function growthOf(sql: Sql, altered: readonly ItemWrite[]): Promise<{ plan: string; more: string }[]> {
+  if (altered.length === 0) return [];
+  const before = await readApprovedTakes(sql, altered);
+  const added = altered.flatMap(({ plan, takes = [] }, i) =>
+    takenBeyond(before[i] ?? [], takes).map((each) => ({ plan, ...each })),
+  );
+  return [...groupBy(added, ({ plan }) => plan)].map(([plan, more]) => ({ plan, more: namesOf(more) }));
+}
+
 /** Judges the next batch of a cluster's queue. Gives how many objects that was: none if another planner is at it. */
 export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   if (!(await tryLockCluster(sql, cluster))) return 0;
@@ -141,8 +166,10 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   const ended = [...recording.recorded.values()];
   for (const each of ended) placing.withdraw(each);
 
+  const grown = await growthOf(sql, placing.altered);
   await insertPlans(sql, placing.plans);
   await writeItems(sql, placing.items);
+  const revoked = await noteGrowth(sql, grown);
   await addFindings(sql, recording.added);
   await writeFindings(sql, recording.replaced);
   await endFindings(sql, ended);
@@ -153,6 +180,14 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
     return marked || policies ? [{ id: fact.id, dead: isDead(fact), policies }] : [];
   });
   if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
+  const spared = queued.filter(
+    ({ inspected }, i) => inspected && !judgements[i]?.rulings.some(({ proposal }) => proposal),
+  );
+  await dropInspections(
+    sql,
+    spared.map(({ fact }) => fact.id),
+  );
   await reopenLateDeletions(sql, cluster, facts);
+  await appendAudit(sql, revoked);
   return count;
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { digestOf } from '#contracts';
 import { type Policy, type Proposal, ownerKey } from '#ownership';
 import type { ItemWrite, JoinablePlan, NewPlan, Recorded } from '#store';
 
@@ -12,6 +13,8 @@ const isOpen = ({ planState }: Recorded): boolean =>
 export class Placing {
   readonly plans: NewPlan[] = [];
   readonly items: ItemWrite[] = [];
+  /** Those of the items that were in their plan already, and take other objects along than before. */
+  readonly altered: ItemWrite[] = [];
   private readonly joinable: Map<string, Pick<JoinablePlan, 'id' | 'state' | 'createdAt'>>;
 
   constructor(
@@ -32,18 +35,22 @@ export class Placing {
       needs: proposal.needs,
       holdsData: proposal.holdsData,
       dueAt: this.now + policy.graceMs,
+      ...(proposal.takes.length > 0 && { takes: proposal.takes, takesDigest: digestOf(proposal.takes) }),
     } as const;
     if (recorded?.plan !== undefined && this.stays(recorded, proposal)) {
+      const [altered, write] = [recorded.takesDigest !== item.takesDigest, { ...item, plan: recorded.plan }];
       const changed =
+        altered ||
         recorded.weight !== item.weight ||
         recorded.holdsData !== item.holdsData ||
         recorded.needs?.join() !== item.needs.join();
-      if (changed && isOpen(recorded)) this.items.push({ ...item, plan: recorded.plan });
+      if (changed && isOpen(recorded)) this.items.push(write);
+      if (altered && isOpen(recorded)) this.altered.push(write);
       return recorded.plan;
     }
     if (recorded) this.withdraw(recorded);
     const plan = this.planFor(policy, proposal);
-    this.items.push({ ...item, plan });
+    this.items.push({ ...item, plan, joins: true });
     return plan;
   }
 

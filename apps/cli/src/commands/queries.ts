@@ -22,6 +22,7 @@ import { Client, type ConnectionFlags, type Parameters } from '../client.js';
 import { filterOf, flagOf } from '../filters.js';
 import type { Format } from '../options.js';
 import { type View, isData, printList, printValue } from '../output/lists.js';
+import { planText } from '../output/plan.js';
 import { statusText } from '../output/status.js';
 import { counted, print, remark } from '../output/text.js';
 import { AUDIT, BRIEF_AUDIT, BRIEF_FINDINGS, FINDINGS, PLANS, countsView } from '../output/views.js';
@@ -54,9 +55,13 @@ export function findings(flags: QueryFlags): Promise<void> {
 
 export function plans(flags: QueryFlags): Promise<void> {
   const filter = filterOf(planFilter, flags);
-  return Client.use(flags, (client) =>
-    printList(client.pages<Plan>('plans', filter, flags.limit), PLANS, flags.output),
-  );
+  return Client.use(flags, async (client) => {
+    if (filter.plan === undefined || !['table', 'wide'].includes(flags.output))
+      return printList(client.pages<Plan>('plans', filter, flags.limit), PLANS, flags.output);
+    const { items } = await client.get<Page<Plan>>('plans', filter);
+    await printList([items], PLANS, flags.output);
+    await print(items.map(planText).join(''));
+  });
 }
 
 /** What a list of the trail says beside its items. */

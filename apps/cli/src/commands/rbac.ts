@@ -1,4 +1,5 @@
 import { UsageError } from '#contracts';
+import { Chains } from '#execution';
 import { type ClusterFlags, loadClusters } from '#kube';
 import { type PolicyRule, rightsOf } from '#ownership';
 import { type PolicyChoice, compilePolicy, loadChosen } from '#policy';
@@ -60,7 +61,14 @@ export async function rbac(flags: RbacFlags): Promise<void> {
         'each cluster gets roles of its own, and one that holds only owners needs fewer rights; ' +
           'run this for one at a time, with --context CONTEXT, or --context NAME=CONTEXT if the policies call it NAME',
       );
-    const rights = rightsOf(policies, cluster.name, await cluster.discover(), {
+    const catalogue = await cluster.discover();
+    const chains = policies.some(({ mode }) => mode !== 'Audit') ? await Chains.read(cluster, catalogue) : undefined;
+    if (chains?.problemFor(undefined) !== undefined)
+      remark(
+        "warning: your credentials cannot read every claim, snapshot and Secret and their owners, so the executor's role may lack kinds; `gleaner status` will name them",
+      );
+    const rights = rightsOf(policies, cluster.name, catalogue, {
+      chains: chains && { kinds: [...chains.kinds], containers: chains.containers() },
       restore: flags.restore === true,
       markRoles: flags.markRoles === true,
       events: flags.kubernetesEvents === 'on',

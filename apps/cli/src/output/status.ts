@@ -1,4 +1,5 @@
 import type { Status } from '#contracts';
+import { describe } from '#ownership';
 import { pauseText } from './pauses.js';
 import { Table } from './table.js';
 import { counted, printable } from './text.js';
@@ -71,6 +72,14 @@ export function statusText(status: Status, wide: boolean): string {
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),
     ...policyClusterNotes(status),
     ...status.pauses.map(pauseText),
+    ...status.failures.map(
+      ({ cluster, policy, objects, message }) =>
+        `Cannot delete ${counted(objects, 'object')} under policy ${policy} in ${cluster}: ${message}`,
+    ),
+    ...status.failedPutBacks.map(
+      ({ message, ...object }) =>
+        `RESTORE BY HAND: ${describe(object, '')} was deleted just as its owner returned, and could not be put back: ${message}`,
+    ),
     ...(status.unreadableMessages > 0
       ? [`Set aside: ${counted(status.unreadableMessages, 'unreadable message')}`]
       : []),

@@ -5,6 +5,7 @@ import {
   type Finding,
   type ObjectRef,
   type Plan,
+  type PlannedObject,
   formatDuration,
   rejectionInWords,
 } from '#contracts';
@@ -55,6 +56,12 @@ export const BRIEF_FINDINGS: View<Finding> = {
   ],
 };
 
+/** An object's message, and after a failure when it is tried again. */
+export function failureOf({ message, retryAt }: PlannedObject): string | undefined {
+  const wait = Date.parse(retryAt ?? '') - Date.now();
+  return wait >= 1000 ? `${message} (next attempt in ${formatDuration(wait)})` : message;
+}
+
 function noteOn(plan: Plan): string | undefined {
   const stuck = plan.objects.filter(({ stuckOn }) => stuckOn);
   if (stuck.length > 0)
@@ -63,6 +70,8 @@ function noteOn(plan: Plan): string | undefined {
   if (plan.paused) return 'paused';
   const left = Date.parse(plan.dueAt) - Date.now();
   if (plan.state === 'Waiting' && left > 0) return `grace ends in ${formatDuration(left)}`;
+  const failing = plan.objects.find(({ retryAt }) => retryAt);
+  if (failing) return `${describe(failing)}: ${failureOf(failing)}`;
   return plan.message ?? plan.objects.find(({ message }) => message)?.message;
 }
 

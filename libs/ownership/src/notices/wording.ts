@@ -4,6 +4,7 @@ import {
   type NoticeSummary,
   type NoticedCluster,
   type NoticedPlan,
+  type NoticedPutBack,
   type Occasion,
   type OwnerRef,
   type PlanOccasion,
@@ -75,7 +76,21 @@ const pausedBy = ({ id, actor, reason, until }: NoticedPlan['pauses'][number]): 
         `Paused by ${flat(actor)} (${id})${until ? ` until ${until}` : ''}${reason ? `: ${flat(reason, LONGEST_REMARK)}` : ''}`,
       ];
 
-function newsOf(occasion: PlanOccasion, plan: NoticedPlan): [news: string, commands: string[]] {
+function putBackInWords({ back, pending, failed }: NoticedPutBack['counts']): string {
+  const deleted = `deleted ${counted(back + pending + failed, 'object')} just as an owner returned`;
+  if (failed > 0) return `${deleted}, and CANNOT PUT ${failed} BACK: restore ${failed === 1 ? 'it' : 'them'} by hand`;
+  return `${deleted}, and ${pending > 0 ? `is still putting ${pending}` : `has put ${back === 1 ? 'it' : 'them'}`} back`;
+}
+
+/** A failure's message ends with the command that restores the object, so it is not cut short. */
+const putBackDetail = ({ state, message, ...object }: NoticedPutBack['objects'][number]): string =>
+  [named(object), state.toLowerCase(), message && flat(message, 4 * LONGEST_REMARK)].filter(Boolean).join(': ');
+
+function newsOf(
+  occasion: PlanOccasion,
+  plan: NoticedPlan,
+  putBack?: NoticedPutBack,
+): [news: string, commands: string[]] {
   const { id, counts, deletions, pauses } = plan;
   const contents = plan.state !== 'Running' && deletions > counts.pending ? ` (${deletions} with contents)` : '';
   const size = `${counted(counts.pending, 'object')}${contents}`;
@@ -89,6 +104,11 @@ function newsOf(occasion: PlanOccasion, plan: NoticedPlan): [news: string, comma
       return [`needs approval (${plan.reasons.join(', ')}) to delete ${size}`, [look, `gleaner approve ${id}`, reject]];
     case 'plan.failing':
       return [`cannot delete ${counted(counts.failing, 'object')}, and keeps trying`, [trail, reject]];
+    case 'plan.put-back':
+      return [
+        putBack ? putBackInWords(putBack.counts) : 'has put objects back',
+        ['gleaner status', `${trail} --action Restore`],
+      ];
     case 'plan.finished':
       return [
         `${plan.state === 'Done' ? 'is done' : `was ${plan.state.toLowerCase()}`}: ${outcomeOf(plan)}`,
@@ -98,11 +118,15 @@ function newsOf(occasion: PlanOccasion, plan: NoticedPlan): [news: string, comma
 }
 
 /** Its first detail names the policy and the owner. */
-function ofPlan(occasion: PlanOccasion, plan: NoticedPlan): NoticeWording {
+function ofPlan(occasion: PlanOccasion, plan: NoticedPlan, putBack?: NoticedPutBack): NoticeWording {
   const { owner, counts, objects, approvedBy, message } = plan;
-  const [news, commands] = newsOf(occasion, plan);
+  const [news, commands] = newsOf(occasion, plan, putBack);
   const elsewhere = owner.cluster === plan.cluster ? '' : ` in cluster ${flat(owner.cluster)}`;
-  const more = counts.pending + counts.deleted + counts.alreadyGone + counts.refused - objects.length;
+  const lines = putBack ? putBack.objects.map(putBackDetail) : objects.map(objectInWords);
+  const all = putBack
+    ? Object.values(putBack.counts)
+    : [counts.pending, counts.deleted, counts.alreadyGone, counts.refused];
+  const more = all.reduce((sum, count) => sum + count) - lines.length;
   return {
     title: `Plan ${plan.id} in cluster ${flat(plan.cluster)} ${news}`,
     details: [
@@ -110,7 +134,7 @@ function ofPlan(occasion: PlanOccasion, plan: NoticedPlan): NoticeWording {
       ...(approvedBy ? [`Approved by ${flat(approvedBy)}`] : []),
       ...plan.pauses.flatMap(pausedBy),
       ...(message ? [`Why: ${flat(message, LONGEST_REMARK)}`] : []),
-      ...objects.map((object) => `- ${objectInWords(object)}`),
+      ...lines.map((line) => `- ${line}`),
       ...(more > 0 ? [`- and ${more} more`] : []),
     ],
     commands,
@@ -133,6 +157,7 @@ const IN_BULK: Record<Occasion, readonly [noun: string, news: string, command: s
   'plan.needs-approval': ['plan', 'in need of approval', 'gleaner plans --state NeedsApproval'],
   'plan.failing': ['plan', 'failing', 'gleaner plans --state Running'],
   'plan.finished': ['plan', 'finished', 'gleaner audit --action Delete --since 1h'],
+  'plan.put-back': ['plan', 'with objects to put back', 'gleaner status'],
   'cluster.blind': ['cluster', 'blind', 'gleaner status'],
   'cluster.seeing': ['cluster', 'seen again', 'gleaner status'],
 };
@@ -151,6 +176,6 @@ function ofSummary({ occasions }: NoticeSummary): NoticeWording {
 }
 
 export function noticeInWords(notice: Notice): NoticeWording {
-  if ('plan' in notice) return ofPlan(notice.occasion, notice.plan);
+  if ('plan' in notice) return ofPlan(notice.occasion, notice.plan, notice.putBack);
   return 'cluster' in notice ? ofCluster(notice.occasion, notice.cluster) : ofSummary(notice.summary);
 }

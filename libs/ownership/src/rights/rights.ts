@@ -1,6 +1,19 @@
 import type { Catalogue, KindInfo } from '#contracts';
-import { isContainer } from '../contents.js';
-import { CLAIM, CRD, EVENTS, NAMESPACE, crdNameOf, inWildcard, mayBeCustom, resolveKind } from '../kinds.js';
+import { SOUGHT_KINDS, isContainer } from '../contents.js';
+import {
+  CLAIM,
+  CRD,
+  EVENTS,
+  NAMESPACE,
+  SECRET,
+  VOLUME,
+  crdNameOf,
+  isNamespaceKind,
+  isRequiredContent,
+  kindNamed,
+  mayBeCustom,
+  resolveKind,
+} from '../kinds.js';
 import { dependentKinds, needsOf } from '../needs.js';
 import type { Policy } from '../policy.js';
 import { type Foreseen, foresee } from './foresee.js';
@@ -14,6 +27,12 @@ export interface RightsChoice {
   readonly events: boolean;
   /** The OwnershipPolicy objects are in this cluster. */
   readonly holdsPolicies: boolean;
+  /** What a walk up from the cluster's claims, snapshots and Secrets has met. Absent if it was not made. */
+  readonly chains?: {
+    readonly kinds: readonly KindInfo[];
+    /** The Namespaces and CRDs on the way, each with the kinds that lie above it. */
+    readonly containers: readonly { readonly kind: string; readonly above: readonly string[] }[];
+  };
 }
 
 export interface Rights {
@@ -56,15 +75,43 @@ const has = (kinds: readonly KindInfo[], kind: string): boolean => kinds.some((i
 /** The kinds that some object of this kind may hold. */
 function contentsOf(kind: string, { kinds }: Catalogue): KindInfo[] {
   if (kind === CRD) return kinds.filter((info) => mayBeCustom(info.kind));
-  if (kind !== NAMESPACE) return [];
+  if (!isNamespaceKind(kind)) return [];
   return kinds.filter((info) => info.namespaced && info.deletable && !EVENTS.includes(info.kind));
 }
 
 /** A Namespace can go along as a descendant, once the record has enough of its contents. The proof then lists them all. */
 function contentsOfDescendants(watched: readonly KindInfo[], catalogue: Catalogue): KindInfo[] {
   const contents = has(watched, NAMESPACE) ? contentsOf(NAMESPACE, catalogue) : [];
-  const required = contents.filter((info) => inWildcard(info) || info.kind === CLAIM);
+  const required = contents.filter(isRequiredContent);
   return required.every((info) => watched.includes(info)) ? contents : [];
+}
+
+/** These come to own claims and Secrets at any time, so they are readable whatever the cluster holds today. */
+const USUAL_OWNERS = [
+  'Pod',
+  'Job.batch',
+  'CronJob.batch',
+  ...['ReplicaSet', 'Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => `${kind}.apps`),
+];
+
+/** What the executor reads to learn what deleting the targets takes along, and what it backs up of that. */
+function cascadeOf(
+  targets: readonly KindInfo[],
+  catalogue: Catalogue,
+  { chains }: RightsChoice,
+): Record<'read' | 'contents' | 'backedUp', KindInfo[]> {
+  const named = (kinds: readonly string[]): KindInfo[] => kinds.flatMap((kind) => kindNamed(catalogue, kind) ?? []);
+  // A namespaced owner reaches only into its own namespace.
+  const inReach = ({ namespaced }: KindInfo): boolean => namespaced || targets.some((target) => !target.namespaced);
+  const owned = (chains?.containers ?? [])
+    .filter(({ above }) => above.some((kind) => has(targets, kind)))
+    .map(({ kind }) => kind);
+  const contents = [...new Set(owned)].flatMap((kind) => contentsOf(kind, catalogue));
+  return {
+    read: [...named([...SOUGHT_KINDS, ...USUAL_OWNERS]), ...(chains?.kinds ?? [])].filter(inReach),
+    contents,
+    backedUp: [...named([SECRET, CLAIM, ...owned]), ...contents],
+  };
 }
 
 function notesOn(
@@ -132,10 +179,11 @@ export function rightsOf(
   const targets = dependentsOf(acting);
   const contents = [...new Set(targets.map(({ kind }) => kind))].flatMap((kind) => contentsOf(kind, catalogue));
   const notes = notesOn(policies, cluster, foreseen, watched);
+  const cascade = cascadeOf(targets, catalogue, choice);
   if (targets.length > 0) {
     // A proof asks every policy, those in Audit too. An ownerReference to any other kind keeps its object without a read.
-    executor.allow(['get', 'list'], watched);
-    executor.allow(['list'], [...contents, ...contentsOfDescendants(watched, catalogue)]);
+    executor.allow(['get', 'list'], [...watched, ...cascade.read]);
+    executor.allow(['list'], [...contents, ...cascade.contents, ...contentsOfDescendants(watched, catalogue)]);
     executor.allow(
       ['delete'],
       targets.filter(({ deletable }) => deletable),
@@ -145,17 +193,31 @@ export function rightsOf(
     if (choice.markRoles) lift(executor, marked);
     else if (marked.some(({ kind }) => LIFTS.has(kind)))
       notes.push(`marking ${LIFTED}; most of those marks fail unless you add --mark-roles`);
+    notes.push(
+      'the executor reads the kinds that own claims, snapshots and Secrets now; if `gleaner status` names another, run this again',
+    );
     if (choice.events) executor.allow(['create'], [EVENT]);
     if (!choice.restore)
-      notes.push('backups are made, but `gleaner restore` fails until the executor has the rights of --restore');
+      notes.push(
+        'backups are made, but `gleaner restore` fails, and nothing can be put back if its owner returns, until the executor has the rights of --restore',
+      );
   } else if (acting.length > 0) {
     // Only the owners of other clusters' dependents are read here.
     executor.allow(['get', 'list'], readBy(policies.map((policy) => ({ ...policy, dependents: { kinds: [] } }))));
   }
 
   if (targets.length > 0 && choice.restore) {
-    const restored = [...targets, ...contents];
+    const restored = [...targets, ...contents, ...cascade.backedUp];
     executor.allow(['get', 'create'], restored);
+    // These are made before their owners and get their references afterwards, and a claim is bound to its retained volume again.
+    executor.allow(
+      ['patch'],
+      restored.filter(({ kind }) => [SECRET, CLAIM, NAMESPACE].includes(kind)),
+    );
+    executor.allow(
+      ['get', 'patch'],
+      catalogue.kinds.filter(({ kind }) => kind === VOLUME),
+    );
     // A restored object keeps a reference only to an owner that can be read.
     executor.allow(
       ['get'],

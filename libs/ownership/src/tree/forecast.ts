@@ -1,6 +1,6 @@
 // What a deletion would take: Kubernetes' own cascade and the real judgement in turn, until nothing more goes.
-import { FORECAST_LIMITS, type Tree, type TreeFate, type TreeForecast } from '#contracts';
-import type { Fact } from '../facts.js';
+import { FORECAST_LIMITS, type KnockOn, type Tree, type TreeFate, type TreeForecast } from '#contracts';
+import { type Fact, isLive, refOf } from '../facts.js';
 import { type AnswerSheet, type Asking, Inquiry, all, conclude } from '../inquiry.js';
 import { type Judgement, type Ruling, judgeAll } from '../judge.js';
 import { keysTouchedBy } from '../keys.js';
@@ -35,6 +35,8 @@ class Forecast {
   private uncascaded: Fact[] = [];
   private unjudged: Fact[] = [];
   private wave = 0;
+  /** What goes only because a policy has acted, in order. */
+  readonly knockOn: { readonly fact: Fact; readonly fate: TreeFate }[] = [];
 
   constructor(
     private readonly record: ForecastRecord,
@@ -46,9 +48,8 @@ class Forecast {
     this.budgets = new Budgets(record, now);
   }
 
-  async run(root: Fact): Promise<void> {
-    this.examined.add(nodeIdOf(root));
-    this.settle(root, 'native', { outcome: 'Goes', by: 'Request' }, []);
+  async run(roots: readonly Fact[]): Promise<void> {
+    for (const root of this.admit(roots)) this.settle(root, 'native', { outcome: 'Goes', by: 'Request' }, []);
     while (this.unjudged.length > 0 && this.wave++ < this.limits.waves)
       // Kubernetes has no grace period, so it comes first.
       await (this.uncascaded.length > 0 ? this.cascade() : this.judge());
@@ -67,6 +68,7 @@ class Forecast {
     // A later wave dies later, which decides whose loss a plan is for.
     this.overlay.bury(fact, this.now + this.wave);
     for (const key of keysTouchedBy(fact)) if (!this.touchedBy.has(key)) this.touchedBy.set(key, id);
+    if (fate.by === 'Gleaner' || this.knockOn.length > 0) this.knockOn.push({ fact, fate });
     this.uncascaded.push(fact);
     this.unjudged.push(fact);
   }
@@ -189,11 +191,29 @@ export async function forecastDeletion(
   limits: { objects: number; waves: number } = FORECAST_LIMITS,
 ): Promise<Walked & { forecast: TreeForecast }> {
   const forecast = new Forecast(record, policies, now, limits);
-  await forecast.run(root);
+  await forecast.run([root]);
   const { effects, budgets, complete, examined } = forecast;
   const graph = effects.graph(root);
   return {
     ...(await walkTree(graph.root, graph.source, { ...shown, direction: 'down' })),
     forecast: { complete, examined: examined.size, totals: effects.totals(), budgets: budgets.summary() },
   };
+}
+
+/** What policies would delete once these objects are gone, and what Kubernetes would take along with that. */
+export async function forecastKnockOn(
+  roots: readonly Fact[],
+  record: ForecastRecord,
+  policies: readonly Policy[],
+  now: number,
+): Promise<KnockOn> {
+  const forecast = new Forecast(record, policies, now, FORECAST_LIMITS);
+  await forecast.run(roots.filter(isLive));
+  const items = forecast.knockOn.map(({ fact, fate: { policy, message, needs = [] } }) => ({
+    ...refOf(fact),
+    policy,
+    message,
+    needs,
+  }));
+  return { complete: forecast.complete, items };
 }

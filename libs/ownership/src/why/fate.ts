@@ -1,4 +1,5 @@
 import type { Attribution, Fate, Lifecycle } from '#contracts';
+import { isContainer } from '../contents.js';
 import { NAMESPACE } from '../kinds.js';
 import { type Attempt, type Life, bornAt, deletionBegunAt, isoOf } from './life.js';
 
@@ -43,7 +44,11 @@ function beginning(life: Life): [number, number] | undefined {
 function byContainer(life: Life, container: Life): Attribution | undefined {
   const [theirs, own, record] = [beginning(container), beginning(life), gleanersDeletion(container)];
   if (!theirs) return undefined;
-  const backedUp = life.backups.some(({ plan, target }) => target === container.object.uid && plan === record?.plan);
+  const { kind, uid } = container.object;
+  // A descendant is backed up even if the built-in collector then spares it.
+  const backedUp =
+    life.takenWith?.uid === uid ||
+    (isContainer(kind) && life.backups.some(({ plan, target }) => target === uid && plan === record?.plan));
   // Gleaner's intent is timed more finely than the cluster's stamp, and nothing goes along before it.
   const intended = container.attempts.find(({ outcome, plan }) => outcome === 'Intended' && plan === record?.plan);
   const [start, end] = [intended ? timeOf(intended) : theirs[0], goneAt(container) ?? Infinity];

@@ -21,9 +21,11 @@ export interface Life {
   readonly attempts: readonly Attempt[];
   /** The settled intent, which outlasts the trail's records. `sent`: it got as far as `Intended`. */
   readonly intent?: Attempt & { readonly sent: boolean };
+  /** The object that Gleaner deleted, if the trail says that this one went with it. */
+  readonly takenWith?: ObjectRef;
   /** The backups that hold it now. `target` is the UID of itself or its container. */
   readonly backups: readonly { readonly plan: string; readonly target: string; readonly restorable: boolean }[];
-  /** Its Namespace and its CRD, and the owners in its ownerReferences, as far as they are on record. */
+  /** Its Namespace, its CRD and what it went with, and the owners in its ownerReferences, as far as they are on record. */
   readonly containers: readonly Life[];
   readonly parents: readonly Life[];
 }

@@ -3,10 +3,18 @@ import {
   type Approval,
   type ApprovalReason,
   type AuditRecord,
+  type ObjectRef,
   type PlanState,
   type PlanStatus,
 } from '#contracts';
 import { isoOf } from './life.js';
+
+/** An object of a running plan that cannot be deleted. */
+export interface PlanFailure {
+  readonly object: ObjectRef;
+  readonly message: string;
+  readonly retryAt: string;
+}
 
 /** A plan's row, which says only how it is now. */
 export interface PlanFacts {
@@ -20,6 +28,8 @@ export interface PlanFacts {
   readonly dueAt: number;
   readonly startedAt?: number;
   readonly finishedAt?: number;
+  /** What holds the object that was asked about. */
+  readonly failure?: PlanFailure;
 }
 
 /** The record of an approval names in its message what it waived. */

@@ -43,6 +43,10 @@ async function pruneTheRest(sql: Sql, time: string): Promise<number> {
     [`delete from events where uid is null and time < ${T} and id not in ${standingEvents(T)}`, time],
     [`delete from blind_spells where until < ${T}`, time],
     [`delete from unreadable_messages where time < ${T}`, time],
+    [
+      `delete from inspections i where not exists (select from objects where id = i.object_id and coalesce(gone_at, 'infinity') >= ${T})`,
+      time,
+    ],
     [`delete from plan_items where plan_id in (${finished})`, unspent],
     [`delete from plans where id in (${finished})`, unspent],
     [`delete from restore_items where restore_id in (${oldRestores})`, time],

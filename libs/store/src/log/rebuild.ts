@@ -94,7 +94,7 @@ export async function rebuild(sql: Sql, { reason }: RebuildRequest, actor: strin
     await sql.timestamp(),
   );
   await endFindingsWhere(sql, 'true');
-  for (const table of ['reads', 'wide_reads', 'readers', 'dirty', 'refusals', 'marks'])
+  for (const table of ['reads', 'wide_reads', 'readers', 'dirty', 'refusals', 'inspections', 'marks'])
     await sql.rows(`delete from ${table}`);
   await sql.rows('insert into dirty (cluster, object_id) select cluster, id from objects where lived_until is null');
 

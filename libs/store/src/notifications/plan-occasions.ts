@@ -15,7 +15,7 @@ const ago = (ms: number): string => `($2::timestamptz - interval '${ms} millisec
 const untold = (key: string): string =>
   `not exists (select from notifications n where n.channel = $1 and n.key = ${key} offset 0)`;
 
-// A plan that was approved can need approval for a further reason, and one whose rejection was taken back runs anew.
+// A plan that was approved can need approval for a further reason or for more objects, and one whose rejection was taken back runs anew.
 const RUN = `(extract(epoch from p.started_at) * 1000)::bigint`;
 const OF_OPEN = `
   select p.id, p.number, p.cluster, p.policy, o.occasion, o.key
@@ -23,7 +23,7 @@ const OF_OPEN = `
     select occasion, p.id || '/' || occasion || '/' || round as key from (
       select case when p.state = 'NeedsApproval' then 'plan.needs-approval'
           when p.state = 'Waiting' or ${PAUSED} then 'plan.waiting' else 'plan.failing' end as occasion,
-        case when p.state = 'NeedsApproval' then cardinality(p.waived)
+        case when p.state = 'NeedsApproval' then cardinality(p.waived) + 100 * p.revocations
           when p.state = 'Waiting' or ${PAUSED} then 0 else ${RUN} end as round
     ) possible offset 0
   ) o
@@ -45,6 +45,18 @@ const OF_FINISHED = `
     and p.finished_at > greatest(${ago(FINISHED_IS_NEWS_MS)}, (select since from notification_channels where channel = $1))
     and ${untold(FINISHED_KEY)}`;
 
+// Once it is through or has stalled, and once more if something has failed since.
+const OF_PUT_BACKS = `
+  select p.id, p.number, p.cluster, p.policy, 'plan.put-back', key
+  from restores r, lateral (
+    select min(plan_id) as plan, bool_or(state = 'Pending') as pending,
+      min(plan_id) || '/plan.put-back/' || r.id || '/' || bool_or(state = 'Failed') as key
+    from restore_items where restore_id = r.id
+  ) i, plans p
+  where r.put_back and p.id = i.plan and (not i.pending or r.created_at <= ${ago(SHORTEST_WAIT_MS)})
+    and r.created_at > greatest(${ago(FINISHED_IS_NEWS_MS)}, (select since from notification_channels where channel = $1))
+    and ${untold('i.key')}`;
+
 /**
  * The occasions of plans that the channel has no row for, oldest plan first. A plan in Audit neither waits nor starts,
  * so it has none. Without `clusters`: in all.
@@ -56,7 +68,7 @@ export async function readUntoldPlans(
   settlesMs = PLAN_SETTLES_MS,
 ): Promise<Untold[]> {
   return sql.rows(
-    `select key, occasion, id as subject, cluster, policy from (${OF_OPEN} union all ${OF_FINISHED}) untold
+    `select key, occasion, id as subject, cluster, policy from (${OF_OPEN} union all ${OF_FINISHED} union all ${OF_PUT_BACKS}) untold
      where $3::text[] is null or cluster = any($3::text[]) order by number`,
     channel,
     await sql.timestamp(),

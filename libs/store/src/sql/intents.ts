@@ -1,5 +1,6 @@
 // One row for each object that Gleaner has set out to delete. It is what makes a final record the only one.
 import { type AuditEntry, type ObjectRef, digestOf } from '#contracts';
+import type { TakenAlong } from '#ownership';
 import type { Sql } from '../database.js';
 import { PAUSED } from './pauses.js';
 import { iso, json } from './values.js';
@@ -9,13 +10,25 @@ export type Deletion = Omit<AuditEntry, 'outcome'> & { readonly object: ObjectRe
 
 export interface Intent {
   readonly entry: Deletion;
-  /** Identifies the versions that were backed up. */
+  /** Identifies the version that was backed up. */
   readonly version: string;
+  /** Names the batch, which may send a delete from now on. */
+  readonly sender?: string;
 }
 
-const FINAL = `('Deleted', 'AlreadyGone')`;
+/** What an intent's object takes along. */
+export interface Taken extends TakenAlong {
+  /** The resourceVersion that its backup holds. */
+  readonly version?: string;
+  /** It has gone, and the trail says so. */
+  readonly recorded?: true;
+}
+
+export const FINAL = `('Deleted', 'AlreadyGone')`;
 /** How long after a refusal a delete that was sent under the same intent may still arrive. */
 const IN_FLIGHT_SECONDS = 60;
+/** Only whether there is one, and which is the last, matters. */
+const SENDERS_KEPT = 8;
 
 export const placeOf = ({ cluster, kind, namespace, name }: ObjectRef): string =>
   digestOf([cluster, kind, namespace, name]);
@@ -28,13 +41,18 @@ const toRow = (entry: Deletion): object => ({
 });
 
 const GIVEN = `select distinct on (uid, cluster) * from jsonb_to_recordset($1::text::jsonb)
-  as g(cluster text, uid text, place text, plan text, state text, version text, entry jsonb) order by uid, cluster`;
+  as g(cluster text, uid text, place text, plan text, state text, version text, entry jsonb, sender text)
+  order by uid, cluster`;
+
+const INSERT = `insert into intents as i (cluster, uid, place, plan_id, state, version, entry, time, senders, recheck)
+  select cluster, uid, place, plan, state, version, entry, $2::timestamptz, array_remove(array[sender], null), false from (${GIVEN}) g`;
 
 export interface StoredIntent {
   readonly uid: string;
   readonly plan: string;
   readonly state: 'Open' | 'Refused' | 'Deleted' | 'AlreadyGone';
   readonly version: string | null;
+  readonly takes: readonly Taken[] | null;
 }
 
 export async function readIntents(
@@ -43,7 +61,7 @@ export async function readIntents(
   uids: readonly string[],
 ): Promise<Map<string, StoredIntent>> {
   const rows = await sql.rows<StoredIntent>(
-    `select uid, plan_id as plan, state, version from intents where uid = any($2::text[]) and cluster || '' = $1`,
+    `select uid, plan_id as plan, state, version, takes from intents where uid = any($2::text[]) and cluster || '' = $1`,
     cluster,
     uids,
   );
@@ -64,13 +82,15 @@ export interface Prelude {
 export async function openIntents(sql: Sql, intents: readonly Intent[], prelude?: Prelude): Promise<Set<string>> {
   const versions = prelude && Object.fromEntries([...prelude.intents].map(([uid, { version }]) => [uid, version]));
   const rows = await sql.rows<{ uid: string }>(
-    `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
+    `${INSERT}
      on conflict (uid, cluster) do update set
-       plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time
+       plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time,
+       senders = array_remove(i.senders[cardinality(i.senders) - ${SENDERS_KEPT}:], excluded.senders[1]) || excluded.senders,
+       takes = case when i.plan_id = excluded.plan_id and i.state not in ${FINAL} then i.takes end, recheck = false
      where (i.state not in ${FINAL} or i.time < $3::timestamptz)
        and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
      returning uid`,
-    json(intents.map(({ entry, version }) => ({ ...toRow(entry), state: 'Open', version, entry }))),
+    json(intents.map(({ entry, version, sender }) => ({ ...toRow(entry), state: 'Open', version, entry, sender }))),
     await sql.timestamp(),
     iso(prelude?.at ?? 0),
     versions ? json(versions) : null,
@@ -81,22 +101,37 @@ export async function openIntents(sql: Sql, intents: readonly Intent[], prelude?
 /**
  * Gives the UIDs whose intent this call closed. The others were closed before, and have their record.
  * One that was never open has no backup and never opens, so its entry stays empty.
+ * If a delete may have been sent, the owners must be read again, unless the object is among the `rechecked`.
  */
 export async function closeIntents(
   sql: Sql,
   closings: readonly { entry: Deletion; state: Exclude<StoredIntent['state'], 'Open'> }[],
+  rechecked: readonly string[] = [],
 ): Promise<Set<string>> {
   if (closings.length === 0) return new Set();
   const rows = await sql.rows<{ uid: string }>(
-    `insert into intents as i select *, $2::timestamptz from (${GIVEN}) g
+    `${INSERT}
      on conflict (uid, cluster) do update set state = excluded.state, time = excluded.time,
-       plan_id = case when excluded.state = 'Deleted' then excluded.plan_id else i.plan_id end
+       plan_id = case when excluded.state = 'Deleted' then excluded.plan_id else i.plan_id end,
+       recheck = excluded.state <> 'Refused' and cardinality(i.senders) > 0 and i.uid <> all($3::text[])
      where i.state not in ${FINAL} and (excluded.state <> 'Refused' or (i.state = 'Open' and i.plan_id = excluded.plan_id))
      returning uid`,
     json(closings.map(({ entry, state }) => ({ ...toRow(entry), state, entry: {} }))),
     await sql.timestamp(),
+    rechecked,
   );
   return new Set(rows.map(({ uid }) => uid));
+}
+
+/** Notes that this sender did not delete the objects: it sent nothing, or the API server said no. */
+export async function dropSender(sql: Sql, cluster: string, sender: string, uids: readonly string[]): Promise<void> {
+  if (uids.length > 0)
+    await sql.send(
+      `update intents set senders = array_remove(senders, $2) where uid = any($3::text[]) and cluster || '' = $1`,
+      cluster,
+      sender,
+      uids,
+    );
 }
 
 /**

@@ -17,7 +17,8 @@ export async function readItems(sql: Sql, where: Conditions, limit: number): Pro
   const rows = await sql.rows<PlanItem & { id: string }>(
     `select o.id, ${PLANNED_OBJECT}, i.rank, greatest(i.weight - 1, 0) as contents, i.needs
      from (select i.* from ${ITEMS} where ${String(where)} order by i.rank, i.object_id limit ${where.bind(limit + 1)}) i,
-       lateral (select * from objects where id = i.object_id offset 0) o
+       lateral (select * from objects where id = i.object_id offset 0) o,
+       lateral (select state from plans where id = i.plan_id offset 0) p
      order by i.rank, i.object_id`,
     ...where.parameters,
   );

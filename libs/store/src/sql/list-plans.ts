@@ -1,5 +1,7 @@
 import type { Page, Plan, PlanFilter, PlannedObject } from '#contracts';
 import type { Sql } from '../database.js';
+import { readKnockOn } from '../tree/knock-on.js';
+import { readPlanContents } from './plan-contents.js';
 import { PLANNED_OBJECT, SHOWN_ITEM, selectPlans } from './plan-selection.js';
 import { present } from './values.js';
 
@@ -18,11 +20,17 @@ async function readObjects(sql: Sql, plans: readonly string[]): Promise<Map<stri
   return objects;
 }
 
+/** A plan that is asked for by its id comes with its contents and its knock-on. */
 export async function listPlans(sql: Sql, filter: PlanFilter): Promise<Page<Plan>> {
   const { items, next } = await selectPlans(sql, filter, filter.limit ?? DEFAULT_PAGE, 'oldest');
   const objects = await readObjects(
     sql,
     items.map(({ id }) => id),
   );
-  return { items: items.map((plan) => ({ ...plan, objects: objects.get(plan.id) ?? [] })), next };
+  const id = items.find((plan) => plan.id === filter.plan)?.id;
+  const more = id !== undefined && {
+    contents: (await readPlanContents(sql, id)).items,
+    knockOn: await readKnockOn(sql, id),
+  };
+  return { items: items.map((plan) => ({ ...plan, objects: objects.get(plan.id) ?? [], ...more })), next };
 }

@@ -9,13 +9,18 @@ import { present } from './values.js';
 export const SHOWN_STATE = `case when p.state = 'Running' and ${PAUSED} then 'Waiting' else p.state end`;
 export const SHOWN_ITEM = `(i.state <> 'Withdrawn' or p.state = 'Cancelled')`;
 
-/** A `PlannedObject`, from the item `i` and its object `o`. */
+/** Whether the plan `p` waits long enough to be looked at. One that starts at once is covered by its proof. */
+export const waits = (now: string): string => `p.state in ('Waiting', 'NeedsApproval')
+  and (p.state = 'NeedsApproval' or p.horizon is not null and (p.due_at > ${now} or ${PAUSED}))`;
+
+/** A `PlannedObject`, from the plan `p`, the item `i` and its object `o`. */
 export const PLANNED_OBJECT = `o.cluster, o.kind, nullif(o.namespace, '') as namespace, o.name, o.uid, i.state, i.message,
+  case when i.state = 'Pending' and p.state = 'Running' then to_char(i.retry_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') end as "retryAt",
   case when i.state in ('Deleted', 'AlreadyGone') and o.lived_until is null and o.deletion is not null then
     coalesce(o.snapshot #> '{metadata,finalizers}', case when o.kind = 'Namespace' then '["kubernetes"]'::jsonb end)
   end as "stuckOn"`;
 
-export type BarePlan = Omit<Plan, 'objects'>;
+export type BarePlan = Omit<Plan, 'objects' | 'contents' | 'knockOn'>;
 
 type Row = Omit<BarePlan, 'reason' | 'createdAt' | 'dueAt' | 'finishedAt'> & {
   number: string;
@@ -49,7 +54,7 @@ export async function selectPlans(
   await where.during(sql, 'p.created_at', filter);
 
   const found = await sql.rows<Row>(
-    `select id, number, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, weight as deletions,
+    `select id, number, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, weight as deletions, revision,
        state in ('Waiting', 'NeedsApproval', 'Running') and ${PAUSED} as paused, approved_by as "approvedBy", message,
        created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt", rejection
      from plans p where ${String(where)} order by number ${first === 'oldest' ? 'asc' : 'desc'} limit ${where.bind(limit + 1)}`,

@@ -1,5 +1,6 @@
 // What needs judging. `touched` holds changed keys; spreading them puts their readers into `dirty`.
 import type { Sql } from '../database.js';
+import { waits } from './plan-selection.js';
 import { hashed, iso } from './values.js';
 
 /** `clusters` are those in which the kinds that policies cover may have changed. */
@@ -83,6 +84,7 @@ export async function readPending(sql: Sql): Promise<Pending> {
        exists (select from plans where state = 'Waiting') or
          exists (select from plans where state = 'NeedsApproval' and horizon is null) as waiting,
        exists (select from plans where state = 'Running') or
+         exists (select from plans p where inspect_at <= ${NOW} and ${waits(NOW)}) or
          exists (select from marks where due_at <= ${NOW}) or
          exists (select from restore_items where state = 'Pending') as outgoing`,
     iso(sql.knownTime) ?? null,

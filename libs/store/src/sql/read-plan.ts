@@ -2,6 +2,7 @@ import { type PlanDetail, type PlanSummary, SAMPLE } from '#contracts';
 import type { Sql } from '../database.js';
 import { FindingSelection } from './finding-selection.js';
 import { ITEMS, itemsOf, readItems } from './list-plan-items.js';
+import { readPlanContents } from './plan-contents.js';
 import { noSuchPlan } from './plan-selection.js';
 import { summarizePlans } from './summarize-plans.js';
 import { hashed } from './values.js';
@@ -52,6 +53,7 @@ export async function readPlanDetail(sql: Sql, id: string): Promise<PlanDetail> 
     now: await sql.timestamp(),
     kept: await readKept(sql, plan),
     dataLoss: await readDataLoss(sql, id),
+    contents: await readPlanContents(sql, id, SAMPLE.ofPlan),
     restorable: await count(sql, RESTORABLE, [id]),
   };
 }

@@ -7,6 +7,7 @@ import { readCatalogues } from './clusters.js';
 import { SHOWN_STATE } from './plan-selection.js';
 import { listPauses } from './pauses.js';
 import { readPolicies } from './policies.js';
+import { countUnreadCascades, readFailedPutBacks, readFailures } from './read-failures.js';
 import { present } from './values.js';
 
 type ClusterStatus = Status['clusters'][number];
@@ -75,7 +76,14 @@ export async function readStatus(sql: Sql): Promise<Status> {
     policyCluster,
     plans: Object.fromEntries(plans.map(({ state, count }) => [state, count])),
     pauses: await listPauses(sql),
-    lag: { messages: counts?.messages ?? 0, keys: counts?.keys ?? 0, objects: counts?.objects ?? 0 },
+    lag: {
+      messages: counts?.messages ?? 0,
+      keys: counts?.keys ?? 0,
+      objects: counts?.objects ?? 0,
+      cascades: await countUnreadCascades(sql),
+    },
+    failures: await readFailures(sql),
+    failedPutBacks: await readFailedPutBacks(sql),
     unreadableMessages: counts?.unreadable ?? 0,
   };
 }

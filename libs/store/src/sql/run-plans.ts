@@ -1,6 +1,8 @@
 // Plans that have started. Only the executor changes their items.
 import type { ApprovalReason, ItemState, OwnerRef, Reason } from '#contracts';
+import type { TakenAlong } from '#ownership';
 import type { Sql } from '../database.js';
+import { APPROVED_TAKES } from './approvals.js';
 import { PAUSED } from './pauses.js';
 import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from './read-objects.js';
 import { json, present } from './values.js';
@@ -35,6 +37,8 @@ export interface PendingItem {
   readonly plan: string;
   readonly fact: StoredFact;
   readonly rank: number;
+  /** What its plan showed that it takes along, at the approval if there was one. */
+  readonly takes: readonly TakenAlong[];
   /** Whether the recorded finding still puts it in this plan. */
   readonly wanted: boolean;
   readonly recorded?: { readonly reason: Reason; readonly message: string; readonly owners: readonly OwnerRef[] };
@@ -46,10 +50,10 @@ export async function readPendingItems(
   wanted: readonly { plan: string; uid: string; policy: string }[],
 ): Promise<PendingItem[]> {
   const rows = await sql.rows<FactRow & Omit<PendingItem, 'fact'>>(
-    `select o.*, w.plan, i.rank, coalesce(f.plan_id = w.plan, false) as wanted, f.recorded
+    `select o.*, w.plan, i.rank, i.takes, coalesce(f.plan_id = w.plan, false) as wanted, f.recorded
      from jsonb_to_recordset($2::text::jsonb) as w(plan text, uid text, policy text),
      lateral (select ${FACT_COLUMNS} from objects o where o.uid = w.uid and o.cluster || '' = $1 offset 0) o,
-     lateral (select rank from plan_items where plan_id = w.plan and object_id = o.id and state || '' = 'Pending' offset 0) i
+     lateral (select rank, ${APPROVED_TAKES} as takes from plan_items i where plan_id = w.plan and object_id = o.id and state || '' = 'Pending' offset 0) i
      left join lateral (
        select plan_id, jsonb_build_object('reason', reason, 'message', message, 'owners', owners) as recorded
        from findings where object_id = o.id and policy = w.policy offset 0
@@ -61,6 +65,7 @@ export async function readPendingItems(
     plan: row.plan,
     fact: toFact(row),
     rank: row.rank,
+    takes: row.takes,
     wanted: row.wanted,
     recorded: row.recorded ?? undefined,
   }));
@@ -76,11 +81,12 @@ export interface ItemResult {
 
 /** Gives the results that changed something, as `plan/id`: a repeated failure, or a second executor's, does not. */
 export async function writeItemResults(sql: Sql, results: readonly ItemResult[]): Promise<Set<string>> {
-  // The rows exist. An upsert always finds each by its key, where an update may scan the plan for every batch.
+  // The rows exist, unless the database was restored meanwhile. An upsert always finds each by its key, where an update may scan the plan for every batch.
   const rows = await sql.rows<{ key: string }>(
     `insert into plan_items as i (plan_id, object_id, state, message, rank, weight, needs, due_at)
      select distinct on (plan, id) *, 0, 0, '{}'::text[], now()
      from jsonb_to_recordset($1::text::jsonb) as r(plan text, id bigint, state text, message text)
+     where exists (select from plans where id = r.plan offset 0)
      on conflict (plan_id, object_id) do update set state = excluded.state, message = excluded.message
      where (i.state = 'Pending' or (i.state = 'Refused' and excluded.state = 'Deleted'))
        and (i.state, i.message) is distinct from (excluded.state, excluded.message)

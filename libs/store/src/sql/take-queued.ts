@@ -1,4 +1,4 @@
-import type { Refusal } from '#ownership';
+import type { Refusal, TakenAlong } from '#ownership';
 import type { Sql } from '../database.js';
 import { FACT_JSON, type FactJson, type StoredFact, fromJson } from './read-objects.js';
 import type { Read } from './readers.js';
@@ -11,6 +11,8 @@ export interface Queued {
   readonly read?: Read;
   /** It has a row in `marks`, which only a judgement of its cluster adds. */
   readonly marked: boolean;
+  /** What the executor found that it takes along, beyond the record. */
+  readonly inspected?: readonly TakenAlong[];
 }
 
 export interface QueuedBatch {
@@ -27,6 +29,7 @@ type Row = [
   marked: boolean,
   recorded: Recorded[] | null,
   refusals: (FindingName & Refusal)[] | null,
+  inspected: TakenAlong[] | null,
 ];
 
 /** With `cluster = $1`, Postgres may walk every cluster's entries in the order of ids. */
@@ -43,13 +46,15 @@ const TAKE = `
     (select json_agg(r) from (
       select f.object_id::text as id, f.policy, f.digest, f.plan_id as plan, p.*
       from findings f left join lateral (
-        select p.state as "planState", p.loss, i.state as "itemState", i.needs, i.weight, i.holds_data as "holdsData"
+        select p.state as "planState", p.loss, i.state as "itemState", i.needs, i.weight, i.holds_data as "holdsData",
+          i.takes_digest as "takesDigest"
         from plans p, plan_items i where p.id = f.plan_id and i.plan_id = f.plan_id and i.object_id = f.object_id offset 0
       ) p on true
       where f.object_id = t.id) r),
     (select json_agg(r) from (
       select object_id::text as id, policy, loss, reason, message, ${millis('time')} as at, count
-      from refusals where object_id = t.id) r)
+      from refusals where object_id = t.id) r),
+    (select takes from inspections where object_id = t.id)
   ) as row
   from (select distinct id from taken order by id) t`;
 
@@ -61,9 +66,9 @@ export async function takeQueued(sql: Sql, cluster: string, limit: number): Prom
   const rows = await sql.rows<{ row: Row }>(TAKE, cluster, limit);
   const batch: QueuedBatch = { count: rows.length, queued: [], recorded: [], refusals: [] };
   for (const { row } of rows) {
-    const [fact, stored, marked, recorded, refusals] = row;
+    const [fact, stored, marked, recorded, refusals, inspected] = row;
     const read = stored ? { keys: stored[0], recheckAt: stored[1] ?? undefined } : undefined;
-    if (fact) batch.queued.push({ fact: fromJson(fact), read, marked });
+    if (fact) batch.queued.push({ fact: fromJson(fact), read, marked, inspected: inspected ?? undefined });
     if (recorded) batch.recorded.push(...recorded.map(present));
     if (refusals) batch.refusals.push(...refusals.map(present));
   }

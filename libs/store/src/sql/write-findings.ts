@@ -19,6 +19,7 @@ export interface Recorded extends FindingName {
   readonly needs?: readonly ApprovalReason[];
   readonly weight?: number;
   readonly holdsData?: boolean;
+  readonly takesDigest?: string;
 }
 
 export interface FindingWrite extends FindingName, Pick<Finding, 'verdict' | 'reason' | 'message' | 'owners' | 'plan'> {

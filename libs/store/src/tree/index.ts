@@ -1,1 +1,2 @@
 export { readTree } from './read-tree.js';
+export * from './knock-on.js';

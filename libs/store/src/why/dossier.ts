@@ -16,6 +16,7 @@ import {
 import type { Sql } from '../database.js';
 import { incarnationAt } from '../sql/locate.js';
 import { readLogStart, unprunedTime } from '../sql/log-start.js';
+import { readFailureBefore } from '../sql/read-failures.js';
 import { readSpells } from '../sql/spells.js';
 import { readBlindnessAt, streamOf } from './blindness.js';
 import { keyOf } from './lives.js';
@@ -45,6 +46,7 @@ async function readEvidence(sql: Sql, deciding: DatedFinding, coverage: Coverage
   const { object, owners, policy, plan } = deciding.finding;
   const lives = (await readLives(sql, owners.filter(wasSeen), coverage.catalogues, at)).filter(isKnown);
   const successors = await readSuccessors(sql, lives, at);
+  const facts = plan === undefined ? undefined : await readPlanFacts(sql, plan);
   return {
     deciding,
     policy: await readPolicyVersion(sql, policy, deciding.policyDigest, deciding.writtenAt),
@@ -52,7 +54,7 @@ async function readEvidence(sql: Sql, deciding: DatedFinding, coverage: Coverage
       const life = lives.find((each) => keyOf(each.object) === keyOf(owner));
       return { owner, life, successor: successors.get(life) };
     }),
-    plan: plan === undefined ? undefined : await readPlanFacts(sql, plan),
+    plan: facts && { ...facts, failure: at === undefined ? await readFailureBefore(sql, facts.id, object) : undefined },
     decisions: plan === undefined ? [] : await readPlanDecisions(sql, plan),
     pauses: plan === undefined ? [] : await readPausesOver(sql, object.cluster, policy, at),
   };

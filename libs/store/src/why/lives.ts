@@ -1,5 +1,5 @@
 import type { AuditEntry, ObjectRef, Snapshot } from '#contracts';
-import type { Attempt, Life, Sighted } from '#ownership';
+import { type Attempt, type Life, type Sighted, isContainer } from '#ownership';
 import type { Sql } from '../database.js';
 import { iso, json } from '../sql/values.js';
 
@@ -8,7 +8,7 @@ const MOST_ATTEMPTS_READ = 20;
 export type BareLife = Omit<Life, 'containers' | 'parents'> & {
   /** Its row in `objects`. */
   readonly id?: string;
-  /** The containers in whose backups it is. */
+  /** The containers in whose backups it is, and the object with which it went. */
   readonly backedUpWith: readonly ObjectRef[];
 };
 
@@ -80,7 +80,7 @@ async function readAttempts(sql: Sql, objects: readonly ObjectRef[], until: stri
          select id, cluster, record, record #>> '{object,uid}' as uid, time from audit
          where left(name, 253) = left(q.name, 253) and name = q.name offset 0) a
        where a.uid = any($2::text[]) and a.time <= $3::timestamptz
-         and a.record ->> 'action' = 'Delete' and a.record ->> 'outcome' <> 'Failed'
+         and a.record ->> 'action' = 'Delete' and a.record ->> 'outcome' <> 'Failed' and not a.record ? 'takenWith'
      ) each where age <= ${MOST_ATTEMPTS_READ} order by id`,
     [...new Set(objects.map(({ name }) => name))],
     objects.map(({ uid }) => uid),
@@ -98,7 +98,9 @@ function versionIn({ version, kept }: Row): Life['version'] {
 }
 
 function toLife(object: ObjectRef, row: Row, attempts: readonly Attempt[], at: number): BareLife {
-  const { last, created, first, intent } = row;
+  const { last, created, first } = row;
+  const takenWith = row.intent?.entry.takenWith;
+  const intent = takenWith ? undefined : row.intent;
   const ended = row.goneAt && +row.goneAt <= at ? +row.goneAt : undefined;
   let gone: Life['gone'] = row.kept && !row.forgotten && ended !== undefined ? { at: ended } : undefined;
   if (last?.type === 'object.deleted') {
@@ -117,11 +119,15 @@ function toLife(object: ObjectRef, row: Row, attempts: readonly Attempt[], at: n
     forgottenAt: row.forgotten && !gone ? ended : undefined,
     orphaning: Boolean(row.orphaning && (gone ?? version?.object.metadata.deletionTimestamp)),
     attempts,
+    takenWith,
     intent: intent
       ? { ...intent.entry, outcome: intent.state, plan: intent.plan, time: intent.time, sent: intent.sent }
       : undefined,
     backups: backups.map(({ plan, target, restorable }) => ({ plan, target, restorable })),
-    backedUpWith: backups.filter(({ target }) => target !== object.uid).map(plainRef),
+    backedUpWith: [
+      ...backups.filter(({ kind, target }) => target !== object.uid && isContainer(kind)),
+      ...(takenWith ? [takenWith] : []),
+    ].map(plainRef),
   };
 }
 

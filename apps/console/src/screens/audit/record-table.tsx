@@ -29,7 +29,7 @@ function reasonOf({ action, reason = '' }: AuditRecord): string {
 }
 
 function Detail({ record }: { record: AuditRecord }): ReactNode {
-  const { id, message, owners, cluster, approvedBy, proof, policyDigest, hash } = record;
+  const { id, message, owners, cluster, approvedBy, proof, takenWith, policyDigest, hash } = record;
   return (
     <details>
       <summary>{reasonOf(record) || (message ? sentence(message) : 'Details')}</summary>
@@ -42,6 +42,7 @@ function Detail({ record }: { record: AuditRecord }): ReactNode {
               <ObjectName object={owner} from={cluster} />
             </div>
           )),
+          'Went with': takenWith && <ObjectName object={takenWith} from={cluster} />,
           'Approved by': approvedBy && printable(approvedBy),
           'Owners read live': proof && <Time time={proof.readAt} exact />,
           'Version deleted': proof?.resourceVersion,

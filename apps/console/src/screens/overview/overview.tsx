@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
-import type { FindingCounts, Status, Verdict } from '#contracts';
+import { type FindingCounts, type Status, type Verdict, printable } from '#contracts';
 import { useLive, useStatus } from '../../api/live.js';
-import { counted, number, sum } from '../../format.js';
+import { counted, number, sentence, sum } from '../../format.js';
 import { linkTo } from '../../links.js';
 import type { Place } from '../../location.js';
+import { ObjectName } from '../../parts/labels.js';
 import { Card, Page } from '../../parts/page.js';
 import { PauseButton } from '../../parts/pauses.js';
 import { Loaded, Notice } from '../../parts/states.js';
@@ -13,6 +14,8 @@ import { Clusters } from './clusters.js';
 import { Deletions } from './deletions.js';
 import { FindingMatrix } from './finding-matrix.js';
 import { Waiting } from './waiting.js';
+
+const MOST_FAILURES_SHOWN = 3;
 
 const MEANINGS: Record<Verdict, string> = {
   Orphan: 'lost their owner',
@@ -55,6 +58,18 @@ export function Overview({ place }: { place: Place }): ReactNode {
       {unreadable > 0 && (
         <Notice tone="amber">{counted(unreadable, 'message')} could not be read. The planner's log says why.</Notice>
       )}
+      {status.data?.failedPutBacks.map(({ message, ...object }) => (
+        <Notice key={`${object.uid}/${object.kind}/${object.name}`} tone="red">
+          <ObjectName object={object} /> was deleted just as its owner returned, and could not be put back.{' '}
+          {sentence(message)}
+        </Notice>
+      ))}
+      {status.data?.failures.slice(0, MOST_FAILURES_SHOWN).map(({ cluster, policy, objects, message }) => (
+        <Notice key={`${cluster}/${policy}/${message}`} tone="amber">
+          Policy {printable(policy)} cannot delete {counted(objects, 'object')} in {printable(cluster)}.{' '}
+          {sentence(message)}
+        </Notice>
+      ))}
       <Totals counts={counts.data} />
       <div className="columns">
         <Waiting total={status.data?.plans.NeedsApproval ?? 0} />

@@ -11,6 +11,7 @@ import { Empty, Loaded } from '../../parts/states.js';
 import { PLAN_LABELS, REASON_WORDS } from '../../words.js';
 import { RecordTable } from '../audit/record-table.js';
 import { PlanActions } from './actions.js';
+import { Contents, KnockOn } from './consequences.js';
 import { Items } from './items.js';
 import { DataLoss, Grace, Standing } from './standing.js';
 import { sizeOf } from './summary.js';
@@ -76,7 +77,7 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
                   Size: counted(sizeOf(plan), 'object'),
                   'Grace period': <Grace plan={plan} askedAt={dataUpdatedAt} />,
                   'Data loss':
-                    plan.dataLoss.count === 0 ? 'No volume or claim' : counted(plan.dataLoss.count, 'object'),
+                    plan.dataLoss.count === 0 ? 'No volume, claim or snapshot' : counted(plan.dataLoss.count, 'object'),
                   Formed: <Ago time={plan.createdAt} />,
                   'Approved by': plan.approvedBy && printable(plan.approvedBy),
                   Finished: plan.finishedAt && <Ago time={plan.finishedAt} />,
@@ -84,6 +85,8 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
               />
             </div>
             <Items plan={plan} cursor={cursor} />
+            <Contents plan={plan} />
+            <KnockOn plan={plan} />
             <Kept plan={plan} />
             <Trail plan={plan.id} />
           </>

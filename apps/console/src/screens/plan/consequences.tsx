@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import type { KnockOn as Forecast, PlanDetail } from '#contracts';
+import { ask } from '../../api/client.js';
+import { counted, number, sentence } from '../../format.js';
+import { Badge, ObjectName, PolicyName } from '../../parts/labels.js';
+import { Card } from '../../parts/page.js';
+import { Empty, Loaded } from '../../parts/states.js';
+import { isOpen } from './standing.js';
+import { Reasons } from './summary.js';
+
+const MOST_SHOWN = 50;
+
+const More = ({ count, plan }: { count: number; plan: string }): ReactNode =>
+  count > 0 && (
+    <p className="muted">
+      And {number(count)} more. <code>gleaner plans --plan {plan}</code> lists them all.
+    </p>
+  );
+
+export const Contents = ({ plan: { id, cluster, contents } }: { plan: PlanDetail }): ReactNode =>
+  contents.count > 0 && (
+    <Card title="What Kubernetes takes along" aside={counted(contents.count, 'object')}>
+      <ul className="list">
+        {contents.items.map((item) => (
+          <li key={`${item.takenWith.uid}/${item.uid}/${item.kind}/${item.name}`}>
+            <div>
+              <ObjectName object={item} from={cluster} />
+              <small>
+                With <ObjectName object={item.takenWith} from={cluster} />
+              </small>
+            </div>
+            {item.data && <Badge tone="red">Stored data</Badge>}
+          </li>
+        ))}
+      </ul>
+      <More count={contents.count - contents.items.length} plan={id} />
+    </Card>
+  );
+
+/** A forecast is costly, so it is made again only when the plan has changed. */
+export function KnockOn({ plan }: { plan: PlanDetail }): ReactNode {
+  const { id, cluster, revision, deletions } = plan;
+  const route = `plans/${encodeURIComponent(id)}/knock-on`;
+  const query = useQuery({
+    queryKey: [route, revision, deletions],
+    queryFn: ({ signal }) => ask<Forecast>(route, { signal }),
+    enabled: isOpen(plan),
+  });
+  return (
+    isOpen(plan) && (
+      <Card title="What policies would then delete">
+        <Loaded query={query}>
+          {({ items, complete }) => (
+            <>
+              {items.length === 0 && complete && <Empty title="No policy would delete anything more" />}
+              <ul className="list">
+                {items.slice(0, MOST_SHOWN).map((item) => (
+                  <li key={`${item.cluster}/${item.uid}`}>
+                    <div>
+                      <ObjectName object={item} from={cluster} /> <PolicyName name={item.policy} />
+                      <small>{sentence(item.message ?? 'Kubernetes takes it along with one of these')}</small>
+                    </div>
+                    <Reasons reasons={item.needs} />
+                  </li>
+                ))}
+              </ul>
+              <More count={items.length - MOST_SHOWN} plan={id} />
+              {!complete && <p className="muted">The plan is too large to follow to the end, so more may go.</p>}
+            </>
+          )}
+        </Loaded>
+      </Card>
+    )
+  );
+}
