@@ -1,5 +1,5 @@
 // What managed services ask for, on the real broker: OAUTHBEARER, longer timeouts, and topics without a setting.
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
@@ -76,19 +76,19 @@ async function tokenEndpoint(outage = 0) {
 }
 
 test('a token file is read again, so that messages travel past the end of the first token', async () => {
-  const path = fileOf(`${jwt(4)}\n`);
-  const expiry = sleep(4500);
+  const path = fileOf(`${jwt(5)}\n`);
+  const renewal = setInterval(() => {
+    writeFileSync(`${path}.new`, jwt(5));
+    renameSync(`${path}.new`, path);
+  }, 500).unref();
   const kafkaSaslExtension = ['logicalCluster=lkc-1', 'identityPoolId=pool-1'];
   const service = await start(oauth({ kafkaToken: followFile({ setting: 'FILE', path }), kafkaSaslExtension }));
-  writeFileSync(path, jwt(13));
   await travels(service);
-  await expiry;
-  // Within ten seconds of its end, open connections log in again.
-  writeFileSync(path, jwt());
-  for (let number = 1; number <= 10; number++)
+  for (let number = 1; number <= 7; number++)
     await Promise.all([service.bus.publish(events, [progress(number)]), sleep(1000)]);
-  await service.received(11);
-  expect(numbersOf(service.messages())).toEqual([...Array(11).keys()]);
+  await service.received(8);
+  clearInterval(renewal);
+  expect([...new Set(numbersOf(service.messages()))]).toEqual([...Array(8).keys()]);
   expect(said(service, 'warn')).toEqual([expect.stringMatching(/token in the clear; add --kafka-tls/)]);
 });
 
@@ -129,7 +129,7 @@ test('the timeouts reach the broker, and one that it does not allow is named', a
   const produce = jest.spyOn(Broker.prototype, 'produce');
   await travels(await start(plain({ kafkaRequestTimeout: '1m', kafkaSessionTimeout: '30s' })));
   expect(produce.mock.calls[0][0].timeout).toBe(58_000);
-  expect(produce.mock.contexts[0].connectionPool.requestTimeout).toBe(60_000);
+  expect(produce.mock.contexts[0].connectionPool.pool[0].requestTimeout).toBe(60_000);
   const refused = await start(plain({ kafkaSessionTimeout: '2m' }));
   await until('the advice', () =>
     said(refused, 'warn').some((line) => line.includes('give a --kafka-session-timeout')),

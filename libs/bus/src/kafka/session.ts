@@ -6,6 +6,11 @@ import { oauthMechanism } from './oauth.js';
 import { type KafkaAccess, type PasswordLogin, timeoutsOf } from './options.js';
 import { CONNECT_TIMEOUT_MS, openSocket } from './socket.js';
 
+/**
+ * A connection logs in again this long before its token ends. With a token that has less left, kafkajs logs in before
+ * every request, and a broker refuses more than one login a second.
+ */
+const LOGIN_MARGIN_MS = 2000;
 /** Enough for a leader or a coordinator to appear. Longer trouble ends the session, and a new one is made. */
 export const QUICK_RETRIES = { retries: 3, initialRetryTime: 100, maxRetryTime: 500, multiplier: 2, factor: 0.2 };
 
@@ -40,6 +45,7 @@ export class Session {
       connectionTimeout: CONNECT_TIMEOUT_MS,
       requestTimeout: requestMs,
       authenticationTimeout: requestMs,
+      reauthenticationThreshold: LOGIN_MARGIN_MS,
       // Each try takes the next of the brokers, and a new session starts from the first again.
       retry: { ...QUICK_RETRIES, retries: Math.max(QUICK_RETRIES.retries, brokers.length) },
       socketFactory: (target) => this.open(target),
