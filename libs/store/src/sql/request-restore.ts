@@ -12,7 +12,8 @@ import type { Sql } from '../database.js';
 import { Conditions, kindsSpelled } from './conditions.js';
 import { present, storable } from './values.js';
 
-const FINAL = `('Deleted', 'AlreadyGone')`;
+/** An intent `i` without a version was never sent, or only records that its object went with another. */
+const SETTLED = `i.state in ('Deleted', 'AlreadyGone') and i.version is not null`;
 
 /** The deletions that the request means, as conditions on their intents `i`. */
 async function deletionsIn(sql: Sql, request: RestoreRequest): Promise<Conditions> {
@@ -46,7 +47,7 @@ async function checkPlans(sql: Sql, plans: readonly string[]): Promise<void> {
     `select id, (select state from plans where id = given.id) from unnest($1::text[]) as given(id)
      where not exists (
        select from intents i join backups b on b.plan_id = i.plan_id and b.target_uid = i.uid and b.uid = i.uid
-       where i.plan_id = given.id and i.state in ${FINAL}) limit 1`,
+       where i.plan_id = given.id and ${SETTLED}) limit 1`,
     plans,
   );
   if (!lacking) return;
@@ -129,7 +130,7 @@ export async function requestRestore(sql: Sql, request: RestoreRequest, actor: s
        from intents i
        join backups t on t.plan_id = i.plan_id and t.target_uid = i.uid and t.uid = i.uid
        join backups b on b.plan_id = i.plan_id and b.target_uid = i.uid
-       where i.state in ${FINAL} and ${String(where)}
+       where ${SETTLED} and ${String(where)}
      ), grouped as (
        select *, bool_or(wanted) over (partition by plan_id, target_uid) as any_wanted from candidates
      )
