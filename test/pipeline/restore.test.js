@@ -1,7 +1,7 @@
 import { BackupLife, Key, Vault, keepBackups } from '#execution';
 import { KubeError, loadClusters } from '#kube';
 import { createLog } from '#runtime';
-import { readBackups, readBackupsUnder, readRestore, requestPutBack, requestRestore } from '#store';
+import { locate, readBackups, readBackupsUnder, readRestore, requestPutBack, requestRestore } from '#store';
 import { podSpec, until, writeKubeconfig } from '../lab/index.js';
 import { attempt, backUpWith, collect, finish, gone, restore } from './restoring.js';
 import { referenceTo, useRigs } from './rig.js';
@@ -263,15 +263,13 @@ test('large backups are resealed and restored a few at a time, and a deletion do
 
 /** A Deployment that was deleted, and a Secret that it owned. */
 async function withSecret() {
-  let secret, raw;
+  let secret;
   const { rig, k, made, plans } = await collected(['Deployment.apps'], async (rig) => {
     const parent = await rig.dependent('db', { kind: 'Deployment.apps' });
     const ownerReferences = [referenceTo(parent, { controller: true, blockOwnerDeletion: true })];
     secret = await rig.k.make('Secret', `${rig.name}/password`, { stringData: { word: 'sesame' }, ownerReferences });
-    raw = await rig.k.read(secret);
     return parent;
   });
-  await backUpWith(rig, plans[0], made, [['Secret', raw]]);
   return { rig, k, parent: made, secret, plans };
 }
 
@@ -378,6 +376,14 @@ test('a Secret that Kubernetes took along is back before its controller, and the
   const { rig, k, parent, secret, plans } = await withSecret();
   const controllers = await k.startControllers('garbagecollector');
   await gone(k, secret);
+  await until("the Secret's record", async () => {
+    rig.elapsedMs += 10_000;
+    await rig.lane.step();
+    return (await rig.outcomes(secret)).includes('Deleted');
+  });
+  const lives = await rig.database.read((sql) => locate(sql, { kind: 'Secret', name: 'password' }));
+  expect(lives.map(({ uid }) => uid)).toEqual([secret.uid]);
+  expect(await restore(rig, { only: ['secret/password'], dryRun: true })).toEqual({ password: 'WouldRestore' });
   let atOwnersBirth;
   rig.before.create = async ({ kind }) => {
     if (kind === parent.kind) atOwnersBirth = (await k.call('GET', secret.url)).body.data;
