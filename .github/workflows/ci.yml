@@ -29,4 +29,5 @@ jobs:
         with:
           path: ~/.cache/gleaner
           key: servers-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('test/lab/sources.js', 'test/install/compose.js') }}
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends pgbouncer
       - run: .ci/run

@@ -42,13 +42,31 @@ groups:
           summary: No planner can read the database, so nothing is collected.
           runbook: docs/alerts.md#gleanerdatabaseaway
 
+      - alert: GleanerDiskFull
+        expr: max by (namespace) (gleaner_disk_full) == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: The disk of Gleaner's database is full.
+          runbook: docs/alerts.md#gleanerdiskfull
+
+      - alert: GleanerDiskLow
+        expr: min by (namespace) (gleaner_disk_free_bytes / gleaner_disk_size_bytes) < 0.15
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Less than 15% of the disk of Gleaner's data folder is free.
+          runbook: docs/alerts.md#gleanerdisklow
+
       - alert: GleanerPausedItself
         expr: max by (namespace) (gleaner_paused{by="gleaner"}) == 1
         for: 1m
         labels:
           severity: critical
         annotations:
-          summary: Gleaner paused all deletions, because its database is behind Kafka.
+          summary: Gleaner paused all deletions, because its database lacks what it once had.
           runbook: docs/alerts.md#gleanerpauseditself
 
       - alert: GleanerLeftPaused

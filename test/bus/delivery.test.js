@@ -114,6 +114,45 @@ test('a batch is committed only after its handler succeeds, and the next member 
   await until('the commit', async () => (await committed(address, first.id)) === 3);
 });
 
+test('a batch that is stuck holds up only its own partition, which then goes on in order', async () => {
+  const freed = gate();
+  const service = await startService(address, {
+    handle: ({ messages }) => messages[0].data.kind === 'Pod' && freed.opened,
+  });
+  const numbers = (kind) => numbersOf(service.messages().filter(({ data }) => data.kind === kind));
+  await service.bus.publish(events, [progress(0, 'Pod')]);
+  await until('the batch', () => service.batches.length === 1);
+  for (const number of [1, 2]) {
+    await service.bus.publish(events, [progress(number, 'Pod'), progress(number, 'Secret')]);
+    await service.received(number);
+  }
+  expect([numbers('Pod'), numbers('Secret')]).toEqual([[], [1, 2]]);
+  freed.open();
+  await until('the commits', async () => (await committed(address, service.id)) === 5);
+  expect(numbers('Pod')).toEqual([0, 1, 2]);
+});
+
+test('a handler can ask what its partition holds, and have it read again from an offset', async () => {
+  let extent;
+  const handle = async ({ position, reader }) => {
+    if (position.firstOffset !== '3' || extent) return;
+    extent = { readFrom: reader.readFrom, ...(await reader.readExtent()) };
+    reader.seek(extent.start);
+  };
+  const service = await startService(address, { handle });
+  await service.bus.publish(events, [progress(0), progress(1), progress(2)]);
+  await service.received(3);
+  const partitions = [{ partition: service.batches[0].position.partition, offset: '1' }];
+  await withClient(address, 'admin', async (admin) => {
+    await admin.fetchTopicOffsets(events);
+    await admin.deleteTopicRecords({ topic: events, partitions });
+  });
+  await service.bus.publish(events, [progress(3)]);
+  await service.received(7);
+  expect(extent).toEqual({ readFrom: '3', start: '1', end: '4' });
+  expect(numbersOf(service.messages())).toEqual([0, 1, 2, 3, 1, 2, 3]);
+});
+
 test('a group that does not commit reads from the beginning each time', async () => {
   const options = { topics: [control], id: 'throwaway', commit: false };
   const first = await startService(address, options);

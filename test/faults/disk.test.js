@@ -1,8 +1,9 @@
 // `gleaner run`, while its disk loses power, fills up, or gets an older copy of the database.
+import { cpSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { makeTeam, policy } from '../e2e/fixtures.js';
 import { openStage } from '../e2e/stage.js';
-import { closeAll } from '../lab/index.js';
+import { closeAll, exists, tempDir, until } from '../lab/index.js';
 import { newDisk } from './disk.js';
 
 let stage, main, disk, dataDir;
@@ -44,4 +45,59 @@ test.each(['new', 'copied'])('a power cut loses nothing that a %s data folder ha
   await stage.ok('restore', '-n', name);
   expect((await main.read(orphan)).data).toEqual({ word: name });
   await stage.stop();
+});
+
+test('an older copy of the database is paused, by `run` and by a command, and `resume` goes on', async () => {
+  const [database, copies] = [join(dataDir, 'database'), [join(tempDir(), 'copy'), join(tempDir(), 'copy')]];
+  const offline = (...words) => stage.json(...words, '--data-dir', dataDir, { env: { GLEANER_SERVER: undefined } });
+  const putBack = () => {
+    rmSync(database, { recursive: true });
+    renameSync(copies.pop(), database);
+  };
+  const PAUSED = [{ actor: 'gleaner', reason: expect.stringContaining('it was restored') }];
+  await start();
+  const [owner, orphan] = await makeTeam(main, 'teams', 'frozen', ['ConfigMap', 'frozen/orphan']);
+  await stage.owned(orphan);
+  await stage.caughtUp();
+  await stage.kill();
+  for (const copy of copies) cpSync(database, copy, { recursive: true });
+  expect(await offline('pause', '--reason', 'this decision will be lost')).toMatchObject({ changed: true });
+  await main.remove(owner);
+
+  putBack();
+  expect((await offline('status')).pauses).toMatchObject(PAUSED);
+  putBack();
+  await start();
+  await stage.plan(orphan, 'Waiting');
+  expect([await pauses(), await exists(orphan)]).toMatchObject([PAUSED, true]);
+  await stage.ok('resume');
+  await stage.collected(orphan);
+});
+
+test('a full disk is called that while it runs, when it stops and when it cannot start, and nothing is lost', async () => {
+  const FULL = /the disk that holds \S+ is full \(.+\); free some space/;
+  const lastLine = () => stage.logs().trimEnd().split('\n').at(-1);
+  await start();
+  const [owner, orphan] = await makeTeam(main, 'teams', 'full', ['ConfigMap', 'full/orphan']);
+  await stage.owned(orphan);
+  const chain = await stage.get('audit/verify');
+
+  disk.fill(/watermark/);
+  await until('it not to be ready', async () => (await stage.request('/readyz')).status === 503);
+  expect((await stage.request('/readyz')).body).toMatch(FULL);
+  expect((await stage.request('/metrics')).body).toMatch(/^gleaner_disk_full 1$[^]*^gleaner_disk_free_bytes 0$/m);
+  expect(await stage.ok('status')).toMatch(FULL);
+
+  disk.fill(/./);
+  await main.remove(owner);
+  expect([await stage.processes.run.ended, lastLine()]).toEqual([1, expect.stringMatching(FULL)]);
+  expect(lastLine()).toMatch(/PANIC: could not write to log file/);
+  expect([await launch().ended, lastLine()]).toEqual([1, expect.stringMatching(FULL)]);
+  expect(await exists(orphan)).toBe(true);
+
+  disk.free();
+  await start();
+  await stage.collected(orphan);
+  expect(await stage.get('audit/verify', { anchor: chain.head })).toMatchObject({ intact: true });
+  expect(await pauses()).toEqual([]);
 });

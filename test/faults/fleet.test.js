@@ -1,11 +1,12 @@
 // The three services as processes, while they, Kafka and Postgres fail.
 import { join } from 'node:path';
+import { TOPICS } from '#contracts';
 import { CALLS_IN_FLIGHT } from '../../libs/kube/src/transport.js';
 import { withClient } from '../bus/services.js';
 import { succeed } from '../e2e/command.js';
 import { makeTeam, policy, TEAM } from '../e2e/fixtures.js';
 import { openStage, stageCluster } from '../e2e/stage.js';
-import { closeAll, exists, freePort, sleep, startProcess, until } from '../lab/index.js';
+import { closeAll, exists, freePort, sleep, startPgBouncer, startProcess, until } from '../lab/index.js';
 import { answer, delayUntil, startApiProxy, swallowReply } from './api-proxy.js';
 import { afterDeletes, LARGE, largePlan } from './large-plan.js';
 import { PATIENCE_MS } from './steps.js';
@@ -168,6 +169,25 @@ test(
   5 * MINUTE_MS,
 );
 
+test('a planner and an executor work through PgBouncer in transaction mode, and log no trouble', async () => {
+  const [bouncer, services] = [await startPgBouncer(stage.postgres), ['planner', 'executor']];
+  await stage.stop(...services);
+  const logged = services.map((service) => stage.logs(service).length);
+  for (const service of services) stage.launch(service, '--database-url', bouncer.through(stage.postgres.url));
+  try {
+    await stage.start();
+    const plan = await largePlan(stage, 'pooled', 100);
+    await plan.loseOwner();
+    expect(await plan.converged()).toEqual(new Set(['Deleted']));
+    await stage.ok('restore', '-n', 'pooled', '--only', 'ConfigMap/m0');
+    const lines = services.flatMap((service, i) => stage.logs(service).slice(logged[i]).split('\n'));
+    expect(lines.filter((line) => /"level":"error"|"error":/.test(line))).toEqual([]);
+  } finally {
+    await stage.stop(...services);
+    await stage.start();
+  }
+});
+
 describe('a database that goes back in time under the running services', () => {
   const tool = (name, ...args) => succeed([join(stage.postgres.bin, name), ...args, '--dbname', stage.postgres.url]);
 
@@ -191,8 +211,9 @@ describe('a database that goes back in time under the running services', () => {
     ]);
   }
 
-  test('restored from a dump: it lists again and pauses, and resume goes on', async () => {
+  test('restored from a dump: it pauses, reads again what it lacks, and resume goes on', async () => {
     const [owner, orphan] = await makeTeam(main, 'teams', 'dumped', ['ConfigMap', 'restored/orphan']);
+    const [releaser, released] = await makeTeam(main, 'teams', 'releaser', ['ConfigMap', 'restored/released']);
     // The owner counts as alive only until its stream's last word, which must come after the dependent's birth.
     await stage.caughtUp();
     const dump = join(stage.dir, 'dump.sql');
@@ -202,6 +223,10 @@ describe('a database that goes back in time under the running services', () => {
     await main.remove(owner);
     await stage.plan(orphan, 'Waiting');
     await stage.owned(later);
+    // Only its events tell this from a plain deletion. No controller runs here to take the finalizer off.
+    await main.remove(releaser, { propagationPolicy: 'Orphan' });
+    await main.patch(releaser, { metadata: { finalizers: null } });
+    await stage.verdict(released, 'Kept/Released');
 
     await replaceWith('--file', dump);
     await pausedAndListed();
@@ -210,17 +235,24 @@ describe('a database that goes back in time under the running services', () => {
     expect(await exists(orphan)).toBe(true);
     await stage.ok('resume');
     await stage.collected(orphan);
-    await stage.spared([later, 'Owned']);
+    await stage.spared([later, 'Owned'], [released, 'Kept/Released']);
     await stage.ok('audit', 'verify');
   });
 
-  test('emptied: it makes its tables, lists again and pauses, and an earlier loss is only a stray', async () => {
+  test('emptied, with the events expired: it makes its tables, lists again and pauses, and an earlier loss is only a stray', async () => {
     const [early, stray] = await makeTeam(main, 'teams', 'early', ['ConfigMap', 'emptied/stray']);
     const [late, orphan] = await makeTeam(main, 'teams', 'late', ['ConfigMap', 'emptied/orphan']);
     await stage.owned(stray, orphan);
     await stage.ok('pause', '--reason', 'this decision will be lost');
     await main.remove(early);
     await stage.plan(stray, 'Waiting');
+    await withClient(stage.kafka.address, 'admin', async (admin) => {
+      const [{ partitions }] = await admin.fetchOffsets({ groupId: 'gleaner-planner', topics: [TOPICS.events] });
+      await admin.deleteTopicRecords({
+        topic: TOPICS.events,
+        partitions: partitions.filter(({ offset }) => offset > 0),
+      });
+    });
 
     await replaceWith();
     await pausedAndListed();

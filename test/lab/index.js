@@ -3,6 +3,7 @@ export { podSpec, workload } from './bodies.js';
 export { startCluster, TOKENS, writeKubeconfig } from './cluster.js';
 export { startKafka } from './kafka.js';
 export { exists } from './objects.js';
+export { startPgBouncer } from './pgbouncer.js';
 export { freePort } from './ports.js';
 export { startPostgres } from './postgres.js';
 export { cleanEnv, startProcess } from './processes.js';

@@ -156,6 +156,15 @@ export async function fetchAll() {
   await kafkaLibs();
 }
 
+export function pgbouncer() {
+  // Debian puts it in a folder that is on root's PATH only.
+  const found = chosen('LAB_PGBOUNCER') ?? onPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find(existsSync);
+  if (found) return found;
+  throw new Error(
+    'PgBouncer is missing: install it (apt install pgbouncer, brew install pgbouncer), or set LAB_PGBOUNCER',
+  );
+}
+
 export function chromium() {
   const found = chosen('LAB_CHROMIUM') ?? ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
   if (!found) throw new Error("the console's tests need Chromium: install it and put it on PATH, or in LAB_CHROMIUM");

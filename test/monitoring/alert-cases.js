@@ -40,6 +40,14 @@ export const CASES = {
     series: { 'gleaner_database_up{namespace="a"}': '1+0x10', 'gleaner_database_up{namespace="b"}': '0+0x10' },
     firing: { 10: { GleanerDatabaseAway: { namespace: 'b' } } },
   },
+  'a disk runs low, fills up, and is enlarged': {
+    series: {
+      gleaner_disk_size_bytes: '100+0x40 200+0x10',
+      gleaner_disk_free_bytes: '50+0x10 10+0x19 0+0x9 100+0x10',
+      gleaner_disk_full: '0+0x30 1+0x9 0+0x10',
+    },
+    firing: { 20: {}, 30: { GleanerDiskLow: {} }, 35: { GleanerDiskLow: {}, GleanerDiskFull: {} }, 45: {} },
+  },
   'Gleaner pauses itself, and is resumed': {
     series: planners('paused', 'by="gleaner"', '1+0x10 stale'),
     firing: { 5: { GleanerPausedItself: {} }, 12: {} },

@@ -14,7 +14,7 @@ export interface Announcement {
   readonly certificate?: string;
 }
 
-/** The folder of an embedded Gleaner: its database, key, lock and address. Only its owner can read it. */
+/** The folder of an embedded Gleaner: its database, watermark, key, lock and address. Only its owner can read it. */
 export class DataFolder {
   readonly path: string;
 
@@ -23,7 +23,7 @@ export class DataFolder {
     this.path = path.resolve(given ?? path.join(state, 'gleaner'));
   }
 
-  at(name: 'database' | 'journal' | 'backup.key' | 'server.json' | 'lock'): string {
+  at(name: 'database' | 'journal' | 'watermark' | 'backup.key' | 'server.json' | 'lock'): string {
     return path.join(this.path, name);
   }
 
@@ -66,6 +66,18 @@ export class DataFolder {
   announce(announcement: Announcement | undefined): Promise<void> {
     const file = this.at('server.json');
     return announcement ? writeDurably(file, JSON.stringify(announcement)) : rm(file, { force: true });
+  }
+
+  /** It is 0 in a folder that has had no database, or only one of format 1. */
+  async watermark(): Promise<number> {
+    const file = this.at('watermark');
+    const text = existsSync(file) ? (await readFile(file, 'utf8')).trim() : '0';
+    if (/^\d{1,15}$/.test(text)) return Number(text);
+    throw new UserError(`${file} is damaged; remove it, and run \`gleaner pause\` if the database is an older copy`);
+  }
+
+  saveWatermark(level: number): Promise<void> {
+    return writeDurably(this.at('watermark'), `${level}\n`);
   }
 
   /** Hands `use` the folder's own backup key, which is made the first time. */

@@ -9,7 +9,7 @@ import { PlanningModule, Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, PolicyFeed } from '#policy';
 import { persist } from '#runtime';
 import { type Host, type ListenSettings, type Part, type Service, addressOf, checkAddress, serve } from '#service';
-import { Database, type DatabaseSettings, keepUp, openServer } from '#store';
+import { Database, type DatabaseSettings, Watermark, keepUp } from '#store';
 import { WatchingModule } from '#watching';
 import { DataFolder } from './data-folder.js';
 import { openFolderDatabase } from './folder-database.js';
@@ -36,13 +36,13 @@ async function reachAny(clusters: Clusters): Promise<void> {
 }
 
 async function openStore(settings: RunSettings, folder: DataFolder, host: Host): Promise<Part[]> {
-  const database =
-    settings.databaseUrl === undefined
-      ? await openFolderDatabase(folder, host.log)
-      : await openServer(settings.databaseUrl, settings);
+  const { database, watermark } = await openFolderDatabase(folder, host.log, settings);
   host.defer(() => database.close());
   if (database.folder) void keepUp(database, host.log, host.signal);
-  return [[Database, database]];
+  return [
+    [Database, database],
+    [Watermark, watermark],
+  ];
 }
 
 /** The three jobs in one process. Whatever can be refused is checked before the data folder is written to. */

@@ -1,17 +1,26 @@
+import { UserError, messageOf } from '#contracts';
 import { importJournal } from '#execution';
-import type { Log } from '#runtime';
-import { type Database, openEmbedded } from '#store';
+import { type Log, isNoSpace } from '#runtime';
+import { type Database, type DatabaseSettings, Watermark, openEmbedded, openServer } from '#store';
 import type { DataFolder } from './data-folder.js';
 
-/** The embedded database of a folder that the caller has locked. */
-export async function openFolderDatabase(folder: DataFolder, log: Log): Promise<Database> {
-  const database = await openEmbedded(folder.at('database'));
+/** The database of a folder that the caller has locked: its own, unless the settings name a server. A restored one is paused by then. */
+export async function openFolderDatabase(
+  folder: DataFolder,
+  log: Log,
+  settings: Partial<DatabaseSettings> = {},
+): Promise<{ database: Database; watermark: Watermark }> {
+  const watermark = new Watermark(await folder.watermark(), (level) => folder.saveWatermark(level), log);
+  const database = await (settings.databaseUrl === undefined
+    ? openEmbedded(folder.at('database'))
+    : openServer(settings.databaseUrl, settings));
   try {
-    const intents = await importJournal(database, folder.at('journal'));
+    await watermark.guard(database, () => Promise.resolve());
+    const intents = database.folder ? await importJournal(database, folder.at('journal')) : 0;
     if (intents > 0) log.warn({ intents }, 'took intents and backups that the database lacked from the journal');
-    return database;
+    return { database, watermark };
   } catch (error) {
     await database.close();
-    throw error;
+    throw isNoSpace(error) ? new UserError(messageOf(error)) : error;
   }
 }

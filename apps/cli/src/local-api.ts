@@ -36,7 +36,7 @@ export async function openLocalApi(folder: DataFolder, unlock: () => Promise<voi
         `${folder.path} holds no database; start \`gleaner run\`, or give --data-dir or GLEANER_SERVER`,
       );
     const log = createLog('error');
-    const [database, token] = [await openFolderDatabase(folder, log), randomUUID()];
+    const [{ database }, token] = [await openFolderDatabase(folder, log), randomUUID()];
     const app = await createApplication({
       log,
       modules: [ApiModule],

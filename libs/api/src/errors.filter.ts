@@ -1,7 +1,7 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { UsageError, UserError, messageOf } from '#contracts';
-import { Log } from '#runtime';
+import { Log, isNoSpace } from '#runtime';
 
 function statusOf(error: unknown): number | undefined {
   if (error instanceof UsageError) return 400;
@@ -12,6 +12,7 @@ function statusOf(error: unknown): number | undefined {
 }
 
 function explain(error: unknown, status: number | undefined, request: FastifyRequest): string {
+  if (isNoSpace(error)) return messageOf(error);
   if (status === undefined) return 'the server cannot answer now, and its log says why; try again';
   if (status !== 413) return messageOf(error);
   return `the request's body is over ${request.routeOptions.bodyLimit} bytes; send less at a time`;

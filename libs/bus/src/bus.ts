@@ -9,8 +9,23 @@ export interface Position {
   readonly nextOffset: string;
   /** The partition's end when the batch was fetched. */
   readonly endOffset: string;
-  /** Kafka's timestamp on the batch's last message, in milliseconds. */
+  /** The latest of its messages' timestamps, in milliseconds. Producers' clocks differ, so any message may have it. */
   readonly lastTime: number;
+}
+
+/** The offsets that a partition holds: its first, and the one after its last. */
+export interface Extent {
+  readonly start: string;
+  readonly end: string;
+}
+
+/** The reader of a batch's partition, for a handler that keeps its own place. */
+export interface PartitionReader {
+  /** Kafka has no message from this offset up to the batch's first. */
+  readonly readFrom: string;
+  readExtent(): Promise<Extent>;
+  /** Once the handler resolves, the batch counts as not handled, and reading goes on from this offset. */
+  seek(offset: string): void;
 }
 
 /** A message that could not be read. It stays in Kafka; its content is not repeated, since it may be anything. */
@@ -23,8 +38,9 @@ export interface Unreadable {
 export interface Batch<T extends Topic> {
   readonly messages: readonly MessageOf<T>[];
   readonly unreadable: readonly Unreadable[];
-  /** Absent in the in-process hand-off. */
+  /** Both are absent in the in-process hand-off. */
   readonly position?: Position;
+  readonly reader?: PartitionReader;
 }
 
 export abstract class Bus {

@@ -2,7 +2,8 @@ import { Controller, Module } from '@nestjs/common';
 import { EventPattern, Payload } from '@nestjs/microservices';
 import type { Batch } from '#bus';
 import { TOPICS } from '#contracts';
-import { Log } from '#runtime';
+import { Log, Metrics, Readiness } from '#runtime';
+import { Database } from '#store';
 import { Executor } from './executor.js';
 import { StatusWriter } from './status-writer.js';
 
@@ -21,6 +22,10 @@ class CommandsController {
   }
 }
 
-/** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log` and `Metrics` to be provided globally. */
+/** Needs `Clusters`, `Database`, `Vault`, `BackupLife`, `Log`, `Readiness` and `Metrics` to be provided globally. */
 @Module({ controllers: [CommandsController], providers: [Executor, StatusWriter] })
-export class ExecutionModule {}
+export class ExecutionModule {
+  constructor(database: Database, readiness: Readiness, metrics: Metrics) {
+    database.health.report(readiness, metrics);
+  }
+}

@@ -12,7 +12,11 @@ const create = (metrics: Metrics) => ({
   lag: metrics.gauge('lag_messages', 'Messages in Kafka that the planner has yet to take in.'),
   unreadable: metrics.gauge('unreadable_messages', 'Messages on record as set aside.'),
   policies: metrics.gauge('policy_info', 'Always 1, for each policy in force.', ['policy', 'mode']),
-  paused: metrics.gauge('paused', '1 for each pause. An empty label means all.', ['cluster', 'policy', 'by']),
+  paused: metrics.gauge('paused', '1 for each scope that is paused. An empty label means all.', [
+    'cluster',
+    'policy',
+    'by',
+  ]),
   plans: metrics.gauge('plans', 'Plans on record.', ['cluster', 'policy', 'state']),
   oldest: metrics.gauge(
     'oldest_plan_age_seconds',

@@ -1,18 +1,10 @@
-import type { Batch, Position } from '#bus';
-import {
-  type AuditEntry,
-  type ClusterMessage,
-  GLEANER_ACTOR,
-  type TOPICS,
-  isPolicyMessage,
-  isStreamMessage,
-} from '#contracts';
+import type { Batch, Extent, PartitionReader, Position } from '#bus';
+import { type ClusterMessage, type TOPICS, isPolicyMessage, isStreamMessage } from '#contracts';
 import {
   type Sql,
-  addPause,
   appendAudit,
-  breakStreams,
   lockPartition,
+  pauseRestored,
   readOffset,
   setAside,
   shareIntake,
@@ -24,32 +16,50 @@ import { StreamIntake } from './stream-intake.js';
 
 export type EventBatch = Batch<typeof TOPICS.events>;
 
-/** Kafka has moved past what the database holds, so people's decisions may be lost too. */
-async function recoverFromRestore(sql: Sql): Promise<AuditEntry[]> {
-  const reason = 'the database is behind Kafka: it was restored or emptied, or events expired unread';
-  await breakStreams(sql, reason);
-  return addPause(sql, { reason }, GLEANER_ACTOR);
+const BEHIND = 'the database is behind Kafka: it was restored or emptied, or events expired unread';
+
+export interface Taken {
+  /** The database lacks events from before the batch, so it may lack people's decisions too. It is paused. */
+  readonly isBehind?: boolean;
+  /** Kafka still holds some of them. The batch was left, to come again after those from this offset on. */
+  readonly rereadFrom?: string;
 }
 
-/** Records the batch's place in Kafka, and says how it lies against what was recorded before. */
-async function advanceOffset(sql: Sql, position: Position): Promise<'next' | 'repeat' | 'ahead'> {
-  const { topic, partition, firstOffset, nextOffset, endOffset, lastTime } = position;
+/** Says how the batch lies against what was recorded before, and records its place if it is to be taken in. */
+async function place(sql: Sql, position: Position, reader?: PartitionReader): Promise<Taken | 'repeat'> {
+  const { topic, partition, firstOffset, nextOffset, endOffset } = position;
   await lockPartition(sql, partition);
   const stored = await readOffset(sql, topic, partition);
-  const expected = BigInt(stored?.nextOffset ?? 0);
-  // A topic that was made anew has low offsets too, but later times.
-  if (stored && BigInt(nextOffset) <= expected && lastTime <= Number(stored.lastTime)) return 'repeat';
-  await writeOffset(sql, topic, partition, { nextOffset, endOffset, lastTime: String(lastTime) });
-  return BigInt(firstOffset) > expected ? 'ahead' : 'next';
+  const [expected, latest] = [BigInt(stored?.nextOffset ?? 0), Number(stored?.lastTime ?? -1)];
+  // It is asked under the lock. The batch's own `endOffset` may be from before another planner went on.
+  const extent = async (): Promise<Extent> => (await reader?.readExtent()) ?? { start: firstOffset, end: endOffset };
+
+  const isBehind = BigInt(firstOffset) > expected;
+  if (isBehind && reader) {
+    const start = BigInt((await extent()).start);
+    const from = start > expected ? start : expected;
+    if (from < BigInt(reader.readFrom)) return { isBehind, rereadFrom: String(from) };
+  }
+  const isLow = BigInt(nextOffset) <= expected;
+  // A topic that was made anew has low offsets too. But it has later times, or it ends before the stored offset.
+  if (isLow && position.lastTime <= latest)
+    if (BigInt(endOffset) >= expected || BigInt((await extent()).end) >= expected) return 'repeat';
+  const lastTime = String(isLow ? position.lastTime : Math.max(latest, position.lastTime));
+  await writeOffset(sql, topic, partition, { nextOffset, endOffset, lastTime });
+  return { isBehind };
 }
 
-/** One transaction: append to the log, update the lifecycles, and note what needs judging. True if the database has lost events. */
-export async function takeEvents(sql: Sql, { messages, unreadable, position }: EventBatch): Promise<boolean> {
-  const trail: AuditEntry[] = [];
+/** One transaction: append to the log, update the lifecycles, and note what needs judging. */
+export async function takeEvents(sql: Sql, { messages, unreadable, position, reader }: EventBatch): Promise<Taken> {
   await shareIntake(sql);
-  const place = position && (await advanceOffset(sql, position));
-  if (place === 'repeat') return false;
-  if (place === 'ahead') trail.push(...(await recoverFromRestore(sql)));
+  const taken = position ? await place(sql, position, reader) : {};
+  if (taken === 'repeat') return {};
+  // The lists that this asks for also bring out the gaps in partitions that are quiet.
+  const trail = taken.isBehind ? await pauseRestored(sql, BEHIND) : [];
+  if (taken.rereadFrom !== undefined) {
+    await appendAudit(sql, trail);
+    return taken;
+  }
   if (position) await setAside(sql, position.topic, position.partition, unreadable);
   const clusters = await meet(sql, messages);
   // Before any cluster's row is written, since a change of policies locks in that order too.
@@ -62,5 +72,5 @@ export async function takeEvents(sql: Sql, { messages, unreadable, position }: E
   );
   await new StreamIntake(sql, clusters).take(messages.filter(isStreamMessage));
   await appendAudit(sql, trail);
-  return place === 'ahead';
+  return taken;
 }

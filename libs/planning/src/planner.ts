@@ -1,12 +1,12 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional } from '@nestjs/common';
 import { Bus } from '#bus';
 import type { PolicyEntry } from '#contracts';
 import { PolicyFeed } from '#policy';
 import { Bell, Log, Metrics, Readiness, persist, repeat, sleep } from '#runtime';
-import { Database, readPending, readPolicyCluster } from '#store';
+import { Database, type Sql, Watermark, readPending, readPolicyCluster } from '#store';
 import { advanceSafely } from './advancing.js';
 import { ClockWatch } from './clock-watch.js';
-import { type EventBatch, takeEvents } from './intake.js';
+import { type EventBatch, type Taken, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
 import { PauseTimer } from './pause-timer.js';
 import { type Settled, offerPolicies, settlePolicies } from './policy-sources.js';
@@ -40,6 +40,7 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly log: Log,
     readiness: Readiness,
     metrics: Metrics,
+    @Optional() private readonly watermark?: Watermark,
   ) {
     this.routine = database.routine;
     this.sender = new Sender(this.routine, bus);
@@ -87,13 +88,15 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Resolves once the batch is durable. */
   async take(batch: EventBatch): Promise<void> {
-    const lost = await persist('record events', this.log, this.stopping.signal, () =>
-      this.routine.transaction((sql) => takeEvents(sql, batch)),
-    );
-    if (lost) {
-      this.log.error({}, 'the database is behind Kafka, so deletions are paused; check it, and run `gleaner resume`');
+    const taken = await persist('record events', this.log, this.stopping.signal, () => this.record(batch));
+    if (taken.isBehind) {
+      this.log.error(
+        { partition: batch.position?.partition, rereadFrom: taken.rereadFrom },
+        'the database is behind Kafka, so deletions are paused; check it, and run `gleaner resume`',
+      );
       this.adopted = undefined;
     }
+    if (taken.rereadFrom !== undefined) return batch.reader?.seek(taken.rereadFrom);
     this.counters.messages.inc({ readable: 'true' }, batch.messages.length);
     this.counters.messages.inc({ readable: 'false' }, batch.unreadable.length);
     if (batch.unreadable.length > 0)
@@ -106,6 +109,16 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     const isBehind = batch.position !== undefined && batch.position.nextOffset !== batch.position.endOffset;
     if (events === batch.messages.length && events >= LINGER.from && events < LINGER.to && !isBehind)
       await sleep(LINGER.ms, this.stopping.signal);
+  }
+
+  /** A heartbeat lets the executor act on this database, so a restore must be found out in the same transaction. */
+  private async record(batch: EventBatch): Promise<Taken> {
+    const work = (sql: Sql): Promise<Taken> => takeEvents(sql, batch);
+    if (!this.watermark || !batch.messages.some(({ type }) => type === 'dev.gleaner.cluster.heartbeat'))
+      return this.routine.transaction(work);
+    const { result, wasRestored } = await this.watermark.guard(this.routine, work);
+    if (wasRestored) this.adopted = undefined;
+    return result;
   }
 
   /** One round of judging. True if there may be more to do at once. */

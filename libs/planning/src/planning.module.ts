@@ -15,6 +15,6 @@ class EventsController {
   }
 }
 
-/** Needs `Database`, `Bus`, `PolicyFeed`, `Log`, `Readiness` and `Metrics` to be provided globally. */
+/** Needs `Database`, `Bus`, `PolicyFeed`, `Log`, `Readiness` and `Metrics` to be provided globally, and without Kafka a `Watermark`. */
 @Module({ controllers: [EventsController], providers: [Planner, Pruner] })
 export class PlanningModule {}

@@ -1,13 +1,13 @@
-import type { ClientBase } from 'pg';
 import type { EntityManager, QueryRunner } from 'typeorm';
 import { type Outcome, runPrepared } from './routine.js';
+import type { Session } from './session.js';
 
 const nothing = (): void => undefined;
 
 export interface Setting {
   readonly clock?: () => number;
-  /** The runner's connection, if it is set up for routine work. */
-  readonly routine?: ClientBase;
+  /** The runner's session, if it is set up for routine work. */
+  readonly routine?: Session;
   readonly inTransaction: boolean;
 }
 

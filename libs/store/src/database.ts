@@ -1,26 +1,26 @@
 import { DataSource, type DataSourceOptions, type QueryRunner } from 'typeorm';
-import { UserError, codeOf } from '#contracts';
+import { codeOf } from '#contracts';
 import { Sql } from './connection.js';
 import { ENTITIES } from './entities.js';
-import { Initial1798156800000 } from './migrations/1798156800000-initial.js';
-import { FormatTwo1798502400000 } from './migrations/1798502400000-format-2.js';
-import { tune } from './routine.js';
+import { Health, type Probe } from './health.js';
+import { MIGRATIONS, migrate } from './migrate.js';
+import { Session } from './session.js';
 
-export { Sql };
-
-export const MIGRATIONS = [Initial1798156800000, FormatTwo1798502400000];
+export { MIGRATIONS, Sql };
 
 const UNDEFINED_TABLE = '42P01';
+const READ_ONLY = '25006';
 
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
-
-type Run<Result> = (work: (sql: Sql) => Promise<Result>, inTransaction: boolean) => Promise<Result>;
+type Isolation = 'READ COMMITTED' | 'REPEATABLE READ';
+type Work<Result> = (sql: Sql) => Promise<Result>;
 
 export class Database {
   /** The database's clock, where there is no need to ask it: in this process, or in a simulation. */
   clock?: () => number;
   /** Called when a table turns out to be missing, as after the database was emptied. The call still fails. */
   onMissingTable?: () => void;
+  readonly health: Health;
   private readonly source: DataSource;
   private readonly isRoutine: boolean = false;
 
@@ -28,7 +28,9 @@ export class Database {
   constructor(
     options: Partial<PostgresOptions>,
     readonly folder?: string,
+    probe?: Probe,
   ) {
+    this.health = new Health(folder, probe);
     this.source = new DataSource({
       ...options,
       type: 'postgres',
@@ -49,65 +51,74 @@ export class Database {
     if (!this.source.isInitialized) await this.source.initialize();
   }
 
-  /** Brings the schema up to date. The caller keeps other processes out meanwhile. */
-  async migrate(): Promise<void> {
-    await this.source.showMigrations();
-    const applied = await this.read((sql) => sql.rows<{ name: string }>('select name from gleaner_migrations'));
-    const newer = applied.find(({ name }) => !MIGRATIONS.some((known) => known.name === name));
-    if (newer) throw new UserError(`the database was written by a newer Gleaner (${newer.name}); upgrade this one`);
-    await this.source.runMigrations({ transaction: 'all' });
+  /** Brings the schema up to date, in turn with any other process. */
+  migrate(): Promise<void> {
+    return this.transaction(migrate);
   }
 
   /** Inside `work`, use only its `Sql`: the embedded database has a single connection. */
-  async read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((_, run) => run(work, false));
+  read<Result>(work: Work<Result>): Promise<Result> {
+    return this.run(work);
   }
 
-  async transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner, run) => runner.manager.transaction(() => run(work, true)));
+  /** Resolves once the commit is on disk. */
+  transaction<Result>(work: Work<Result>): Promise<Result> {
+    return this.run(work, 'READ COMMITTED');
   }
 
   /**
-   * A transaction whose commit does not wait for the disk, for what can be worked out again. A crash may undo it, but
-   * only with all that came after it: any later commit that does wait, such as an intent's, makes this one durable too.
+   * A transaction whose commit does not wait for the disk, for what nobody is shown and what can be worked out again.
+   * A crash may undo it, but only with all that came after it.
    */
-  async derivation<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner(async (runner, run) => {
-      try {
-        await runner.query('start transaction; set local synchronous_commit = off');
-        const result = await run(work, true);
-        await runner.query('commit');
-        return result;
-      } catch (error) {
-        await runner.query('rollback').catch(() => undefined);
-        throw error;
-      }
+  derivation<Result>(work: Work<Result>): Promise<Result> {
+    return this.transaction(async (sql) => {
+      await sql.send('set local synchronous_commit = off');
+      return work(sql);
     });
   }
 
   /** Reads from one snapshot, so that several queries agree. */
-  async snapshot<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner, run) => runner.manager.transaction('REPEATABLE READ', () => run(work, true)));
+  snapshot<Result>(work: Work<Result>): Promise<Result> {
+    return this.run(work, 'REPEATABLE READ');
   }
 
   async close(): Promise<void> {
+    this.health.close();
     if (this.source.isInitialized) await this.source.destroy();
   }
 
-  private async withRunner<Result>(use: (runner: QueryRunner, run: Run<Result>) => Promise<Result>): Promise<Result> {
+  private async run<Result>(work: Work<Result>, isolation?: Isolation): Promise<Result> {
     const runner = this.source.createQueryRunner();
+    let session: Session | undefined;
     try {
-      return await tune(runner, this.isRoutine)
-        .then((routine) =>
-          use(runner, (work, inTransaction) =>
-            new Sql(runner, { clock: this.clock, routine, inTransaction }).complete(work),
-          ),
-        )
-        .finally(() => runner.release());
+      session = await Session.of(runner, (this.source.options as PostgresOptions).driver === undefined);
+      return await this.runIn(session, runner, work, isolation);
     } catch (error) {
       if (codeOf(error) === UNDEFINED_TABLE) this.onMissingTable?.();
-      throw error;
+      // A primary that has become a standby keeps its connections, and the pool would use this one first.
+      if (codeOf(error) === READ_ONLY) void session?.connection.end();
+      throw this.health.explain(error);
+    } finally {
+      await runner.release();
     }
+  }
+
+  private async runIn<Result>(
+    session: Session,
+    runner: QueryRunner,
+    work: Work<Result>,
+    isolation?: Isolation,
+  ): Promise<Result> {
+    const setting = { clock: this.clock, routine: this.isRoutine ? session : undefined, inTransaction: !!isolation };
+    const complete = (): Promise<Result> => new Sql(runner, setting).complete(work);
+    const tune = (): Promise<void> => session.tune(this.isRoutine);
+    if (session.isPooled) return runner.manager.transaction(isolation ?? 'READ COMMITTED', () => tune().then(complete));
+    await tune();
+    if (!isolation) return complete();
+    // The session has named the usual level, which saves a round trip.
+    return isolation === 'READ COMMITTED'
+      ? runner.manager.transaction(complete)
+      : runner.manager.transaction(isolation, complete);
   }
 }
 

@@ -3,11 +3,14 @@ import { codeOf, messageOf } from '#contracts';
 import type { Target } from './server-target.js';
 
 const NO_RULE_ALLOWS = '28000';
+/** The pool's own limit is longer, since that covers the wait for a free connection too. */
+const CONNECT_TIMEOUT_MS = 5000;
 
 /** What the connections of one pool share. */
 export interface Dialling {
   /** Whether the next connection uses TLS. Under `allow` and `prefer`, a refusal of one way turns it to the other. */
   overTls: boolean;
+  readonly open: Set<pg.Client>;
   onFailure?: (error: Error) => void;
 }
 
@@ -31,7 +34,7 @@ export function clientFor(target: Target, dialling: Dialling): unknown {
 
   return function Client(options: pg.ClientConfig): pg.Client {
     const [{ config, password, problem }, { overTls }] = [prepare(), dialling];
-    const client = new pg.Client({ ...options, ...config });
+    const client = new pg.Client({ ...options, ...config, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
     // As an option, it would lose to the URL's empty one.
     if (password !== undefined) client.password = password;
     const connect = client.connect.bind(client);
@@ -44,7 +47,7 @@ export function clientFor(target: Target, dialling: Dialling): unknown {
             dialling.onFailure?.(error);
             // pg leaves the socket open when it is the one that gives up a login.
             client.connection.stream.destroy();
-          }
+          } else dialling.open.add(client.once('end', () => dialling.open.delete(client)));
           done(error);
         });
       },

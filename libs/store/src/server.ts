@@ -1,15 +1,22 @@
+import type { PoolConfig } from 'pg';
 import { UserError, codeOf, messageOf } from '#contracts';
-import { isUnresolved, tlsFaultOf } from '#runtime';
+import { backoffMs, isNoSpace, isUnresolved, sleep, tlsFaultOf } from '#runtime';
 import { Database } from './database.js';
 import type { Dialling } from './server-client.js';
 import { type DatabaseSettings, targetOf } from './server-target.js';
-import { lockMigrations } from './sql/locks.js';
+import { LONGEST_STATEMENT_MS } from './session.js';
 
 export type { DatabaseSettings };
+export { Watermark } from './watermark.js';
 
 const WRONG_PASSWORD = '28P01';
 /** SQLSTATE classes that waiting does not mend: a wrong login, database or schema, or missing rights. */
 const PERMANENT = /^(28|3D|3F|42)/;
+/** A deadlock, and a lock that was not had in time. */
+const IN_THE_WAY = ['40P01', '55P03'];
+const MIGRATION_TRIES = 6;
+/** With the probe's, that makes ten. */
+const POOL_SIZE = 9;
 const TLS_FIXES = {
   name: "give --database-url a host that is in the server's certificate",
   untrusted: 'check --database-ca',
@@ -40,38 +47,66 @@ function fixFor(error: unknown): string | undefined {
 
 function explained(error: unknown, host: string): UserError {
   if (error instanceof UserError) return error;
+  if (isNoSpace(error)) return new UserError(messageOf(error));
+  if (IN_THE_WAY.includes(codeOf(error) ?? ''))
+    return new DatabaseAway(
+      `cannot migrate the database at ${host}: ${messageOf(error)}; stop the earlier release's services, or wait for a dump to end`,
+    );
   const [cause, fix] = [messageOf(error), fixFor(error)];
   if (fix) return new UserError(`cannot use Postgres at ${host}: ${cause}; ${fix}`);
   const advice = isUnresolved(error) ? 'check --database-url' : 'start it, or check --database-url';
   return new DatabaseAway(`cannot reach Postgres at ${host}: ${cause}; ${advice}`, isUnresolved(error));
 }
 
-const migrateInTurn = (database: Database): Promise<void> =>
-  database.transaction(async (sql) => {
-    await lockMigrations(sql);
-    await database.migrate();
-  });
+/** It has a connection of its own, without a deadline: a migration takes as long as it takes, and so does the wait for another's. */
+async function migrateApart(url: string, config: PoolConfig): Promise<void> {
+  const database = new Database({ url, extra: config });
+  try {
+    await database.connect();
+    for (let tries = 1; ; tries++) {
+      try {
+        return await database.migrate();
+      } catch (error) {
+        if (tries === MIGRATION_TRIES || !IN_THE_WAY.includes(codeOf(error) ?? '')) throw error;
+        await sleep(backoffMs(tries));
+      }
+    }
+  } finally {
+    await database.close();
+  }
+}
 
 /** Connects to a Postgres server and migrates it, in turn with any other service that starts. */
-export async function openServer(url: string, settings: Partial<DatabaseSettings> = {}): Promise<Database> {
+export async function openServer(
+  url: string,
+  settings: Partial<DatabaseSettings> = {},
+  longestSilenceMs?: number,
+): Promise<Database> {
   const target = targetOf(url, settings);
   // Loaded here, since most commands need no driver.
-  const { clientFor, lacksTls } = await import('./server-client.js');
+  const [{ clientFor, lacksTls }, { ServerProbe }] = [
+    await import('./server-client.js'),
+    await import('./server-probe.js'),
+  ];
   const overTls = target.mode !== 'disable' && target.mode !== 'allow';
-  const dialling: Dialling = { overTls };
-  const database = new Database({
-    url: target.login().url,
-    applicationName: 'gleaner',
-    connectTimeoutMS: 5000,
-    extra: {
-      Client: clientFor(target, dialling),
-      pipeline: true,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-      // It frees the locks of a process that was suspended in a transaction.
-      idle_in_transaction_session_timeout: 60_000,
-    },
-  });
+  const dialling: Dialling = { overTls, open: new Set() };
+  const config = {
+    Client: clientFor(target, dialling),
+    application_name: 'gleaner',
+    pipeline: true,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    connectionTimeoutMillis: 60_000,
+    // So that connections follow a name or a proxy that has moved on.
+    maxLifetimeSeconds: 600,
+  } as PoolConfig;
+  const bareUrl = target.login().url;
+  const database = new Database(
+    // The server ends a statement before this deadline, unless the connection is dead.
+    { url: bareUrl, extra: { ...config, max: POOL_SIZE, query_timeout: LONGEST_STATEMENT_MS + 10_000 } },
+    undefined,
+    new ServerProbe(config, target.host, dialling, longestSilenceMs),
+  );
   try {
     await database.connect().catch(async (first: unknown) => {
       if (dialling.overTls === overTls) throw first;
@@ -80,7 +115,7 @@ export async function openServer(url: string, settings: Partial<DatabaseSettings
         throw !lacksTls(first) && dialling.overTls === overTls ? first : second;
       });
     });
-    await migrateInTurn(database);
+    await migrateApart(bareUrl, config);
   } catch (error) {
     await database.close();
     throw explained(error, target.host);
@@ -93,7 +128,7 @@ export async function openServer(url: string, settings: Partial<DatabaseSettings
   let repair: Promise<void> | undefined;
   database.onMissingTable = () => {
     // The caller tries again, and so meets a failure of this itself.
-    repair ??= migrateInTurn(database)
+    repair ??= migrateApart(bareUrl, config)
       .catch(() => undefined)
       .finally(() => (repair = undefined));
   };

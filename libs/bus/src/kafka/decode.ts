@@ -36,7 +36,7 @@ export function* batchesOf(fetched: Fetched): Generator<[Batch<Topic> & { positi
     const firstOffset = records[next]!.offset;
     const messages: Message[] = [];
     const unreadable: Unreadable[] = [];
-    let [objects, bytes] = [0, 0];
+    let [objects, bytes, lastTime] = [0, 0, -1];
     let record: KafkaMessage;
     do {
       record = records[next++]!;
@@ -45,10 +45,11 @@ export function* batchesOf(fetched: Fetched): Generator<[Batch<Topic> & { positi
       else messages.push(message);
       objects += typeof message === 'string' ? 1 : objectsIn(message);
       bytes += record.value?.length ?? 0;
+      lastTime = Math.max(lastTime, Number(record.timestamp));
     } while (next < records.length && objects < MOST_OBJECTS_IN_BATCH && bytes < MOST_BATCH_BYTES);
 
     const nextOffset = String(BigInt(record.offset) + 1n);
-    const position = { topic, partition, firstOffset, nextOffset, endOffset, lastTime: Number(record.timestamp) };
+    const position = { topic, partition, firstOffset, nextOffset, endOffset, lastTime };
     yield [{ messages, unreadable, position }, record.offset];
   }
 }

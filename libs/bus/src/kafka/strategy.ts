@@ -3,9 +3,9 @@ import type { Consumer, EachBatchPayload } from 'kafkajs';
 import { TOPICS } from '#contracts';
 import { handOver } from '../handlers.js';
 import { atMost, closedError, unlessAborted } from '../waiting.js';
-import { batchesOf } from './decode.js';
 import { type KafkaBusOptions, logicalTopic, nameIn, timeoutsOf } from './options.js';
 import { Outage } from './outage.js';
+import { Partitions } from './partitions.js';
 import { QUICK_RETRIES, Session } from './session.js';
 import { ensureTopics } from './topics.js';
 
@@ -22,7 +22,7 @@ const CLOSING_MS = 1000;
 export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
   private readonly outage: Outage;
   private readonly stopping = new AbortController();
-  private readonly handling = new Set<Promise<void>>();
+  private readonly partitions: Partitions;
   private regrouping = new AbortController();
   private running?: Promise<void>;
   private current?: { session: Session; consumer?: Consumer; isWorking: () => boolean };
@@ -33,6 +33,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
       consumer: { groupId: nameIn(bus, bus.group.id) },
       postfixId: '',
     });
+    this.partitions = new Partitions(bus, bus.group.commit);
     this.outage = new Outage('read from', bus);
   }
 
@@ -78,8 +79,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
         this.current = undefined;
         session.end(error);
         if (!signal.aborted) await this.outage.failed(error, signal);
-        // The next consumer gets the same batches, which must not overtake these.
-        await Promise.allSettled([stopped, ...this.handling]);
+        await stopped;
       }
     }
   }
@@ -87,11 +87,10 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   /** Finishes and commits the batches in hand, and leaves the group. Rejects if the session ends first. */
   private async untilRegrouped(session: Session): Promise<void> {
     await unlessAborted(session.ended(), this.regrouping.signal).catch(() => session.signal.throwIfAborted());
-    const left = session.within(Promise.resolve(this.current?.consumer?.disconnect()));
+    const left = session.within(this.partitions.idle().then(() => this.current?.consumer?.disconnect()));
     // By then the old group has dropped a silent member.
     await atMost(timeoutsOf(this.bus).sessionMs, left);
     session.end(new Error('it joins another group'));
-    await Promise.allSettled(this.handling);
   }
 
   private async startConsuming(session: Session): Promise<void> {
@@ -114,11 +113,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
       autoCommit: false,
       eachBatchAutoResolve: false,
       partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
-      eachBatch: (payload) => {
-        const work = this.take(payload, interrupted);
-        this.handling.add(work);
-        return work.finally(() => this.handling.delete(work));
-      },
+      eachBatch: (payload) => this.take(consumer, payload, interrupted),
     });
   }
 
@@ -152,22 +147,13 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     return consumer;
   }
 
-  private async take(payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
+  private async take(consumer: Consumer, payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
     const topic = logicalTopic(payload.batch.topic);
     const handler = this.getHandlerByPattern(topic)!;
     // A failed heartbeat is met again by kafkajs after the batch, when it can act on it.
     const heartbeats = setInterval(() => void payload.heartbeat().catch(() => undefined), HEARTBEAT_MS).unref();
-    try {
-      for (const [batch, lastOffset] of batchesOf(payload.batch)) {
-        await handOver(topic, handler, batch, this.bus.log, interrupted);
-        payload.resolveOffset(lastOffset);
-        if (!this.bus.group.commit) continue;
-        const { partition, nextOffset: offset } = batch.position;
-        const partitions = [{ partition, offset }];
-        await payload.commitOffsetsIfNecessary({ topics: [{ topic: payload.batch.topic, partitions }] });
-      }
-    } finally {
-      clearInterval(heartbeats);
-    }
+    await this.partitions
+      .take(consumer, payload, (batch) => handOver(topic, handler, batch, this.bus.log, interrupted))
+      .finally(() => clearInterval(heartbeats));
   }
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { UserError, messageOf } from '#contracts';
 import { DiskFull, isNoSpace, readDiskSpace, syncFolder, syncTree } from '#runtime';
 import { Database, type Sql } from '../database.js';
+import { LEAST_ROOM_BYTES } from '../health.js';
 import type { Engine } from './engine.js';
 import { startThreadedEngine } from './threaded-engine.js';
 
@@ -57,15 +58,13 @@ async function create(place: string): Promise<void> {
   await syncFolder(path.dirname(place));
 }
 
-/** With less, a failure that names no cause is put down to the disk. It is one segment of the write-ahead log. */
-const ROOM_TO_START_BYTES = 16 * 2 ** 20;
 const NOT_THE_DATA = /permission denied|not permitted|read-only file system|open files|file descriptors|memory/i;
 
 /** Whoever believes that a database is damaged may give up its trail, so every other cause is ruled out first. */
 async function explained(error: unknown, place: string): Promise<UserError> {
   if (error instanceof UserError) return error;
-  const cause = messageOf(error).split('\n', 1)[0] ?? '';
-  if (isNoSpace(error) || (await readDiskSpace(path.dirname(place))).freeBytes < ROOM_TO_START_BYTES)
+  const cause = messageOf((error as Error).cause ?? error).split('\n', 1)[0] ?? '';
+  if (isNoSpace(error) || (await readDiskSpace(path.dirname(place))).freeBytes < LEAST_ROOM_BYTES)
     return new DiskFull(place, cause);
   if (NOT_THE_DATA.test(cause) || !existsSync(place))
     return new UserError(`cannot open the database in ${place} (${cause}); mend that, and start Gleaner again`);

@@ -1,10 +1,13 @@
 import type { Sql } from '../database.js';
 import { json } from './values.js';
 
+export { pauseRestored } from './restored.js';
+
 /** A partition's place in Kafka. Numbers are decimal text, as they can pass 2^53. */
 export interface Offset {
   readonly nextOffset: string;
   readonly endOffset: string;
+  /** The latest timestamp of all messages so far. */
   readonly lastTime: string;
 }
 

@@ -56,6 +56,7 @@ export async function writeStreams(sql: Sql, streams: readonly (StreamName & Str
        past_epochs = excluded.past_epochs, phase = excluded.phase, listed = excluded.listed, blind = excluded.blind,
        paths = excluded.paths, list_started_at = excluded.list_started_at, list_count = excluded.list_count,
        heard_at = excluded.heard_at, lapse = excluded.lapse,
+       relist_wanted = streams.relist_wanted and streams.epoch = excluded.epoch,
        relist_asked_at = case when streams.epoch = excluded.epoch then streams.relist_asked_at end`,
     json(
       streams.map((stream) => ({ ...stream, listStartedAt: iso(stream.listStartedAt), heardAt: iso(stream.heardAt) })),
@@ -72,9 +73,9 @@ export async function readStartedKinds(sql: Sql, cluster: string): Promise<Set<s
   return new Set(rows.map(({ kind }) => kind));
 }
 
-/** Has every stream listed again. */
-export async function breakStreams(sql: Sql, why: string): Promise<void> {
-  await sql.send(`update streams set phase = 'broken', blind = $1 where phase <> 'stopped'`, why);
+/** Makes every stream blind until it has been listed again. What comes before that list is still taken in. */
+export async function doubtStreams(sql: Sql, why: string): Promise<void> {
+  await sql.send(`update streams set relist_wanted = true, blind = coalesce(blind, $1) where phase <> 'stopped'`, why);
 }
 
 /** The kinds of which the planner has heard anything in a cluster. */

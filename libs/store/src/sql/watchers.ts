@@ -54,8 +54,8 @@ export interface Relist {
 }
 
 /**
- * The streams to list again: those that lost messages, and those whose watcher fell silent while another went on.
- * Both watchers' heartbeats share a partition, so lag alone cannot cause the second.
+ * The streams to list again: those that lost messages or are in doubt, and those whose watcher fell silent while another went on.
+ * Both watchers' heartbeats share a partition, so lag alone cannot cause the last.
  */
 export async function takeRelists(sql: Sql): Promise<Relist[]> {
   return sql.rows(
@@ -66,7 +66,7 @@ export async function takeRelists(sql: Sql): Promise<Relist[]> {
        left join watchers own on own.cluster = s.cluster and own.id = s.watcher,
        lateral (select coalesce(own.heard_at, s.heard_at) < alive.heard_at - interval '${SILENT_AFTER_SECONDS / 2} seconds'
          and s.watcher <> alive.id as left_behind) x
-       where s.phase <> 'stopped' and (s.phase = 'broken' or left_behind)
+       where s.phase <> 'stopped' and (s.phase = 'broken' or s.relist_wanted or left_behind)
          and (s.relist_asked_at is null or s.relist_asked_at < $2::timestamptz)
        for update of s skip locked
      )
