@@ -5,7 +5,7 @@ import { Bell, Log, Metrics, repeat, sleep } from '#runtime';
 import { Database } from '#store';
 import { BackupLife, keepBackups } from './backup-upkeep.js';
 import type { Means } from './batch.js';
-import { LOOK_FOR_ABANDONED_MS, Lane } from './lane.js';
+import { Lane } from './lane.js';
 import { Ledger } from './ledger.js';
 import { Vault } from './vault.js';
 
@@ -91,9 +91,7 @@ export class Executor implements OnApplicationBootstrap, OnModuleDestroy {
         this.report(await lane.step());
         return lane.hasWork;
       };
-      this.track(
-        repeat(`execute plans in ${name}`, this.log, signal, step, () => bell.wait(LOOK_FOR_ABANDONED_MS, signal)),
-      );
+      this.track(repeat(`execute plans in ${name}`, this.log, signal, step, () => bell.wait(lane.idleMs, signal)));
     }
   }
 

@@ -10,6 +10,7 @@ import {
   readPolicies,
   readPolicyCluster,
   takeOutgoing,
+  takeOutgoingInspections,
   takeOutgoingMarks,
   takeOutgoingRestores,
   takeRelists,
@@ -63,15 +64,17 @@ export class Sender {
   async sendCommands(): Promise<void> {
     const commands = await this.database.derivation(async (sql) => {
       const now = await sql.now();
-      const [plans, marks, restores] = await Promise.all([
+      const [plans, marks, restores, inspections] = await Promise.all([
         takeOutgoing(sql),
         takeOutgoingMarks(sql),
         takeOutgoingRestores(sql),
+        takeOutgoingInspections(sql),
       ]);
       return [
         ...plans.flatMap((outgoing) => commandsFor(outgoing, now)),
         ...marks.map((each) => message('dev.gleaner.command.mark', now, each)),
         ...restores.map((restore) => message('dev.gleaner.command.restore', now, restore)),
+        ...inspections.map((each) => message('dev.gleaner.command.inspect', now, each)),
       ];
     });
     if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);
