@@ -73,8 +73,9 @@ test('what the list lacks is not taken for gone, and what it shows is proved as 
 test('where the list fails, each object is read by name', async () => {
   const { rig } = await planned(20);
   const gets = noting(rig, 'get');
-  const list = () => ({ [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(new Error('forbidden')) }) });
   const [cluster] = rig.means.clusters.all;
+  const failing = { [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(new Error('forbidden')) }) };
+  const list = (info, options) => (info.kind === 'ConfigMap' ? failing : cluster.list(info, options));
   rig.means.clusters = new Clusters([
     new Proxy(cluster, { get: (_, call) => (call === 'list' ? list : cluster[call]) }),
   ]);

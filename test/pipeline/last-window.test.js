@@ -1,0 +1,171 @@
+// The moments around a delete: an owner that returns, a slow read, a database that is away, a server that says no.
+import { KubeError } from '#kube';
+import { readDossier, readNoticedPutBack, readStatus, readUntoldPlans, openChannel } from '#store';
+import { explain } from '#ownership';
+import { exists, sleep } from '../lab/index.js';
+import { TEAM, useRigs } from './rig.js';
+
+const newRig = useRigs();
+
+async function planned(link, spec) {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x', { data: { word: 'sesame' } })];
+  await rig.start(rig.policy(spec, link));
+  await rig.database.transaction(async (sql) => openChannel(sql, 'test', await sql.timestamp(-1000)));
+  await rig.remove(owner);
+  await rig.plan();
+  return { rig, x };
+}
+
+const returning = (rig) => async () => void (await rig.owner());
+const present = async (rig, { url }) => (await rig.k.call('GET', url)).body;
+const status = (rig) => rig.database.read(readStatus);
+
+describe('an owner that returns while the delete is on its way', () => {
+  test('gets its object back at once and unmarked, with a record and a notice', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = returning(rig);
+    await rig.execute();
+    const { data, metadata } = await present(rig, x);
+    expect(data).toEqual({ word: 'sesame' });
+    expect(Object.keys(metadata.annotations ?? {}).filter((key) => key.includes('keep'))).toEqual([]);
+    expect(await rig.outcomes(x)).toEqual(['Intended', 'Deleted', 'Done']);
+    const [record] = await rig.audit({ action: 'Restore' });
+    expect(record).toMatchObject({ actor: 'gleaner', reason: expect.stringContaining('an owner returned') });
+
+    const untold = await rig.database.read((sql) => readUntoldPlans(sql, 'test'));
+    expect(untold).toContainEqual(expect.objectContaining({ occasion: 'plan.put-back', subject: record.plan }));
+    await rig.seen({ name: 'x', uid: metadata.uid }, 'created');
+    await rig.plan();
+    expect(await rig.verdict(metadata)).toBe('Owned/OwnerAlive');
+  });
+
+  test('gets nothing back under Purge', async () => {
+    const { rig, x } = await planned({ successor: 'Purge' });
+    // Creation times are cut to the second, and within one second the successor counts as the maker.
+    await sleep(1000);
+    rig.before.delete = returning(rig);
+    await rig.execute();
+    expect([(await present(rig, x)).code, await rig.outcomes(x)]).toEqual([404, ['Intended', 'Deleted']]);
+    expect(await rig.sql('select uid from intents where recheck')).toEqual([]);
+  });
+
+  test('gets it back after a lost reply, although the policy was edited meanwhile', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = async () => {
+      await rig.owner();
+      await rig.k.remove(x);
+      throw new KubeError('main', 'the connection was reset');
+    };
+    await rig.execute();
+    await rig.start(rig.policy({ dependents: { kinds: ['Secret'] } }));
+    await rig.pass(6000);
+    rig.elapsedMs += 10_000;
+    await rig.lane.step();
+    expect(await rig.outcomes(x)).toEqual(['Intended', 'Failed', 'AlreadyGone', 'Done']);
+    expect((await present(rig, x)).data).toEqual({ word: 'sesame' });
+  });
+
+  test('gets it back once it can be read again', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = async () => {
+      await rig.owner();
+      rig.before.get = ({ kind }) => (kind === TEAM ? Promise.reject(new KubeError('main', 'it failed', 500)) : undefined);
+    };
+    await rig.execute();
+    expect((await present(rig, x)).code).toBe(404);
+    rig.before = {};
+    rig.elapsedMs += rig.lane.idleMs + 1;
+    await rig.lane.step();
+    expect((await present(rig, x)).data).toEqual({ word: 'sesame' });
+  });
+
+  test('does not get back what somebody else deleted, after the server had refused Gleaner', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = () => Promise.reject(new KubeError('main', 'denied', 403));
+    await rig.execute();
+    await rig.owner();
+    await rig.k.remove(x);
+    await rig.pass(6000);
+    await rig.execute();
+    expect([(await present(rig, x)).code, await rig.outcomes(x)]).toEqual([404, ['Intended', 'Failed', 'AlreadyGone']]);
+  });
+
+  test('is told what to restore where the executor may not create', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = returning(rig);
+    rig.before.create = () => Promise.reject(new KubeError('main', 'forbidden (403: configmaps is forbidden: User "u" cannot create resource "configmaps")', 403));
+    await rig.execute();
+    const [{ id }] = await rig.plans();
+    const message = expect.stringContaining(`gleaner restore ${id} --only ConfigMap/x -n ${rig.name}`);
+    expect((await status(rig)).failedPutBacks).toMatchObject([{ uid: x.uid, plan: id, message }]);
+    expect(await rig.database.read((sql) => readNoticedPutBack(sql, id))).toMatchObject({ counts: { failed: 1 }, objects: [{ message }] });
+  });
+});
+
+test("one slow owner does not age another's proof", async () => {
+  const rig = await newRig();
+  const owners = [await rig.owner('red'), await rig.owner('blue')];
+  const objects = [await rig.dependent('red'), await rig.dependent('blue', { owner: 'blue' })];
+  await rig.start();
+  for (const owner of owners) await rig.remove(owner);
+  await rig.plan();
+  const [readAt, ages] = [{}, []];
+  rig.before.get = async ({ kind }, _, name) => {
+    if (kind !== TEAM) return;
+    if (name.endsWith('blue')) await sleep(200).then(() => (rig.elapsedMs += 6000));
+    readAt[name] = rig.means.elapsedMs();
+  };
+  rig.before.delete = (_, __, name) => void ages.push(rig.means.elapsedMs() - readAt[`${rig.name}-${name}`]);
+  await rig.execute();
+  expect(await Promise.all(objects.map(exists))).toEqual([false, false]);
+  expect(Math.max(...ages)).toBeLessThan(6000);
+});
+
+test('a deletion that was made while the database was away is recorded as its own', async () => {
+  const { rig, x } = await planned();
+  const { database } = rig.means;
+  const away = () => Promise.reject(new Error('the database is away'));
+  const { ledger } = rig.means;
+  rig.before.delete = () => {
+    for (const each of [database, ledger.database]) Object.assign(each, { read: away, transaction: away });
+  };
+  await expect(rig.execute()).rejects.toThrow('away');
+  await expect(rig.lane.step()).rejects.toThrow('away');
+  for (const each of [database, ledger.database]) for (const method of ['read', 'transaction']) delete each[method];
+  await rig.lane.step();
+  expect((await rig.audit({ action: 'Delete' })).map(({ outcome, proof }) => [outcome, proof !== undefined])).toEqual([
+    ['Intended', false],
+    ['Deleted', true],
+  ]);
+  expect(await exists(x)).toBe(false);
+});
+
+test('a failing delete backs off to five minutes, and says what it holds up', async () => {
+  const rig = await newRig();
+  const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+  const role = await rig.dependent('role', { kind: 'ClusterRole.rbac.authorization.k8s.io' });
+  await rig.start(rig.policy({ dependents: { kinds: ['ConfigMap', 'ClusterRole'] } }));
+  await rig.remove(owner);
+  await rig.plan();
+  const tries = [];
+  rig.before.delete = () => {
+    tries.push(rig.skewMs / 1000);
+    throw new KubeError('main', 'denied by a policy', 403);
+  };
+  await rig.execute();
+  const written = await rig.sql('select time, sealed from backups');
+  while (rig.skewMs < 1_000_000) {
+    await rig.pass(20_000);
+    await rig.execute();
+  }
+  const gaps = tries.slice(1).map((time, i) => time - tries[i]);
+  expect(gaps.length).toBeLessThan(10);
+  expect(gaps.at(-1)).toBe(300);
+  expect(await rig.sql('select time, sealed from backups')).toEqual(written);
+  expect(await rig.outcomes(x)).toEqual(['Intended', 'Failed']);
+  const [{ objects }] = await rig.plans();
+  expect(objects[0]).toMatchObject({ message: expect.stringContaining('denied by a policy'), retryAt: expect.any(String) });
+  const why = explain(await rig.database.snapshot((sql) => readDossier(sql, { kind: 'ClusterRole', name: role.name })));
+  expect(why.obstacles).toMatchObject([{ type: 'Failure', message: expect.stringMatching(/ConfigMap .*\/x.*denied by a policy/) }]);
+});
