@@ -20,7 +20,14 @@ import { readFailureBefore } from '../sql/read-failures.js';
 import { readSpells } from '../sql/spells.js';
 import { readBlindnessAt, streamOf } from './blindness.js';
 import { keyOf } from './lives.js';
-import { readDatedFindings, readPausesOver, readPlanDecisions, readPlanFacts, readTrailOf } from './records.js';
+import {
+  readDatedFindings,
+  readPausesOver,
+  readPlanDecisions,
+  readPlanFacts,
+  readRejection,
+  readTrailOf,
+} from './records.js';
 import { type StoredLife, readLives, readSuccessors } from './relatives.js';
 import { locateAll, readCoverage, readPoliciesAt, readPolicyVersion } from './setting.js';
 
@@ -57,6 +64,7 @@ async function readEvidence(sql: Sql, deciding: DatedFinding, coverage: Coverage
     plan: facts && { ...facts, failure: at === undefined ? await readFailureBefore(sql, facts.id, object) : undefined },
     decisions: plan === undefined ? [] : await readPlanDecisions(sql, plan),
     pauses: plan === undefined ? [] : await readPausesOver(sql, object.cluster, policy, at),
+    rejection: await readRejection(sql, deciding, at),
   };
 }
 
