@@ -1,5 +1,8 @@
 // A cluster's true state and history. Versions are never changed in place, so a list is a consistent snapshot.
 export const [CONFIG_MAP, TEAM, PROJECT] = ['ConfigMap', 'Team.example.com', 'Project.example.com'];
+/** No policy names these. A dependent may own a Holder, which owns a Secret or a claim. */
+export const [HOLDER, SECRET, CLAIM] = ['Holder.example.com', 'Secret', 'PersistentVolumeClaim'];
+const LONGEST_COLLECTION_MS = 3000;
 
 const infoOf = (kind, namespaced) => {
   const singular = kind.split('.')[0].toLowerCase();
@@ -7,7 +10,7 @@ const infoOf = (kind, namespaced) => {
   return { kind, version: 'v1', plural: `${singular}s`, singular, shortNames: [], namespaced, ...verbs };
 };
 export const CATALOGUE = {
-  kinds: [infoOf(CONFIG_MAP, true), infoOf(TEAM, false), infoOf(PROJECT, true)],
+  kinds: [infoOf(CONFIG_MAP, true), infoOf(TEAM, false), ...[PROJECT, HOLDER, SECRET, CLAIM].map((kind) => infoOf(kind, true))],
   staleGroups: [],
 };
 
@@ -37,23 +40,25 @@ export class ApiServer {
     return log.slice(log.findLastIndex(({ resourceVersion }) => Number(resourceVersion) <= version) + 1);
   }
 
-  create(history, kind, namespace, name, labels) {
+  create(history, kind, namespace, name, labels, more = {}) {
     const uid = `${name}.${this.name}.${this.version + 1}`;
     const born = this.world.moment();
-    const life = { cluster: this.name, kind, uid, history, born };
+    const life = { cluster: this.name, kind, uid, history, born, children: [] };
     const [short, ...group] = kind.split('.');
-    const metadata = { name, ...(namespace && { namespace }), uid, creationTimestamp: toSecond(born.at), labels };
+    const metadata = { name, ...(namespace && { namespace }), uid, creationTimestamp: toSecond(born.at), labels, ...more };
     life.object = { apiVersion: group.length > 0 ? `${group.join('.')}/v1` : 'v1', kind: short, metadata };
     const { live, past } = this.#kinds.get(kind);
     live.set(placeOf(namespace, name), life);
     past.set(placeOf(namespace, name), [...this.lives(kind, namespace, name), life]);
     this.world.lives.set(uid, life);
+    this.#adopt(life);
     this.#write('ADDED', life);
     return life;
   }
 
   update(life, metadata) {
     this.#write('MODIFIED', life, metadata);
+    if (metadata.ownerReferences) this.#adopt(life);
   }
 
   remove(life) {
@@ -61,6 +66,26 @@ export class ApiServer {
     this.#kinds.get(life.kind).live.delete(placeOf(namespace, name));
     life.died = this.world.moment();
     this.#write('DELETED', life);
+    for (const child of life.children) this.#collectLater(child);
+  }
+
+  #ownersOf = ({ object }) => (object.metadata.ownerReferences ?? []).map(({ uid }) => this.world.lives.get(uid));
+
+  #adopt(life) {
+    for (const owner of this.#ownersOf(life)) {
+      owner.children.push(life);
+      if (owner.died) this.#collectLater(life);
+    }
+  }
+
+  /** The built-in collector. */
+  #collectLater(life) {
+    this.world.clock.after(life.history.random.int(0, LONGEST_COLLECTION_MS), () => {
+      const owners = this.#ownersOf(life);
+      if (life.died || owners.length === 0 || owners.some(({ died }) => !died)) return;
+      [life.wentWith] = owners.map((owner) => owner.wentWith ?? owner);
+      this.remove(life);
+    });
   }
 
   #write(type, life, metadata) {

@@ -1,8 +1,23 @@
 // Holds Gleaner's tables against the truth.
 import { verifyLog } from '#store';
+import { CLAIM, CONFIG_MAP, SECRET } from './api-server.js';
 import { Oracle } from './oracle.js';
 
 const FINAL = ['Deleted', 'AlreadyGone'];
+/** A batch that has passed its last check still goes, while its proof is fresh. */
+const PAUSE_TAKES_MS = 2100;
+/** A name that was deleted so often waits for a person, as `KeepsReturning`. */
+const KEEPS_RETURNING = 3;
+
+/** What the built-in collector takes after the object, or has taken. */
+const below = (life) =>
+  life.children
+    .filter(({ object }) => object.metadata.ownerReferences?.some(({ uid }) => uid === life.uid))
+    .flatMap((child) => [child, ...below(child)]);
+
+function namesakes(world, { cluster, kind, object: { metadata } }) {
+  return world.servers[cluster].lives(kind, metadata.namespace, metadata.name);
+}
 
 async function checkBackups(world, sql, lives, when) {
   const backups = await sql.rows(
@@ -27,6 +42,11 @@ export async function checkDeletions(world, sql, deletions) {
     const objection = world.oracle.objection(deletion, policies);
     if (objection) world.fail('wrong deletion', `${deletion.life.uid} was deleted, but ${objection}`, deletion.life);
     else if (world.oracle.neededWindow(deletion, policies)) world.count('deletions within the window');
+    const { life, sentAt } = deletion;
+    const claim = below(life).find(({ kind }) => kind === CLAIM);
+    if (claim) world.fail('wrong deletion', `${life.uid} took the claim ${claim.uid} along unasked`, life);
+    if (world.faults.pauses.some(({ cluster, from, to }) => cluster === life.cluster && from + PAUSE_TAKES_MS < sentAt && sentAt < to))
+      world.fail('wrong deletion', `${life.uid} was deleted during a pause`, life);
   }
   const intents = await sql.rows(
     'select uid from intents where uid = any($1::text[])',
@@ -35,7 +55,8 @@ export async function checkDeletions(world, sql, deletions) {
   const intended = new Set(intents.map(({ uid }) => uid));
   for (const life of lives)
     if (!intended.has(life.uid)) world.fail('no intent', `${life.uid} was deleted without an intent`, life);
-  await checkBackups(world, sql, lives, 'at the deletion');
+  const secrets = lives.flatMap(below).filter(({ kind, died }) => kind === SECRET && !died);
+  await checkBackups(world, sql, [...lives, ...secrets], 'at the deletion');
 }
 
 /** The live proof would hide a false death from the other checks, so the log is checked for them too. */
@@ -48,23 +69,54 @@ export async function checkDeaths(world, sql) {
   }
 }
 
+function checkTakenAlong(world, life, finals, record) {
+  world.count('objects taken along');
+  if (finals.length !== 1 || record.takenWith?.uid !== life.wentWith.uid)
+    world.fail('wrong record', `${life.uid} went with ${life.wentWith.uid}, and its trail reads [${finals.join(', ')}]`, life);
+}
+
+/** An object of a living owner must be back, and a deletion that was confirmed must be recorded as Gleaner's own. */
+function checkAftermath(world, life, record) {
+  if (world.oracle.isOwnedSinceDeletion(life, world.documents)) {
+    world.count('put-backs that the oracle demands');
+    for (const lost of [life, ...below(life).filter(({ kind, died }) => kind === SECRET && died)])
+      if (namesakes(world, lost).at(-1) === lost) world.fail('not put back', `${lost.uid} is gone, and its owner has lived since before that`, life);
+  }
+  const { confirmed, process, sentAt } = life.deletion;
+  const executors = world.services.during('executor', sentAt, Date.parse(record?.time));
+  if (confirmed && record?.outcome === 'AlreadyGone' && executors.every((each) => each === process))
+    world.fail('wrong record', `${process.name} deleted ${life.uid}, and recorded that it was gone already`, life);
+}
+
+/** One claim holds up the whole plan, and so does one name that keeps returning. */
+function waitsForAPerson(world, { history }) {
+  const deletions = (name) => history.api.lives(CONFIG_MAP, history.namespace, name).filter(({ died }) => died).length;
+  return history.below === CLAIM || history.names.some((name) => deletions(name) >= KEEPS_RETURNING);
+}
+
 export async function checkEnd(world, sql) {
-  const policies = world.policies.map(({ document }) => document);
-  const records = new Map();
+  const policies = world.documents;
+  const [records, lastRecords] = [new Map(), new Map()];
   for (const { record } of await sql.rows(
     `select record from audit where record ->> 'action' = 'Delete' order by id`,
   )) {
     records.set(record.object.uid, [...(records.get(record.object.uid) ?? []), record.outcome]);
+    if (FINAL.includes(record.outcome)) lastRecords.set(record.object.uid, record);
     if (record.outcome === 'Refused') world.count('refusals by the executor');
   }
   for (const life of world.lives.values()) {
     const outcomes = records.get(life.uid) ?? [];
     const finals = outcomes.filter((outcome) => FINAL.includes(outcome));
+    if (life.wentWith?.collected) {
+      checkTakenAlong(world, life, finals, lastRecords.get(life.uid));
+      continue;
+    }
     const right = life.collected
       ? finals.length === 1 && outcomes.includes('Intended')
       : finals.length <= (life.died ? 1 : 0) && !finals.includes('Deleted');
     if (!right) world.fail('wrong record', `the trail of ${life.uid} reads [${outcomes.join(', ')}]`, life);
-    if (!world.oracle.isWitnessedOrphan(life, policies)) continue;
+    if (life.collected) checkAftermath(world, life, lastRecords.get(life.uid));
+    if (!world.oracle.isWitnessedOrphan(life, policies) || waitsForAPerson(world, life)) continue;
     if (!life.died) world.fail('leak', `${life.uid} is a witnessed orphan, and is still there`, life);
     else if (life.collected) world.count('deletions that the oracle demands');
   }

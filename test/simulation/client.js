@@ -1,11 +1,12 @@
 import { KubeError } from '#kube';
-import { CATALOGUE } from './api-server.js';
+import { CATALOGUE, SECRET } from './api-server.js';
 
 const BOOKMARK_MS = 10_000;
 const PAGES = 3;
 /** How often a move lands just after an executor's read, or just before its delete. */
 const AMBUSH = 0.08;
 const OUTLASTS_A_PROOF_MS = 2500;
+const SLOWEST_READ_MS = 6000;
 
 /** `Cluster` of #kube, as one process sees one API server through a faulty network. */
 export class Client {
@@ -82,7 +83,12 @@ export class Client {
     }
   }
 
-  get({ kind }, namespace, name) {
+  async get({ kind }, namespace, name) {
+    // It queues before it is served, as under the API server's flow control.
+    if (this.#suffers('slow reads', kind) && this.world.random.chance(0.3)) {
+      this.world.count('slow reads');
+      await this.process.travel(SLOWEST_READ_MS);
+    }
     return this.#call(kind, () => {
       const object = this.api.find(kind, namespace, name)?.object;
       this.world.oracle.noteReading(this.process, this.name, kind, name);
@@ -104,6 +110,10 @@ export class Client {
     // What has been sent arrives, even if its sender has died.
     await process.delay();
     this.#refuseIfDown(kind);
+    if (this.#suffers('deletes denied')) {
+      world.count('deletes denied');
+      throw this.#error('an admission policy denies it', 403);
+    }
     this.#ambush(kind, namespace, name);
     const life = api.find(kind, namespace, name);
     const differs = (asked, field) => asked !== undefined && asked !== life.object.metadata[field];
@@ -114,15 +124,46 @@ export class Client {
     if (answer === 'Deleted') {
       world.noteDeletion(life, process, sentAt);
       api.remove(life);
+      world.faults.strikeAtDeletion();
     }
     await process.travel();
-    if (!this.#suffers('delete replies lost')) return answer;
+    if (!this.#suffers('delete replies lost')) {
+      if (answer === 'Deleted') life.deletion.confirmed = true;
+      return answer;
+    }
     world.count('delete replies lost');
     throw this.#error('the connection was reset');
   }
 
-  patch = () => this.#unexpected('patch');
-  create = () => this.#unexpected('create');
+  /** Only a put-back creates. A 403 would be final, and leave it to a person. */
+  create({ kind }, { metadata: { namespace, name, labels, annotations, ownerReferences } }) {
+    const { world, api } = this;
+    return this.#call(undefined, () => {
+      if (api.find(kind, namespace, name)) return 'Exists';
+      const earlier = api.lives(kind, namespace, name);
+      const original = earlier.findLast((life) => (life.wentWith ?? life).collected);
+      if (!original) return this.#unexpected('create');
+      const life = api.create(original.history, kind, namespace, name, labels, { annotations, ownerReferences });
+      life.history.tell(`${kind} ${life.uid} is put back by ${this.process.name}`);
+      world.count(`put back: ${kind}`);
+      if (!world.oracle.hadOwnerSince(original.wentWith ?? original, world.documents))
+        world.fail('wrong put-back', `${original.uid} was put back, though no owner has lived since`, original);
+      return life.object;
+    });
+  }
+
+  /** A Secret that was put back before its owner gets its reference afterwards. */
+  patch({ kind }, namespace, name, { metadata: { ownerReferences, resourceVersion } }) {
+    if (kind !== SECRET) return this.#unexpected('patch');
+    return this.#call(undefined, () => {
+      const life = this.api.find(kind, namespace, name);
+      if (!life) return 'Gone';
+      if (resourceVersion && resourceVersion !== life.object.metadata.resourceVersion) return 'Conflict';
+      this.api.update(life, { ownerReferences: ownerReferences ?? undefined });
+      return 'Patched';
+    });
+  }
+
   close() {}
 
   async #unexpected(verb) {

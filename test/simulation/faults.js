@@ -1,4 +1,5 @@
-import { CATALOGUE } from './api-server.js';
+import { pause, resume } from '#store';
+import { CATALOGUE, PROJECT, TEAM } from './api-server.js';
 import { FAMILIES, policyOf, randomEdit } from './policies.js';
 import { Random } from './random.js';
 import { ROLES } from './services.js';
@@ -8,8 +9,10 @@ const SPELLS = {
   unreachable: ['cluster', 6000],
   flaky: ['cluster', 5000],
   'deletes queue': ['cluster', 12_000],
+  'deletes denied': ['cluster', 12_000],
   'delete replies lost': ['cluster', 10_000],
   forbidden: ['stream', 8000],
+  'slow reads': ['owners', 15_000],
   'slow watch': ['stream', 15_000],
   'half-open watch': ['stream', 15_000],
   'watch expired': ['stream', 1000],
@@ -32,6 +35,10 @@ const OVERTAKINGS = 3;
 export class Faults {
   #until = new Map();
   #overtakings = 0;
+  #outages = 0;
+  #pauses = 0;
+  /** `{cluster, from, to}` for each pause that a person has set. */
+  pauses = [];
 
   constructor(world) {
     this.world = world;
@@ -48,6 +55,14 @@ export class Faults {
     return true;
   }
 
+  /** Takes the database away between a delete and its record, if such a fault is waiting for one. */
+  strikeAtDeletion() {
+    if (this.world.calm || this.#outages === 0) return;
+    this.#outages--;
+    this.world.count('outages of the database just after a delete');
+    this.#cast('database away');
+  }
+
   schedule(fromMs, untilMs) {
     const { random, world } = this;
     const round = [
@@ -56,6 +71,8 @@ export class Faults {
       ...['watcher', 'executor'].map((role) => () => this.#rollOut(role)),
       () => this.#crash('executor'),
       () => this.#aimAtDeletes(),
+      () => this.#outages++,
+      () => this.#pauseTwice(),
       () => this.#editPolicy(),
       () => this.#editPolicy(),
     ];
@@ -73,6 +90,7 @@ export class Faults {
       role: [random.pick(['planner', 'executor'])],
       cluster: [cluster],
       stream: [cluster, random.pick(kinds)],
+      owners: [cluster, random.pick([TEAM, PROJECT])],
       // Heartbeats and catalogues have a key without a kind.
       partition: [cluster, random.pick([...kinds, ''])],
     }[scope];
@@ -93,6 +111,23 @@ export class Faults {
     this.#overtakings += OVERTAKINGS;
     this.world.count('faults');
     this.world.tell(`the next ${OVERTAKINGS} deletes queue while their owners come back`);
+  }
+
+  /** Two people pause one cluster, and each ends only their own pause. */
+  #pauseTwice() {
+    const { random, world } = this;
+    const cluster = random.pick(Object.keys(world.servers));
+    for (const [afterMs, forMs] of [[0, random.int(4000, 7000)], [random.int(0, 1000), random.int(0, 1000)]])
+      world.clock.after(afterMs, async () => {
+        const name = `freeze-${++this.#pauses}`;
+        const decide = (act) => world.database.transaction((sql) => act(sql, { cluster, name }, name));
+        if ((await world.database.read((sql) => sql.rows('select from clusters where name = $1', cluster))).length === 0) return;
+        await decide(pause);
+        this.pauses.push({ cluster, from: world.clock.now, to: world.clock.now + forMs });
+        world.count('pauses');
+        world.tell(`for ${forMs} ms: ${name} pauses ${cluster}`);
+        world.clock.after(forMs, () => decide(resume));
+      });
   }
 
   /** Two run side by side for a while. */

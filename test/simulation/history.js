@@ -1,4 +1,4 @@
-import { CONFIG_MAP, PROJECT, toSecond } from './api-server.js';
+import { CLAIM, CONFIG_MAP, HOLDER, PROJECT, SECRET, toSecond } from './api-server.js';
 import { FAMILIES, SPARED } from './policies.js';
 import { Random } from './random.js';
 
@@ -38,6 +38,8 @@ export class History {
       })),
     }));
     this.owners = this.links.flatMap(({ owners }) => owners);
+    /** What each of its dependents owns, through a Holder. */
+    this.below = random.chance(0.1) ? random.pick([SECRET, SECRET, CLAIM]) : undefined;
     this.names = ['x', 'y', 'z'].map((letter) => `h${number}-${letter}`);
   }
 
@@ -64,6 +66,7 @@ export class History {
 
   /** A move between the executor's steps, aimed at what it has just touched. */
   ambush(life) {
+    if ([HOLDER, SECRET, CLAIM].includes(life.kind)) return;
     const move = this.random.weighted(AMBUSHES);
     const { name } = life.object.metadata;
     this.world.count("moves between the executor's steps");
@@ -125,6 +128,15 @@ export class History {
     if (this.#dependent(name) || this.api.lives(CONFIG_MAP, this.namespace, name).length >= LIVES_A_NAME) return;
     const life = this.api.create(this, CONFIG_MAP, this.namespace, name, labels);
     this.#did(`is created in ${this.namespace} with ${JSON.stringify(labels)}`, life);
+    if (this.below) this.#createBelow(this.#createBelow(life, HOLDER), this.below);
+  }
+
+  #createBelow({ object: { apiVersion, kind, metadata } }, childKind) {
+    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+    const name = `${metadata.uid}.${childKind[0].toLowerCase()}`;
+    const child = this.api.create(this, childKind, this.namespace, name, {}, { ownerReferences });
+    this.#did(`is created under ${metadata.uid}`, child);
+    return child;
   }
 
   deleteDependent(name = this.#aName()) {

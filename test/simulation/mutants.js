@@ -13,6 +13,30 @@ export const MUTANTS = {
     find: 'const FRESH_MS = 2000',
     put: 'const FRESH_MS = Infinity',
   },
+  /** Every owner's reading counts from the end of the slowest in its round. */
+  'own-reading': {
+    file: 'libs/execution/src/prover.js',
+    find: 'time.round = this.elapsedMs()',
+    put: 'time.round = time.answered = this.elapsedMs()',
+  },
+  /** An object whose owner returned as it was deleted stays deleted. */
+  'put-back': {
+    file: 'libs/ownership/src/proof.js',
+    find: "finding.verdict === 'Owned'",
+    put: 'false',
+  },
+  /** The executor knows only the children that are on record. */
+  'walk-up': {
+    file: 'libs/execution/src/live-source.js',
+    find: 'chains.children.get(uid) ?? []',
+    put: '[]',
+  },
+  /** Outcomes that could not be committed at once are forgotten. */
+  'settle-again': {
+    file: 'libs/execution/src/ledger.js',
+    find: 'this.unsettled.push({ cluster, results, unsent });',
+    put: '',
+  },
   /** A replaced object has another resourceVersion too, so that precondition would mask the loss of the UID's. */
   preconditions: {
     file: 'libs/execution/src/batch.js',

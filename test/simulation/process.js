@@ -12,12 +12,14 @@ export class Process {
   constructor(world, role) {
     this.world = world;
     this.role = role;
+    this.bornAt = world.clock.now;
     this.name = `${role}-${world.moment().step}`;
   }
 
   kill() {
     if (this.dead) return;
     this.dead = true;
+    this.diedAt = this.world.clock.now;
     for (const each of this.onDeath) each();
   }
 

@@ -37,6 +37,12 @@ describe('400 histories', () => {
     'messages lost',
     'messages repeated',
     'policy edits',
+    'put-backs that the oracle demands',
+    'objects taken along',
+    'slow reads',
+    'deletes denied',
+    'outages of the database just after a delete',
+    'pauses',
   ])('include %s', (what) => {
     expect(countOf(result.output, what)).toBeGreaterThan(0);
   });
@@ -52,6 +58,8 @@ test.each([
   // The object that took the name has no intent, whether or not it is wanted.
   ['preconditions', /FAILED, (wrong deletion|no intent|no backup)/],
   ['proof-age', /FAILED, wrong deletion: .*its owner \S+ lives/],
+  ['put-back', /FAILED, not put back/],
+  ['walk-up', /FAILED, (no backup|wrong deletion: .*took the claim)/],
   ['finished-list', /FAILED, false death/],
 ])('the lack of the %s is caught', async (safeguard, failure) => {
   const { status, output } = await simulate(`--seed 1 --histories 1000 --per-run 200 --without ${safeguard}`);

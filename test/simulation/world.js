@@ -18,7 +18,6 @@ const [BEFORE_GLEANER_MS, STORM_MS] = [3000, 60_000];
 const QUIET_MS = 50_000;
 const LONGEST_SETTLING_MS = 600_000;
 
-/** Empties the tables that a run has used. The trail refuses that unless its trigger is off. */
 /** One run: many histories side by side, under one schedule of faults. */
 export class World {
   clock = new Clock();
@@ -50,6 +49,10 @@ export class World {
   count = (what, by = 1) => (this.counts[what] = (this.counts[what] ?? 0) + by);
   fail = (kind, words, life) => this.failures.push({ kind, words, life });
 
+  get documents() {
+    return this.policies.map(({ document }) => document);
+  }
+
   setPolicy(entry) {
     const { name } = entry.document.metadata;
     this.policies = this.policies.map((each) => (each.document.metadata.name === name ? entry : each));
@@ -60,7 +63,8 @@ export class World {
     life.collected = true;
     life.history.tell(`${life.kind} ${life.uid} is deleted by ${executor.name}`);
     this.count('deletions');
-    if (this.#unchecked.push({ life, process: executor, sentAt, step: this.moment().step }) === 1)
+    life.deletion = { life, process: executor, sentAt, step: this.moment().step };
+    if (this.#unchecked.push(life.deletion) === 1)
       process.nextTick(() => this.database.read((sql) => checkDeletions(this, sql, this.#unchecked.splice(0))));
   }
 
