@@ -7,8 +7,8 @@ const [FEWEST_OWNERS, MOST_OWNERS] = [40, 60];
 const [FIRST_DEPENDENTS, MOST_DEPENDENTS] = [300, 900];
 /** After this long a lost owner never returns and its orphans are left alone, so that no later move hides a leak. */
 const IN_PLAY_MS = 20_000;
-/** A fourth object of one name could wait for approval, as `KeepsReturning`. */
-const MOST_OF_A_NAME = 3;
+/** A fourth object of one name could wait for approval, as `KeepsReturning`, and a put-back can add one. */
+const MOST_OF_A_NAME = 2;
 
 const WEIGHTS = {
   createDependent: 50,
@@ -27,11 +27,11 @@ const WEIGHTS = {
 const idOf = ({ cluster, name }) => `${cluster}/${name}`;
 export const payloadOf = ({ name }) => Buffer.from(`the data of ${name}`).toString('base64');
 
-/** False if Gleaner got there first. */
+/** False if Gleaner got there first: it has deleted the object, or put another in its place. */
 const unlessGone = (call) =>
   call.then(
     () => true,
-    (error) => (error.status === 404 ? false : Promise.reject(error)),
+    (error) => ([404, 409, 422].includes(error.status) ? false : Promise.reject(error)),
   );
 
 export class Churn {
@@ -126,12 +126,21 @@ export class Churn {
     if (!owner || object.generation >= MOST_OF_A_NAME) return;
     await this.#remove(object);
     const { kind, name, generation } = object;
-    await this.#makeDependent(object.rule, owner, { kind, name, generation: generation + 1 });
+    await unlessGone(this.#makeDependent(object.rule, owner, { kind, name, generation: generation + 1 }));
   }
 
   async removeDependent() {
     const object = this.#target();
     if (object) await this.#remove(object);
+  }
+
+  /** Takes an object that Gleaner has put back into the ledger. */
+  adopt(originalUid, uid) {
+    const original = this.dependents.findLast((each) => each.uid === originalUid);
+    const times = { createdAt: this.now(), changedAt: this.now(), linkedAt: this.now() };
+    const object = { ...original, ...times, uid, generation: original.generation + 1, putBackFor: originalUid };
+    this.dependents.push(object);
+    this.#present.push(object);
   }
 
   /** Deletes the strays that wait for a person and that no move can reach, which would fill the population in time. */
@@ -192,13 +201,17 @@ export class Churn {
 
   async #patch(object, labels) {
     const sentAt = this.now();
-    const done = await unlessGone(this.clusters[object.cluster].patch(object, { metadata: { labels } }));
+    const done = await unlessGone(
+      this.clusters[object.cluster].patch(object, { metadata: { labels, uid: object.uid } }),
+    );
     if (done) object.changedAt = sentAt;
     return done;
   }
 
   async #remove(object) {
-    object.removed = await unlessGone(this.clusters[object.cluster].remove(object));
+    object.removed = await unlessGone(
+      this.clusters[object.cluster].remove(object, { preconditions: { uid: object.uid } }),
+    );
   }
 
   async #makeDecoys(cluster) {

@@ -19,7 +19,7 @@ async function list(cluster, path) {
   return body;
 }
 
-async function follow({ port, ca }, path, version, onDeleted) {
+async function follow({ port, ca }, path, version, onEvent) {
   const headers = { authorization: `Bearer ${TOKENS.admin}` };
   for (;;) {
     const query = `${path}?watch=true&allowWatchBookmarks=true&resourceVersion=${version}`;
@@ -31,18 +31,26 @@ async function follow({ port, ca }, path, version, onDeleted) {
       const { type, object } = JSON.parse(line);
       if (type === 'ERROR') throw new Error(`the soak's watch of ${path} failed: ${object.message}`);
       version = object.metadata.resourceVersion;
-      if (type === 'DELETED') onDeleted(object.metadata.uid);
+      onEvent(type, object.metadata);
     }
   }
 }
 
-/** Keeps `vanished`, a Map from UID to the time, up to date. `broken` rejects if a watch cannot go on. */
-export async function watchDeletions(clusters, now) {
+/**
+ * Keeps `vanished`, a Map from UID to the time, up to date, and calls `onPutBack` with an object's old and new UID.
+ * `broken` rejects if a watch cannot go on.
+ */
+export async function watchDeletions(clusters, now, onPutBack) {
   const [vanished, watches] = [new Map(), []];
+  const onEvent = (type, { uid, annotations }) => {
+    const original = annotations?.['gleaner.dev/restored-from'];
+    if (type === 'DELETED') vanished.set(uid, now());
+    if (type === 'ADDED' && original) onPutBack(original, uid);
+  };
   for (const cluster of clusters)
     for (const path of DEPENDENTS) {
       const { metadata } = await list(cluster, path);
-      watches.push(follow(cluster, path, metadata.resourceVersion, (uid) => vanished.set(uid, now())));
+      watches.push(follow(cluster, path, metadata.resourceVersion, onEvent));
     }
   return { vanished, broken: Promise.race(watches) };
 }

@@ -31,7 +31,8 @@ function wantedAt(time, object, lives) {
   return {
     why: `its owner ${object.owner} had lived for ${Math.round(time - life.from)} ms`,
     // A change since the owner's return fails the delete's precondition, so the window does not cover it.
-    excused: time - life.from <= RETURN_WINDOW_MS && object.changedAt < life.from,
+    life,
+    inWindow: time - life.from <= RETURN_WINDOW_MS && object.changedAt < life.from,
   };
 }
 
@@ -65,7 +66,7 @@ function* faultsOfTrail(outcomes, fate) {
  *
  * The soak's ledger:
  * - `dependents`, as each last was. `owner` is `CLUSTER/NAME`; `removed` is set if the soak deleted it, and
- *   `swept` too if it did so because Gleaner showed it as a stray.
+ *   `swept` too if it did so because Gleaner showed it as a stray. `putBackFor` is the UID that Gleaner made it from.
  * - `lives`: `{owner, from, to}`, from the reply to an owner's creation until its deletion was sent.
  * - `outages`: `{target, from, to}`. `exits`: words for each process that ended or failed to start unasked.
  * The clusters: `vanished`, a Map from UID to the time; `alive`, a Set of UIDs.
@@ -73,8 +74,9 @@ function* faultsOfTrail(outcomes, fate) {
  */
 export function judge({ dependents, lives, outages, exits, vanished, alive, records, strays, backups, chain, pauses }) {
   const failures = [];
-  const counts = { collected: 0, amidKills: 0, returned: 0, strays: 0, wanted: 0 };
+  const counts = { collected: 0, amidKills: 0, returned: 0, back: 0, strays: 0, wanted: 0 };
   const livesOf = grouped(lives, ({ owner }) => owner);
+  const namesakes = grouped(dependents, nameOf);
   const trails = grouped(records, ({ object }) => object.uid);
   const fail = (kind, words, object) =>
     failures.push({ kind, words: object ? `${nameOf(object)}: ${words}` : words, uid: object?.uid });
@@ -82,12 +84,20 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
   const kills = outages.filter(({ target }) => SERVICES.includes(target)).map(({ from }) => from);
   const [middleKill, lastKill] = [kills.toSorted((a, b) => a - b)[kills.length >> 1], Math.max(...kills)];
 
+  /** It must be back, unless its owner went again before Gleaner had to see it. */
+  function judgeReturn(object, time, { from, to = Infinity }) {
+    counts.returned++;
+    if (namesakes.get(nameOf(object)).at(-1) !== object) counts.back++;
+    else if (mustBeWitnessed({ linkedAt: time }, [{ from, to }], outages))
+      fail('not put back', `its owner ${object.owner} had just returned`, object);
+  }
+
   function judgeVanished(object, owners) {
     counts.collected++;
     const time = vanished.get(object.uid);
     if (time > middleKill && time < lastKill) counts.amidKills++;
     const wanted = time === undefined ? { why: 'the watch never saw it go' } : wantedAt(time, object, owners);
-    if (wanted?.excused) counts.returned++;
+    if (wanted?.inWindow) judgeReturn(object, time, wanted.life);
     else if (wanted) fail('wrong deletion', wanted.why, object);
     if (!backups.has(object.uid)) fail('missing backup', 'no backup gives it back', object);
   }
@@ -104,6 +114,11 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
   for (const object of dependents) {
     const fate = alive.has(object.uid) ? 'alive' : object.removed ? 'removed' : 'collected';
     const owners = livesOf.get(object.owner) ?? [];
+    if (
+      object.putBackFor &&
+      !owners.some(({ to = Infinity }) => to > vanished.get(object.putBackFor) - RETURN_WINDOW_MS)
+    )
+      fail('wrong put-back', `its owner ${object.owner} has not lived since`, object);
     if (fate === 'collected') judgeVanished(object, owners);
     if (fate === 'alive' || object.swept) judgeSurvivor(object, owners);
     const outcomes = (trails.get(object.uid) ?? []).map(({ outcome }) => outcome);

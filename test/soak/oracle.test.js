@@ -11,14 +11,15 @@ const dependent = (uid, more) => ({
 const trailOf = (object, outcomes) => outcomes.map((outcome) => ({ object, outcome }));
 const LOST = { owner: 'east/lost', uid: 'lost', from: 0, to: 100_000 };
 const BACK = { owner: 'east/lost', uid: 'back', from: 105_000, to: 150_000 };
+const BRIEF = { ...BACK, to: 108_000 };
 const OUTAGE = { target: 'watcher', from: 50_000, to: 60_000 };
 
 /** A sound run, with one more object. It is collected at `goneAt`, or stays. */
-function runWith({ object: fields, goneAt, trail, lives = [], ...more } = {}) {
+function runWith({ object: fields, goneAt, trail, lives = [], putBack, ...more } = {}) {
   const [sound, object] = [dependent('sound', { owner: 'west/lost' }), dependent('x', fields)];
   const collected = goneAt !== undefined && !object.removed;
   return judge({
-    dependents: [sound, object],
+    dependents: [sound, object, ...(putBack ? [{ ...object, uid: 'again', putBackFor: 'x', removed: true }] : [])],
     lives: [LOST, { ...LOST, owner: 'west/lost' }, { owner: 'east/lasting', uid: 'lasting', from: 0 }, ...lives],
     outages: [OUTAGE],
     exits: [],
@@ -47,7 +48,12 @@ const unseen = { linkedAt: 55_000 };
 test.each([
   ['an orphan that went', { goneAt }, { collected: 2, returned: 0 }],
   ['a second try', { goneAt, trail: ['Intended', 'Refused', 'Intended', 'Failed', 'AlreadyGone'] }, { collected: 2 }],
-  ['an owner that returned just before', { goneAt: 107_000, lives: [BACK] }, { returned: 1 }],
+  [
+    'a put-back for an owner that returned just before',
+    { goneAt: 107_000, lives: [BACK], putBack: true },
+    { returned: 1, back: 1 },
+  ],
+  ['an owner that returned just before, and went again', { goneAt: 107_000, lives: [BRIEF] }, { returned: 1, back: 0 }],
   ['an owner that returned afterwards', { goneAt, lives: [BACK] }, { returned: 0 }],
   ['an old stray that went', { goneAt, object: { rule: 'local-collect', owner: 'east/nobody' } }, { collected: 2 }],
   ['an owned object that stayed', { object: owned, trail: ['Intended', 'Refused'] }, { wanted: 1 }],
@@ -78,6 +84,8 @@ test.each([
   ['wrong deletion', 'of a young stray', { goneAt: 3000, object: { rule: 'local-collect', owner: 'east/nobody' } }],
   ['wrong deletion', 'of an owner', { goneAt, alive: new Set() }],
   ['wrong deletion', 'that the watch missed', { goneAt, vanished: new Map([['sound', goneAt]]) }],
+  ['not put back', 'though its owner returned', { goneAt: 107_000, lives: [BACK] }],
+  ['wrong put-back', 'without an owner', { goneAt: 107_000, putBack: true }],
   ['leak', 'under Collect', { object: { rule: 'remote-collect', linkedAt: 95_000 }, strays }],
   ['leak', 'that passes for a stray', { strays }],
   ['leak', 'linked in an outage, long before the loss', { object: unseen, strays }],

@@ -1,5 +1,7 @@
 const KINDS = [
   'wrong deletion',
+  'not put back',
+  'wrong put-back',
   'leak',
   'missing record',
   'doubled record',
@@ -36,7 +38,8 @@ export function reportOf({ minutes, seed, rate }, result) {
     row(outages.length, `kills: ${tally(outages.map(({ target }) => target))}`),
     row(counts.collected, 'objects collected'),
     row(counts.amidKills, 'of them between the middle and the last kill of a service'),
-    row(counts.returned, 'of them just after their owner returned, within the documented window'),
+    row(counts.returned, 'of them just after their owner returned'),
+    row(counts.back, 'of those are back; the owners of the rest went again at once'),
     row(counts.wanted, 'wanted objects left'),
     row(counts.strays, 'unwitnessed objects not collected, each shown as a stray'),
     row(records.length, `records: ${tally(records.map(({ outcome }) => outcome))}`),

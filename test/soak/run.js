@@ -18,7 +18,7 @@ const LOOK_MS = 3000;
 const LONGEST_SETTLING_MS = 180_000;
 const LONGEST_SILENCE_MS = 60_000;
 /** The failures that waiting can mend. */
-const PASSING = ['leak', 'missing record'];
+const PASSING = ['leak', 'missing record', 'not put back'];
 
 async function sampleMemory(stage, untilMs, now) {
   const samples = Object.fromEntries(SERVICES.map((service) => [service, []]));
@@ -79,7 +79,7 @@ export async function soak({ minutes, seed, rate }, say) {
 
   const [runMs, origin, startedAt] = [minutes * 60_000, performance.now(), new Date()];
   const now = () => performance.now() - origin;
-  const { vanished, broken } = await watchDeletions(stage.clusters, now);
+  const { vanished, broken } = await watchDeletions(stage.clusters, now, (original, uid) => churn.adopt(original, uid));
   const churn = new Churn(stage.clusters, vanished, seed, now);
   const ledger = { startedAt, dependents: churn.dependents, lives: churn.lives, vanished, outages: [], exits: [] };
 
