@@ -28,8 +28,8 @@ export class QueriesController {
   }
 
   @Get('status')
-  status(): Promise<Status> {
-    return this.database.read(readStatus);
+  async status(): Promise<Status> {
+    return { ...(await this.database.read(readStatus)), diskFull: await this.database.health.readDiskFull() };
   }
 
   @Get('findings')

@@ -247,6 +247,7 @@ export const status = z.object({
     .array(objectRef.extend({ plan: z.string(), message: z.string() }))
     .describe('Objects whose owner returned as they were deleted, and that a person must restore. The last twenty'),
   unreadableMessages: z.int(),
+  diskFull: z.string().optional().describe("While the database's disk is full: the cause and the fix"),
 });
 export type Status = z.infer<typeof status>;
 

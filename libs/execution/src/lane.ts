@@ -5,7 +5,7 @@ import { followUp } from './follow-up.js';
 import { Inspector } from './inspector.js';
 import { type Result, recordOf } from './ledger.js';
 import { MARKS_A_BATCH, markObjects } from './marker.js';
-import { RestoreQueue } from './restorer.js';
+import { RestoreQueue, restoreObjects } from './restorer.js';
 import { takeTurn } from './turn.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -19,6 +19,7 @@ export class Lane {
   private readonly inspector: Inspector;
   /** Outcomes that are in the trail, and that no step has given yet. */
   private readonly records: AuditEntry[] = [];
+  private readonly putBacks: Promise<void>[] = [];
   private lookedAt = -Infinity;
   private followUpAt = Infinity;
 
@@ -65,9 +66,14 @@ export class Lane {
 
   private readonly onSettled = (results: readonly Result[]): void => {
     this.report(results.map(recordOf));
-    for (const { putBack } of results) if (putBack !== undefined) this.restores.add(putBack);
+    for (const id of new Set(results.flatMap(({ putBack }) => putBack ?? []))) this.putBack(id);
     if (results.some(({ outcome }) => outcome === 'Deleted' || outcome === 'AlreadyGone')) this.followUpAt = -Infinity;
   };
+
+  /** It starts at once, beside the batches in hand. If it breaks off, it goes on like any restore. */
+  private putBack(id: string): void {
+    this.putBacks.push(restoreObjects(this.means, this.cluster, id).then(this.report, () => this.restores.add(id)));
+  }
 
   private async work(): Promise<void> {
     const { means, cluster } = this;
@@ -80,9 +86,10 @@ export class Lane {
     if (means.elapsedMs() >= this.followUpAt) {
       const { records, putBacks, inMs } = await followUp(means, cluster);
       this.report(records);
-      for (const id of putBacks) this.restores.add(id);
+      for (const id of putBacks) this.putBack(id);
       this.followUpAt = means.elapsedMs() + inMs;
     }
+    await Promise.all(this.putBacks.splice(0));
     await this.restores.takeTurn(this.report);
     if (!this.inspector.isEmpty) await this.inspector.takeTurn();
 

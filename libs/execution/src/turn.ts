@@ -80,21 +80,14 @@ export async function takeTurn(
 ): Promise<void> {
   const runs: Promise<Result[]>[] = [];
   let last: Ahead | undefined;
-  let interrupted = false;
+  let failed = false;
   try {
-    while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !interrupted && !(last && stopping?.aborted)) {
+    while (!queue.isEmpty && runs.length < BATCHES_A_TURN && !failed && !(last && stopping?.aborted)) {
       const { policies, targets } = await choose(means, cluster, queue, last?.targets ?? []);
       if (targets.length === 0) break;
       const batch = new Batch(means, cluster, policies, last).start(targets);
       runs.push(batch.settled);
-      batch.settled.then(
-        (results) => {
-          // What must be put back does not wait for the rest of the turn.
-          interrupted ||= results.some(({ putBack }) => putBack !== undefined);
-          onSettled?.(results);
-        },
-        () => (interrupted = true),
-      );
+      batch.settled.then(onSettled, () => (failed = true));
       // The one before the last is committed, so that `choose` need know only of one.
       await runs.at(-2);
       last = batch;

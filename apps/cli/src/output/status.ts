@@ -67,6 +67,7 @@ export function statusText(status: Status, wide: boolean): string {
   ).render(status.policies);
 
   const notes = [
+    ...(status.diskFull ? [`Disk full: ${status.diskFull}`] : []),
     `Plans: ${tally(status.plans)}`,
     `Lag: ${counted(status.lag.messages, 'message')} to take in, ${counted(status.lag.objects, 'object')} to judge`,
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),

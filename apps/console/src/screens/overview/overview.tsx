@@ -55,6 +55,7 @@ export function Overview({ place }: { place: Place }): ReactNode {
   const unreadable = status.data?.unreadableMessages ?? 0;
   return (
     <Page title="Overview" lead={status.data ? leadOf(status.data) : 'The fleet at a glance'} actions={<PauseButton />}>
+      {status.data?.diskFull && <Notice tone="red">{sentence(status.data.diskFull)}</Notice>}
       {unreadable > 0 && (
         <Notice tone="amber">{counted(unreadable, 'message')} could not be read. The planner's log says why.</Notice>
       )}
