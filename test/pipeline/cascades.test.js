@@ -99,13 +99,19 @@ describe('a chain of kinds that nothing watches', () => {
 
   test('is followed through a Namespace that a cluster-scoped object owns', async () => {
     const rig = await newRig();
-    const [owner, tenant] = [await rig.owner(), await rig.k.make('Tenant.example.com', rig.name, { labels: rig.marks() })];
+    const [owner, tenant] = [
+      await rig.owner(),
+      await rig.k.make('Tenant.example.com', rig.name, { labels: rig.marks() }),
+    ];
     await rig.k.make('Namespace', rig.name, ownedBy(tenant));
     const claim = await make(rig, CLAIM, 'data');
     await rig.start(rig.policy({ grace: '1h', dependents: { kinds: ['Tenant.example.com'] } }));
     await rig.remove(owner);
     await cycle(rig);
-    expect(await shown(rig)).toMatchObject({ reasons: ['DataLoss'], contents: [{ uid: claim.uid }, { kind: 'Namespace' }] });
+    expect(await shown(rig)).toMatchObject({
+      reasons: ['DataLoss'],
+      contents: [{ uid: claim.uid }, { kind: 'Namespace' }],
+    });
   });
 
   test('is followed through many owners of one kind by one list', async () => {
@@ -133,7 +139,12 @@ describe('a chain of kinds that nothing watches', () => {
     await cycle(rig);
     expect([await exists(near), await exists(far)]).toEqual([true, false]);
     expect((await status(rig)).failures).toEqual([
-      { cluster: 'main', policy: 'teams', objects: 1, message: expect.stringMatching(/right to get statefulsets\.apps.*gleaner rbac/) },
+      {
+        cluster: 'main',
+        policy: 'teams',
+        objects: 1,
+        message: expect.stringMatching(/right to get statefulsets\.apps.*gleaner rbac/),
+      },
     ]);
     rig.before = {};
     await rig.pass(6000);
@@ -155,12 +166,17 @@ describe('the trail', () => {
       return (await rig.sql('select uid from intents where takes is not null')).length === 0;
     });
     expect(await taken(rig)).toMatchObject(
-      [set, last].map(({ uid }) => ({ outcome: 'Deleted', object: { uid }, takenWith: { uid: database.uid }, policy: 'teams' })),
+      [set, last].map(({ uid }) => ({
+        outcome: 'Deleted',
+        object: { uid },
+        takenWith: { uid: database.uid },
+        policy: 'teams',
+      })),
     );
     expect(await exists(shared)).toBe(true);
-    expect(await rig.sql(`select name, taken_with_name, has_backup from gleaner_deletions where kind = 'Secret'`)).toEqual([
-      { name: 'data', taken_with_name: 'db', has_backup: true },
-    ]);
+    expect(
+      await rig.sql(`select name, taken_with_name, has_backup from gleaner_deletions where kind = 'Secret'`),
+    ).toEqual([{ name: 'data', taken_with_name: 'db', has_backup: true }]);
     expect(await verifyAudit(rig.database)).toMatchObject({ intact: true });
   });
 
@@ -179,20 +195,27 @@ describe('the trail', () => {
     await rig.pass(6000);
     await cycle(rig);
     await lookAgain(rig);
-    expect(await taken(rig)).toMatchObject([{ outcome: 'AlreadyGone', object: { uid: secret.uid }, takenWith: { uid: namespace.uid } }]);
+    expect(await taken(rig)).toMatchObject([
+      { outcome: 'AlreadyGone', object: { uid: secret.uid }, takenWith: { uid: namespace.uid } },
+    ]);
   });
 });
 
-test.each(['orphan', 'foregroundDeletion'])('the finalizer %s that was set beforehand is honoured', async (finalizer) => {
-  const { rig, database, child } = await orphanedDatabase(
-    async (rig, database) => ({ child: await make(rig, finalizer === 'orphan' ? CLAIM : 'ConfigMap', 'child', ownedBy(database)) }),
-    { finalizers: [finalizer] },
-  );
-  await rig.execute();
-  expect(await rig.outcomes(database)).toEqual(['Intended', 'Deleted']);
-  await until('the collector', async () => (await rig.k.call('GET', database.url)).status === 404);
-  expect(await exists(child)).toBe(finalizer === 'orphan');
-});
+test.each(['orphan', 'foregroundDeletion'])(
+  'the finalizer %s that was set beforehand is honoured',
+  async (finalizer) => {
+    const { rig, database, child } = await orphanedDatabase(
+      async (rig, database) => ({
+        child: await make(rig, finalizer === 'orphan' ? CLAIM : 'ConfigMap', 'child', ownedBy(database)),
+      }),
+      { finalizers: [finalizer] },
+    );
+    await rig.execute();
+    expect(await rig.outcomes(database)).toEqual(['Intended', 'Deleted']);
+    await until('the collector', async () => (await rig.k.call('GET', database.url)).status === 404);
+    expect(await exists(child)).toBe(finalizer === 'orphan');
+  },
+);
 
 describe('an approved Namespace', () => {
   async function approved(spec) {
@@ -212,7 +235,9 @@ describe('an approved Namespace', () => {
     await rig.seen(await make(rig, 'Secret', 'later'), 'created');
     await rig.plan();
     const message = `it would now also take Secret ${rig.name}/later, which the approval by ada does not cover`;
-    expect(await rig.plans()).toEqual([expect.objectContaining({ state: 'NeedsApproval', reasons: ['Mode'], message })]);
+    expect(await rig.plans()).toEqual([
+      expect.objectContaining({ state: 'NeedsApproval', reasons: ['Mode'], message }),
+    ]);
     expect(await rig.audit({ action: 'Revoke' })).toMatchObject([{ actor: 'gleaner', message }]);
     await approve(rig);
     await rig.pass(61_000);
@@ -225,7 +250,10 @@ describe('an approved Namespace', () => {
     await make(rig, 'Secret', 'later');
     await rig.execute();
     await rig.plan();
-    expect([await exists(namespace), await rig.states()]).toEqual([true, ['Cancelled/OwnerDeleted', 'NeedsApproval/Mode']]);
+    expect([await exists(namespace), await rig.states()]).toEqual([
+      true,
+      ['Cancelled/OwnerDeleted', 'NeedsApproval/Mode'],
+    ]);
   });
 
   test('goes although Pods and Leases have come, and an object was made again under its name', async () => {
@@ -239,7 +267,12 @@ describe('an approved Namespace', () => {
     await rig.pass(61_000);
     await cycle(rig);
     expect([await exists(namespace), await rig.states()]).toEqual([false, ['Done/OwnerDeleted']]);
-    expect(names((await taken(rig)).map(({ object }) => object))).toEqual(['ConfigMap/flags', 'Lease/leader', 'Pod/web-0', 'StatefulSet/web']);
+    expect(names((await taken(rig)).map(({ object }) => object))).toEqual([
+      'ConfigMap/flags',
+      'Lease/leader',
+      'Pod/web-0',
+      'StatefulSet/web',
+    ]);
   });
 });
 
@@ -273,7 +306,11 @@ test('a plan names what other policies would then delete', async () => {
   await make(rig, 'ConfigMap', 'unrelated', { labels: { database: 'another' } });
   await rig.start(
     rig.policy({ mode: 'Approve', dependents: { kinds: [DATABASE] } }, { kind: TEAM }),
-    rig.policy({ dependents: { kinds: ['ConfigMap'], namespaces: [rig.name] } }, { kind: DATABASE, name: { label: 'database' } }, 'dashboards'),
+    rig.policy(
+      { dependents: { kinds: ['ConfigMap'], namespaces: [rig.name] } },
+      { kind: DATABASE, name: { label: 'database' } },
+      'dashboards',
+    ),
   );
   await rig.remove(owner);
   await rig.plan();

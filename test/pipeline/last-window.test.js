@@ -70,7 +70,8 @@ describe('an owner that returns while the delete is on its way', () => {
     const { rig, x } = await planned();
     rig.before.delete = async () => {
       await rig.owner();
-      rig.before.get = ({ kind }) => (kind === TEAM ? Promise.reject(new KubeError('main', 'it failed', 500)) : undefined);
+      rig.before.get = ({ kind }) =>
+        kind === TEAM ? Promise.reject(new KubeError('main', 'it failed', 500)) : undefined;
     };
     await rig.execute();
     expect((await present(rig, x)).code).toBe(404);
@@ -94,12 +95,22 @@ describe('an owner that returns while the delete is on its way', () => {
   test('is told what to restore where the executor may not create', async () => {
     const { rig, x } = await planned();
     rig.before.delete = returning(rig);
-    rig.before.create = () => Promise.reject(new KubeError('main', 'forbidden (403: configmaps is forbidden: User "u" cannot create resource "configmaps")', 403));
+    rig.before.create = () =>
+      Promise.reject(
+        new KubeError(
+          'main',
+          'forbidden (403: configmaps is forbidden: User "u" cannot create resource "configmaps")',
+          403,
+        ),
+      );
     await rig.execute();
     const [{ id }] = await rig.plans();
     const message = expect.stringContaining(`gleaner restore ${id} --only ConfigMap/x -n ${rig.name}`);
     expect((await status(rig)).failedPutBacks).toMatchObject([{ uid: x.uid, plan: id, message }]);
-    expect(await rig.database.read((sql) => readNoticedPutBack(sql, id))).toMatchObject({ counts: { failed: 1 }, objects: [{ message }] });
+    expect(await rig.database.read((sql) => readNoticedPutBack(sql, id))).toMatchObject({
+      counts: { failed: 1 },
+      objects: [{ message }],
+    });
   });
 });
 
@@ -165,7 +176,12 @@ test('a failing delete backs off to five minutes, and says what it holds up', as
   expect(await rig.sql('select time, sealed from backups')).toEqual(written);
   expect(await rig.outcomes(x)).toEqual(['Intended', 'Failed']);
   const [{ objects }] = await rig.plans();
-  expect(objects[0]).toMatchObject({ message: expect.stringContaining('denied by a policy'), retryAt: expect.any(String) });
+  expect(objects[0]).toMatchObject({
+    message: expect.stringContaining('denied by a policy'),
+    retryAt: expect.any(String),
+  });
   const why = explain(await rig.database.snapshot((sql) => readDossier(sql, { kind: 'ClusterRole', name: role.name })));
-  expect(why.obstacles).toMatchObject([{ type: 'Failure', message: expect.stringMatching(/ConfigMap .*\/x.*denied by a policy/) }]);
+  expect(why.obstacles).toMatchObject([
+    { type: 'Failure', message: expect.stringMatching(/ConfigMap .*\/x.*denied by a policy/) },
+  ]);
 });

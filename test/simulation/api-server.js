@@ -10,7 +10,11 @@ const infoOf = (kind, namespaced) => {
   return { kind, version: 'v1', plural: `${singular}s`, singular, shortNames: [], namespaced, ...verbs };
 };
 export const CATALOGUE = {
-  kinds: [infoOf(CONFIG_MAP, true), infoOf(TEAM, false), ...[PROJECT, HOLDER, SECRET, CLAIM].map((kind) => infoOf(kind, true))],
+  kinds: [
+    infoOf(CONFIG_MAP, true),
+    infoOf(TEAM, false),
+    ...[PROJECT, HOLDER, SECRET, CLAIM].map((kind) => infoOf(kind, true)),
+  ],
   staleGroups: [],
 };
 
@@ -45,7 +49,14 @@ export class ApiServer {
     const born = this.world.moment();
     const life = { cluster: this.name, kind, uid, history, born, children: [] };
     const [short, ...group] = kind.split('.');
-    const metadata = { name, ...(namespace && { namespace }), uid, creationTimestamp: toSecond(born.at), labels, ...more };
+    const metadata = {
+      name,
+      ...(namespace && { namespace }),
+      uid,
+      creationTimestamp: toSecond(born.at),
+      labels,
+      ...more,
+    };
     life.object = { apiVersion: group.length > 0 ? `${group.join('.')}/v1` : 'v1', kind: short, metadata };
     const { live, past } = this.#kinds.get(kind);
     live.set(placeOf(namespace, name), life);

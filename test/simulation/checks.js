@@ -45,7 +45,11 @@ export async function checkDeletions(world, sql, deletions) {
     const { life, sentAt } = deletion;
     const claim = below(life).find(({ kind }) => kind === CLAIM);
     if (claim) world.fail('wrong deletion', `${life.uid} took the claim ${claim.uid} along unasked`, life);
-    if (world.faults.pauses.some(({ cluster, from, to }) => cluster === life.cluster && from + PAUSE_TAKES_MS < sentAt && sentAt < to))
+    if (
+      world.faults.pauses.some(
+        ({ cluster, from, to }) => cluster === life.cluster && from + PAUSE_TAKES_MS < sentAt && sentAt < to,
+      )
+    )
       world.fail('wrong deletion', `${life.uid} was deleted during a pause`, life);
   }
   const intents = await sql.rows(
@@ -72,15 +76,21 @@ export async function checkDeaths(world, sql) {
 function checkTakenAlong(world, life, finals, record) {
   world.count('objects taken along');
   if (finals.length !== 1 || record.takenWith?.uid !== life.wentWith.uid)
-    world.fail('wrong record', `${life.uid} went with ${life.wentWith.uid}, and its trail reads [${finals.join(', ')}]`, life);
+    world.fail(
+      'wrong record',
+      `${life.uid} went with ${life.wentWith.uid}, and its trail reads [${finals.join(', ')}]`,
+      life,
+    );
 }
 
-/** An object of a living owner must be back, and a deletion that was confirmed must be recorded as Gleaner's own. */
-function checkAftermath(world, life, record) {
+/** An object of a living owner must be back, or reported if that was `forbidden`, and a deletion that was confirmed must be recorded as Gleaner's own. */
+function checkAftermath(world, life, record, forbidden) {
   if (world.oracle.isOwnedSinceDeletion(life, world.documents)) {
     world.count('put-backs that the oracle demands');
     for (const lost of [life, ...below(life).filter(({ kind, died }) => kind === SECRET && died)])
-      if (namesakes(world, lost).at(-1) === lost) world.fail('not put back', `${lost.uid} is gone, and its owner has lived since before that`, life);
+      if (forbidden.has(lost.uid)) world.count('put-backs that were forbidden, and reported');
+      else if (namesakes(world, lost).at(-1) === lost)
+        world.fail('not put back', `${lost.uid} is gone, and its owner has lived since before that`, life);
   }
   const { confirmed, process, sentAt } = life.deletion;
   const executors = world.services.during('executor', sentAt, Date.parse(record?.time));
@@ -104,6 +114,10 @@ export async function checkEnd(world, sql) {
     if (FINAL.includes(record.outcome)) lastRecords.set(record.object.uid, record);
     if (record.outcome === 'Refused') world.count('refusals by the executor');
   }
+  const failed = await sql.rows(
+    `select uid from gleaner_audit where action = 'Restore' and outcome = 'Failed' and message like '%forbidden%gleaner restore%'`,
+  );
+  const forbidden = new Set(failed.map(({ uid }) => uid));
   for (const life of world.lives.values()) {
     const outcomes = records.get(life.uid) ?? [];
     const finals = outcomes.filter((outcome) => FINAL.includes(outcome));
@@ -115,7 +129,7 @@ export async function checkEnd(world, sql) {
       ? finals.length === 1 && outcomes.includes('Intended')
       : finals.length <= (life.died ? 1 : 0) && !finals.includes('Deleted');
     if (!right) world.fail('wrong record', `the trail of ${life.uid} reads [${outcomes.join(', ')}]`, life);
-    if (life.collected) checkAftermath(world, life, lastRecords.get(life.uid));
+    if (life.collected) checkAftermath(world, life, lastRecords.get(life.uid), forbidden);
     if (!world.oracle.isWitnessedOrphan(life, policies) || waitsForAPerson(world, life)) continue;
     if (!life.died) world.fail('leak', `${life.uid} is a witnessed orphan, and is still there`, life);
     else if (life.collected) world.count('deletions that the oracle demands');

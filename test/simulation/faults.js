@@ -117,11 +117,17 @@ export class Faults {
   #pauseTwice() {
     const { random, world } = this;
     const cluster = random.pick(Object.keys(world.servers));
-    for (const [afterMs, forMs] of [[0, random.int(4000, 7000)], [random.int(0, 1000), random.int(0, 1000)]])
+    for (const [afterMs, forMs] of [
+      [0, random.int(4000, 7000)],
+      [random.int(0, 1000), random.int(0, 1000)],
+    ])
       world.clock.after(afterMs, async () => {
         const name = `freeze-${++this.#pauses}`;
         const decide = (act) => world.database.transaction((sql) => act(sql, { cluster, name }, name));
-        if ((await world.database.read((sql) => sql.rows('select from clusters where name = $1', cluster))).length === 0) return;
+        if (
+          (await world.database.read((sql) => sql.rows('select from clusters where name = $1', cluster))).length === 0
+        )
+          return;
         await decide(pause);
         this.pauses.push({ cluster, from: world.clock.now, to: world.clock.now + forMs });
         world.count('pauses');

@@ -41,7 +41,8 @@ export class Oracle {
 
   /** Whether owners that lived when an object was deleted have held it ever since, so that it must be back. */
   isOwnedSinceDeletion(life, policies) {
-    const holds = ({ owners, purges }) => !purges && owners.some(({ born, died }) => born.step < life.died.step && !died);
+    const holds = ({ owners, purges }) =>
+      !purges && owners.some(({ born, died }) => born.step < life.died.step && !died);
     return policies.some(({ spec }) => {
       const links = this.#linksOf(life, spec);
       return links.length > 0 && (spec.deleteWhen === 'AllOwnersGone' ? links.some(holds) : links.every(holds));
@@ -50,8 +51,11 @@ export class Oracle {
 
   /** Whether an owner that could hold a deleted object has lived at any time since. */
   hadOwnerSince(life, policies) {
-    const could = (purges) => (owner) => !(owner.died?.step < life.died.step) && (!purges || secondOf(life) >= secondOf(owner));
-    return policies.some(({ spec }) => this.#linksOf(life, spec).some(({ owners, purges }) => owners.some(could(purges))));
+    const could = (purges) => (owner) =>
+      !(owner.died?.step < life.died.step) && (!purges || secondOf(life) >= secondOf(owner));
+    return policies.some(({ spec }) =>
+      this.#linksOf(life, spec).some(({ owners, purges }) => owners.some(could(purges))),
+    );
   }
 
   /** Whether an object that is still there should have gone. */

@@ -23,7 +23,9 @@ export class Services {
   running = (role) => this.#alive(role).map(({ service }) => service);
   /** Those that lived at some time in a period. */
   during = (role, from, to) =>
-    this.#started.map(({ process }) => process).filter((each) => each.role === role && each.bornAt <= to && !(each.diedAt < from));
+    this.#started
+      .map(({ process }) => process)
+      .filter((each) => each.role === role && each.bornAt <= to && !(each.diedAt < from));
   processes = (role) => this.#alive(role).map(({ process }) => process);
 
   /** When the last of a role dies, another starts a little later. */
