@@ -14,6 +14,8 @@ const CLAIM = 'PersistentVolumeClaim';
 const POLICIES = [
   policy('team', { strayMinAge: '0s' }, { cluster: 'hub' }),
   policy('slow', { grace: '1h', dependents: { kinds: ['ConfigMap', CLAIM, 'ServiceAccount'] } }),
+  policy('whole', { mode: 'Approve', dependents: { kinds: ['Namespace'] } }),
+  policy('follows', { dependents: { kinds: ['ServiceAccount'] } }, { kind: 'Namespace' }),
 ];
 
 let stage, hub, edge, browser, page, faults, link, stray, slow;
@@ -286,6 +288,27 @@ test('the editor points at a mistake, and previews a draft against the present a
   await shows(card('Against the recorded history'), /Would be spared 1.*shop\/settings.*Would stay, but went/);
   expect(await violations(page)).toEqual([]);
   expect((await stage.list('findings', { verdict: 'Stray' })).length).toBe(106);
+});
+
+test('a plan shows what goes with it, and a dialog that was open before it grew approves nothing', async () => {
+  const [team, parent] = await makeTeam(hub, 'whole', 'violet', ['Namespace', 'violet']);
+  const inside = await hub.make('ConfigMap', 'violet/inside');
+  const follower = await hub.make('ServiceAccount', 'green/follower', { labels: { follows: 'violet' } });
+  await stage.owned(parent, follower);
+  await hub.remove(team);
+  const { id } = await stage.plan(parent, 'NeedsApproval');
+  await visit(`plan?id=${id}`);
+  await shows(card('What Kubernetes takes along'), `violet/${inside.name} With Namespace violet`);
+  await shows(card('What policies would then delete'), 'green/follower follows');
+  await button('Approve').click();
+  await shows(page.getByRole('dialog'), 'Kubernetes takes 1 more object along');
+  await hub.make('ConfigMap', 'violet/later');
+  await shows(card('What Kubernetes takes along'), 'violet/later');
+  await page.getByLabel('Reason').fill('looks fine');
+  await page.keyboard.press('Enter');
+  await shows(page.getByRole('dialog'), 'has come to take more along since you saw it');
+  await page.keyboard.press('Escape');
+  expect(await stage.list('audit', { plan: id })).toEqual([]);
 });
 
 test('every screen, and the report of a scan, passes the accessibility check and fits a phone', async () => {

@@ -1,13 +1,14 @@
 // `scan --apply --approve`, where owners in two clusters share a name. The tests share a data folder, and go in order.
 import { join } from 'node:path';
+import { GLEANER } from '../e2e/command.js';
 import { TEAM, policy } from '../e2e/fixtures.js';
 import { openStage } from '../e2e/stage.js';
-import { closeAll, exists } from '../lab/index.js';
+import { closeAll, exists, startProcess, until } from '../lab/index.js';
 
 const APP = 'App.example.com';
 const OWNED_BY_MAP = { kind: 'ConfigMap', name: { label: 'maps' } };
 
-let stage, east, west, gleaner, apply;
+let stage, east, west, file, gleaner, apply;
 beforeAll(async () => {
   stage = await openStage({ clusters: ['east', 'west'], env: { GLEANER_BACKUP_KEY: undefined } });
   [east, west] = stage.clusters;
@@ -16,8 +17,9 @@ beforeAll(async () => {
     policy('apps', { strayMinAge: '0s' }, { kind: APP }),
     policy('teams', { strayMinAge: '0s' }, { kind: TEAM }),
     policy('maps', { dependents: { kinds: ['Secret'] } }, OWNED_BY_MAP),
+    policy('spaces', { strayMinAge: '0s', dependents: { kinds: ['Namespace'] } }),
   ];
-  const file = stage.file('scan.json', { apiVersion: 'v1', kind: 'List', items });
+  file = stage.file('scan.json', { apiVersion: 'v1', kind: 'List', items });
   const alone = { env: { GLEANER_SERVER: undefined, GLEANER_TOKEN: undefined } };
   gleaner = (...words) => stage.cli(...words, '--data-dir', join(stage.dir, 'scans'), alone);
   apply = (...flags) => gleaner('scan', '--apply', '--all-contexts', '--policy', file, ...flags);
@@ -75,4 +77,29 @@ test('a pause in the data folder stops it, unless the pause has run out', async 
   expect([status, stderr.match(/named \w+/g), await exists(leak)]).toEqual([1, ['named freeze'], true]);
   await gleaner('resume', '--name', 'freeze');
   expect([(await apply('--approve', 'late')).status, await exists(leak)]).toEqual([0, false]);
+});
+
+test('a plan that grows while its question is open is shown again, and one that is rejected is not approved', async () => {
+  const space = await east.make('Namespace', 'doomed', { labels: { spaces: 'gone' } });
+  await east.make('ConfigMap', 'doomed/first');
+  const [command, ...words] = [...GLEANER, 'scan', '--apply', '--all-contexts', '--policy', file];
+  const options = { env: stage.env, stdio: 'pipe' };
+  const { child, ended } = startProcess(command, [...words, '--data-dir', join(stage.dir, 'scans')], options);
+  let said = '';
+  child.stderr.on('data', (chunk) => (said += chunk));
+  const asked = (count) => until(`question ${count}`, () => said.split('Delete them?').length > count, 60_000);
+  await asked(1);
+  expect(said).toMatch(/Kubernetes takes 1 object along:\n.*\n.*doomed\/first/);
+  const [, id] = /Plan (p-\w+)/.exec(said);
+
+  await east.make('ConfigMap', 'doomed/second');
+  await until('the plan to grow', async () => (await gleaner('plans', '--plan', id)).stdout.includes('second'), 60_000);
+  child.stdin.write('y\n');
+  await asked(2);
+  expect(said).toMatch(/has changed since it was shown.*doomed\/second/s);
+
+  await gleaner('reject', id, '--reason', 'wait');
+  child.stdin.write('y\n');
+  expect([await ended, await exists(space)]).toEqual([1, true]);
+  expect(said).toMatch(/Not approved: plan \S+ was rejected by .*"wait"/);
 });

@@ -65,6 +65,7 @@ export const ROUTES: Readonly<Record<string, Route>> = {
     shapes.planFilter,
   ),
   getPlan: get('plans/{id}', 'A plan, with what it keeps and what data it takes', shapes.planDetail),
+  getKnockOn: get('plans/{id}/knock-on', "What policies would delete once a plan's objects are gone", shapes.knockOn),
   listPlanItems: get(
     'plans/{id}/items',
     "A plan's objects, in the order of deletion",

@@ -15,6 +15,11 @@ const reason = text.optional();
 const decidedPlan = z.strictObject({
   id: text,
   reasons: z.array(z.enum(APPROVAL_REASONS)).optional(),
+  revision: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('The `revision` that the person was shown. An approval fails if the plan has come to take more since'),
   rejectedAt: text
     .optional()
     .describe('The `time` of the rejection that the person was shown. Another rejection is then not taken back'),

@@ -86,8 +86,8 @@ function decidePlans(
     throw new UsageError(`name the plans to ${verb}, or else give filters such as --policy-name; see --help`);
   return Client.use(flags, async (client) => {
     const plans = filtered
-      ? (await chosen(client, verb, states, flags)).map(({ id, reasons, rejection }) =>
-          verb === 'approve' ? { id, reasons, rejectedAt: rejection?.time } : { id },
+      ? (await chosen(client, verb, states, flags)).map(({ id, reasons, revision, rejection }) =>
+          verb === 'approve' ? { id, reasons, revision, rejectedAt: rejection?.time } : { id },
         )
       : ids.map((id) => ({ id }));
     await decide(client, `plans/${verb}`, { plans, undoRejection: flags.undoRejection }, flags);

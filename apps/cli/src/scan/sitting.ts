@@ -4,6 +4,7 @@ import { sleep } from '#runtime';
 import type { Service } from '#service';
 import type { Client, Parameters } from '../client.js';
 import type { Consent } from '../output/consent.js';
+import { consequencesText } from '../output/plan.js';
 import type { Progress } from '../output/progress.js';
 import { align } from '../output/table.js';
 import { commandLine, counted, printable, remark } from '../output/text.js';
@@ -13,7 +14,7 @@ import { type NamedOwner, OwnerNames } from './owner-names.js';
 const POLL_MS = 200;
 /** Without any progress. What is left stays approved, and goes on when this is run again. */
 const PATIENCE_MS = 45_000;
-const MOST_OBJECTS_SHOWN = 40;
+const MOST_LINES_SHOWN = 40;
 
 export interface SittingFlags {
   readonly namespace?: string;
@@ -30,17 +31,25 @@ export interface Remaining {
   readonly names: OwnerNames;
 }
 
-function planText({ id, owner, cluster, policy, cause, reasons, objects, deletions }: Plan): string[] {
-  const inside = deletions > objects.length ? `, and ${counted(deletions - objects.length, 'object')} inside them` : '';
+const capped = (lines: readonly string[]): string[] =>
+  lines.length > MOST_LINES_SHOWN
+    ? [...lines.slice(0, MOST_LINES_SHOWN), `and ${lines.length - MOST_LINES_SHOWN} more`]
+    : [...lines];
+
+function planText(plan: Plan): string[] {
+  const { id, owner, cluster, policy, cause, reasons, objects, message } = plan;
   const also = reasons.filter((reason) => reason !== 'Mode');
+  const sections = consequencesText(plan)
+    .split('\n\n')
+    .map((text) => text.split('\n').filter(Boolean));
+  const listed = (lines: readonly string[]): string[] => capped(lines).map((line) => `    ${line}`);
   return [
     '',
-    `Plan ${id}: ${counted(objects.length, 'object')} of ${describe(owner, cluster)} in cluster ${cluster}${inside}`,
+    `Plan ${id}: ${counted(objects.length, 'object')} of ${describe(owner, cluster)} in cluster ${cluster}`,
     `  policy ${policy}, ${cause}${also.length > 0 ? `; needs approval for ${also.join(', ')}` : ''}`,
-    ...align(objects.slice(0, MOST_OBJECTS_SHOWN).map((object) => [object.kind, placeOf(object)])).map(
-      (line) => `    ${line}`,
-    ),
-    ...(objects.length > MOST_OBJECTS_SHOWN ? [`    and ${objects.length - MOST_OBJECTS_SHOWN} more`] : []),
+    ...(message === undefined ? [] : [`  ${message}`]),
+    ...listed(align(objects.map((object) => [object.kind, placeOf(object)]))),
+    ...sections.flatMap(([title, ...rows]) => (title === undefined ? [] : [`  ${title}`, ...listed(rows)])),
   ];
 }
 
@@ -74,7 +83,6 @@ export class Sitting {
   readonly named = new Map<string, NamedOwner>();
   private readonly owners: OwnerRef[] = [];
   private readonly declined = new Set<string>();
-  private approvals = 0;
 
   constructor(
     private readonly client: Client,
@@ -97,10 +105,12 @@ export class Sitting {
       const { lag, plans } = await this.client.get<Status>('status');
       const running = plans.Running ? await this.all<Plan>('plans', { state: 'Running' }) : [];
       const left = running.flatMap(({ objects }) => objects).filter(({ state }) => state === 'Pending').length;
-      if (!listing && lag.objects + lag.keys + running.length + (plans.Waiting ?? 0) === 0) break;
+      if (!listing && lag.objects + lag.keys + lag.cascades + running.length + (plans.Waiting ?? 0) === 0) break;
       const doing =
         listing ||
-        (left > 0 ? `deleting: ${counted(left, 'object')} to go` : `judging: ${counted(lag.objects, 'object')} to go`);
+        (left > 0
+          ? `deleting: ${counted(left, 'object')} to go`
+          : `judging: ${counted(lag.objects + lag.cascades, 'object')} to go`);
       if (doing !== last) [last, movedAt] = [doing, performance.now()];
       else if (!listing && performance.now() - movedAt > PATIENCE_MS) break;
       this.progress.show(doing);
@@ -118,39 +128,55 @@ export class Sitting {
     return { waiting, rejected, young, names: new OwnerNames(this.owners) };
   }
 
-  /** Puts each plan that waits to the person. False when none was approved. */
+  /** Puts each plan that waits to the person. False when there is no call for another round. */
   async offer(consent: Consent): Promise<boolean> {
-    const [remaining, before] = [await this.remaining(), this.approvals];
+    const remaining = await this.remaining();
     const { approve } = this.flags;
     const fresh = approve?.filter((name) => !this.named.has(name)) ?? [];
     const shared = fresh.flatMap((name) => sharing(name, remaining));
     if (shared.length > 0) throw new UsageError(shared.join('\n'));
     for (const name of fresh) for (const owner of remaining.names.matching(name)) this.named.set(name, owner);
 
-    for (const plan of remaining.waiting) {
-      if (this.declined.has(plan.id) || (approve && !this.isNamed(plan))) continue;
+    let again = false;
+    for (const listed of remaining.waiting) {
+      if (this.declined.has(listed.id) || (approve && !this.isNamed(listed))) continue;
+      const plan = await this.stillWaiting(listed);
+      if (!plan) continue;
       planText(plan).forEach(remark);
-      if (approve || (await consent.ask('Delete them?', approving(plan.owner, remaining)))) await this.approve(plan);
+      if (approve || (await consent.ask('Delete them?', approving(plan.owner, remaining))))
+        again = (await this.approve(plan)) || again;
       else this.declined.add(plan.id);
     }
-    return this.approvals > before;
+    return again;
   }
 
   isNamed(plan: Plan): boolean {
     return [...this.named.values()].some((owner) => isOf(owner, plan));
   }
 
-  /** A plan can change, or be rejected, while its question is open. That is no reason to drop the other plans. */
-  private async approve({ id, reasons }: Plan): Promise<void> {
+  /** The plan as it is now, with all that goes with it. */
+  private async stillWaiting({ id }: Plan): Promise<Plan | undefined> {
+    return (await this.all<Plan>('plans', { plan: id, state: 'NeedsApproval' }))[0];
+  }
+
+  /** While its question is open a plan can grow, and is then offered again, or be rejected. False if it is given up. */
+  private async approve(plan: Plan): Promise<boolean> {
+    const { id, reasons, revision } = plan;
     try {
-      await this.client.post('plans/approve', { plans: [{ id, reasons }], reason: this.flags.reason });
+      await this.client.post('plans/approve', { plans: [{ id, reasons, revision }], reason: this.flags.reason });
       this.approved.add(id);
-      this.approvals++;
+      return true;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
+      const now = await this.stillWaiting(plan);
+      if (now && (now.revision > revision || now.reasons.join() !== reasons.join())) {
+        remark(`Plan ${id} has changed since it was shown, so it is not approved yet.`);
+        return true;
+      }
       remark(`Not approved: ${error.message}`);
       this.declined.add(id);
       process.exitCode = EXIT.failed;
+      return false;
     }
   }
 }

@@ -11,6 +11,7 @@ import {
   scopeInWords,
   toSecond,
 } from '#contracts';
+import { describe } from '../facts.js';
 import { ripeAt } from '../proposals.js';
 import { type Dossier, type Evidence, rejectedPlanOf } from './dossier.js';
 import { factOf, isoOf } from './life.js';
@@ -59,7 +60,25 @@ function byPause(pause: Pause): Obstacle {
   };
 }
 
-function byPlan({ at, now, trail }: Dossier, { pauses }: Evidence, plan: PlanStatus): Obstacle[] {
+/** The object's own failure, or that of one which must go before it. */
+function byFailure({ now, trail }: Dossier, evidence: Evidence, plan: PlanStatus): Obstacle[] {
+  const failure = evidence.plan?.failure;
+  const until = failure?.retryAt;
+  if (failure && failure.object.uid !== evidence.deciding.finding.object.uid) {
+    const message = `It waits for ${describe(failure.object)}, which goes first and cannot be deleted: ${failure.message}.`;
+    return [{ type: 'Failure', message, until, command: ['gleaner', 'plans', '--plan', plan.id] }];
+  }
+  const last = trail.findLast(
+    (each) => each.action === 'Delete' && each.plan === plan.id && each.outcome !== 'Intended',
+  );
+  if (last?.outcome !== 'Failed') return [];
+  const next = until !== undefined && Date.parse(until) > now ? ` The next attempt is at ${toSecond(until)}.` : '';
+  const message = `The last attempt failed, and is tried again: ${last.message} (since ${toSecond(last.time)}).${next}`;
+  return [{ type: 'Failure', message, until }];
+}
+
+function byPlan(dossier: Dossier, evidence: Evidence, plan: PlanStatus): Obstacle[] {
+  const { at, now } = dossier;
   const found: Obstacle[] = [];
   if (plan.state === 'NeedsApproval')
     found.push({
@@ -74,16 +93,8 @@ function byPlan({ at, now, trail }: Dossier, { pauses }: Evidence, plan: PlanSta
       message: `Its grace period ends in ${formatDuration(left)}, at ${toSecond(plan.dueAt)}.`,
       until: plan.dueAt,
     });
-  if (plan.paused) found.push(...pauses.map(byPause));
-  const last = trail.findLast(
-    (each) => each.action === 'Delete' && each.plan === plan.id && each.outcome !== 'Intended',
-  );
-  if (last?.outcome === 'Failed' && plan.finishedAt === undefined)
-    found.push({
-      type: 'Failure',
-      message: `The last attempt failed, and is tried again: ${last.message} (since ${toSecond(last.time)}).`,
-    });
-  return found;
+  if (plan.paused) found.push(...evidence.pauses.map(byPause));
+  return plan.finishedAt === undefined ? [...found, ...byFailure(dossier, evidence, plan)] : found;
 }
 
 /** What keeps an object from being deleted, and what a person can do about it. */

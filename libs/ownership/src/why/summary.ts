@@ -10,7 +10,7 @@ const HOLDS: Partial<Record<Obstacle['type'], string>> = {
   Approval: 'its plan needs approval',
   Grace: 'its grace period has not ended',
   Pause: 'deletions are paused',
-  Failure: 'the last attempt failed',
+  Failure: 'an attempt of its plan failed',
 };
 
 function whenGone({ goneAt, goneAfter }: Lifecycle): string {

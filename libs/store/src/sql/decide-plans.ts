@@ -29,6 +29,7 @@ interface Row {
   owner: OwnerRef;
   state: PlanState;
   reasons: ApprovalReason[];
+  revision: number;
   rejection: Rejection | null;
 }
 
@@ -43,7 +44,7 @@ async function lockPlans(
 ): Promise<Row[]> {
   await lockJudging(sql);
   const rows = await sql.rows<Row>(
-    `select id, cluster, policy, policy_digest as "policyDigest", owner, state, reasons, rejection
+    `select id, cluster, policy, policy_digest as "policyDigest", owner, state, reasons, revision, rejection
      from plans where id = any($1::text[]) order by id for update`,
     plans.map(({ id }) => id),
   );
@@ -161,10 +162,20 @@ function checkRejections(rows: readonly Row[], { plans, undoRejection }: Approva
   throw new UserError([...lines, `nothing was changed; ${advice}`].join(lines.length > 1 ? '\n' : '; '));
 }
 
+function checkRevisions(rows: readonly Row[], { plans }: ApprovalDecision): void {
+  const shown = new Map(plans.map(({ id, revision }) => [id, revision]));
+  const grown = rows.find(({ id, revision }) => revision > (shown.get(id) ?? Infinity))?.id;
+  if (grown !== undefined)
+    throw new UserError(
+      `plan ${grown} has come to take more along since you saw it; look again with \`gleaner plans --plan ${grown}\``,
+    );
+}
+
 /** Waives the reasons that each plan shows, and no others. The planner then moves it on. */
 export async function approvePlans(sql: Sql, decision: ApprovalDecision, actor: string): Promise<Decided> {
   const plans = await lockPlans(sql, decision, ['NeedsApproval', 'Rejected'], 'and needs no approval');
   checkRejections(plans, decision);
+  checkRevisions(plans, decision);
   const done = [];
   for (const plan of plans) {
     const waived = plan.reasons.length > 0 ? `approved, for ${plan.reasons.join(', ')}` : 'approved';
@@ -176,7 +187,8 @@ export async function approvePlans(sql: Sql, decision: ApprovalDecision, actor: 
   }
   await sql.rows(
     `update plans set waived = waived || reasons, reasons = '{}', sealed = true, approved_by = $2, rejection = null,
-       state = case when state = 'NeedsApproval' then 'Waiting' else state end
+       state = case when state = 'NeedsApproval' then 'Waiting' else state end,
+       message = case when state <> 'NeedsApproval' then message end
      where id = any($1::text[])`,
     plans.map(({ id }) => id),
     actor,

@@ -25,29 +25,26 @@ const RejectedMeanwhile = ({ plan, onClose }: Props): ReactNode => (
 );
 
 function Approve({ plan, onClose }: Props): ReactNode {
-  const { id, reasons, cluster, state, rejection } = plan;
+  const { id, reasons, revision, cluster, state, rejection, contents } = plan;
   const undoRejection = state === 'Rejected';
   // The plan as it is now, which the screen behind the dialog keeps current.
   const latest = useLive<PlanDetail>(`plans/${encodeURIComponent(id)}`).data;
   if (latest?.state === 'Rejected' && (!undoRejection || latest.rejection?.time !== rejection?.time))
     return <RejectedMeanwhile plan={latest} onClose={onClose} />;
-  const contents = plan.deletions - (plan.counts.Pending ?? 0);
   return (
     <Dialog title={`Delete ${pendingIn(plan)} in ${printable(cluster)}?`} onClose={onClose}>
       <Decision
         verb="Approve"
         danger
         onClose={onClose}
-        // With what was shown, the server refuses if the plan has come to need another reason, or was rejected since.
+        // With what was shown, the server refuses if the plan has since grown, come to need another reason, or been rejected.
         decide={(reason) =>
           ask('plans/approve', {
-            body: { plans: [{ id, reasons, rejectedAt: rejection?.time }], undoRejection, reason },
+            body: { plans: [{ id, reasons, revision, rejectedAt: rejection?.time }], undoRejection, reason },
           })
         }
       >
-        {state === 'NeedsApproval' && contents > 0 && (
-          <p>Its Namespaces and CRDs take {counted(contents, 'more object')} with them.</p>
-        )}
+        {contents.count > 0 && <p>Kubernetes takes {counted(contents.count, 'more object')} along.</p>}
         {undoRejection && (
           <p>
             <RejectedBy plan={plan} /> This takes the rejection back, and starts a new grace period.

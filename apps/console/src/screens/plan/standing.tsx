@@ -52,6 +52,7 @@ export function Standing({ plan }: { plan: PlanDetail }): ReactNode {
       return (
         <Notice tone="amber">
           <strong>Nothing is deleted until a person approves.</strong>
+          {message}
           {!may && ' That takes the role approver.'}
           <ReasonList reasons={plan.reasons} />
         </Notice>
@@ -92,8 +93,8 @@ export function DataLoss({ plan }: { plan: PlanDetail }): ReactNode {
   if (count === 0 || plan.state === 'Cancelled') return null;
   return (
     <Notice tone="red">
-      <strong>Data loss.</strong> These are or hold volumes or claims. A restore brings back the objects, but not their
-      data.
+      <strong>Data loss.</strong> These are volumes, claims or snapshots, or take one along. A restore brings back the
+      objects, but not their data.
       <ul>
         {items.slice(0, MOST_NAMED).map((item) => (
           <li key={item.uid}>
