@@ -69,6 +69,15 @@ groups:
           summary: Gleaner paused all deletions, because its database lacks what it once had.
           runbook: docs/alerts.md#gleanerpauseditself
 
+      - alert: GleanerPutBackFailed
+        expr: max by (namespace, cluster) (gleaner_failed_put_backs) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: An object in {{ $labels.cluster }} was deleted as its owner returned, and must be restored by hand.
+          runbook: docs/alerts.md#gleanerputbackfailed
+
       - alert: GleanerLeftPaused
         expr: max by (namespace, cluster, policy) (gleaner_paused{by="person"}) == 1
         for: 1d

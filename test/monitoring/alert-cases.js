@@ -52,6 +52,10 @@ export const CASES = {
     series: planners('paused', 'by="gleaner"', '1+0x10 stale'),
     firing: { 5: { GleanerPausedItself: {} }, 12: {} },
   },
+  'an object cannot be put back, until a person restores it': {
+    series: planners('failed_put_backs', 'cluster="edge"', '1+0x10 stale'),
+    firing: { 5: { GleanerPutBackFailed: edge }, 12: {} },
+  },
   'a person forgets a pause': {
     series: planners('paused', 'by="person",cluster="edge"', '1+0x1450'),
     every: '5m',

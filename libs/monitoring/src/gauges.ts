@@ -25,6 +25,11 @@ const create = (metrics: Metrics) => ({
   ),
   findings: metrics.gauge('findings', 'Findings, with blindness applied.', ['policy', 'verdict']),
   stuck: metrics.gauge('stuck_objects', 'Deleted objects that a finalizer still holds.', ['cluster', 'policy']),
+  failedPutBacks: metrics.gauge(
+    'failed_put_backs',
+    'Deleted objects whose owner is back, and that a person must restore.',
+    ['cluster'],
+  ),
   censusAge: metrics.gauge('census_age_seconds', 'Time since findings, stuck objects and closed plans were counted.'),
 });
 
@@ -63,6 +68,7 @@ export class Gauges {
       all.plans.set(labels, count);
       if (labels.state !== 'Waiting') all.oldest.set(labels, oldestSeconds);
     }
+    for (const { cluster } of vitals.failedPutBacks) all.failedPutBacks.inc({ cluster });
     if (!census) return;
 
     all.censusAge.set(census.ageMs / 1000);

@@ -3,6 +3,7 @@ import type { Sql } from '../database.js';
 import { SILENT_AFTER_SECONDS, blindStreams } from '../sql/blindness.js';
 import { SHOWN_STATE } from '../sql/plan-selection.js';
 import { readPolicies } from '../sql/policies.js';
+import { readFailedPutBacks } from '../sql/read-failures.js';
 
 export interface PlanCount {
   readonly cluster: string;
@@ -26,6 +27,7 @@ export interface Vitals {
   readonly openPlans: readonly (PlanCount & { oldestSeconds: number })[];
   /** An empty cluster or policy means all. */
   readonly pauses: readonly { cluster: string; policy: string; by: 'gleaner' | 'person' }[];
+  readonly failedPutBacks: readonly { cluster: string }[];
   readonly lag: number;
   readonly unreadable: number;
 }
@@ -62,5 +64,6 @@ export async function readVitals(sql: Sql): Promise<Vitals> {
        (select count(*)::integer from unreadable_messages) as unreadable`,
   );
   const policies = (await readPolicies(sql)).policies.map(({ name, mode }) => ({ policy: name, mode }));
-  return { clusters, policies, openPlans, pauses, lag: counts?.lag ?? 0, unreadable: counts?.unreadable ?? 0 };
+  const { lag = 0, unreadable = 0 } = counts ?? {};
+  return { clusters, policies, openPlans, pauses, failedPutBacks: await readFailedPutBacks(sql), lag, unreadable };
 }
