@@ -24,9 +24,14 @@ async function start() {
 }
 const pauses = async () => (await stage.get('status')).pauses;
 
-// The second round starts from files that nothing has synced, as those of a copy or of format 1 are.
+// The second round starts from a copy of the first one's database, which nothing has synced, like one of format 1.
 test.each(['new', 'copied'])('a power cut loses nothing that a %s data folder had shown', async (name) => {
-  disk.record(...(name === 'new' ? [] : [disk.root, dirname(dataDir), join(dataDir, 'backup.key')]));
+  if (name === 'copied') {
+    cpSync(dataDir, `${dataDir}.copy`, { recursive: true });
+    rmSync(dataDir, { recursive: true });
+    renameSync(`${dataDir}.copy`, dataDir);
+    disk.record(disk.root, dirname(dataDir), join(dataDir, 'backup.key'));
+  } else disk.record();
   await start();
   const [owner, orphan] = await makeTeam(main, 'teams', name, ['ConfigMap', `${name}/gone`, { data: { word: name } }]);
   const [slowOwner, waiting] = await makeTeam(main, 'slow', `${name}-slow`, ['ConfigMap', `${name}/waiting`]);
