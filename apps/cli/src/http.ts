@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { type Socket, connect, isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { connect as connectTls } from 'node:tls';
+import { type SecureContext, connect as connectTls, createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { systemAuthorities, trusting } from '#runtime';
 
@@ -16,16 +16,22 @@ export interface HttpCall {
   readonly signal: AbortSignal;
 }
 
-let system: string[] | undefined;
+/** Kept, since the system's authorities take long to load and a command may ask for many pages. */
+let last: { ca?: string; context: SecureContext } | undefined;
+
+function contextFor(ca: string | undefined): SecureContext {
+  if (!last || last.ca !== ca) last = { ca, context: createSecureContext(trusting(ca ?? systemAuthorities())) };
+  return last.context;
+}
 
 /**
  * A server that presents the very certificate that it was named by needs no other check. That is how a command on its
  * machine reaches it, at an address that the certificate does not have.
  */
 async function secured(host: string, port: number, { ca, signal }: HttpCall): Promise<Socket> {
-  const trusted = trusting(ca ?? (system ??= systemAuthorities()));
+  const [secureContext, servername] = [contextFor(ca), isIP(host) ? '' : host];
   // Checked below, before anything is sent.
-  const socket = connectTls({ host, port, servername: isIP(host) ? '' : host, ...trusted, rejectUnauthorized: false });
+  const socket = connectTls({ host, port, servername, secureContext, rejectUnauthorized: false });
   try {
     await once(socket, 'secureConnect', { signal });
     if (socket.authorized || (ca && socket.getPeerX509Certificate()?.raw.equals(new X509Certificate(ca).raw)))
