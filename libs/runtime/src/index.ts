@@ -1,5 +1,6 @@
 export * from './bell.js';
 export * from './connection-faults.js';
+export * from './disk.js';
 export * from './folder-lock.js';
 export * from './heap.js';
 export * from './log.js';
