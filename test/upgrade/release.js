@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { ROOT, succeed } from '../e2e/command.js';
+import { cached, cacheFolder } from '../lab/cache.js';
+import { cleanEnv } from '../lab/index.js';
+
+/** The commit of each released format. */
+export const RELEASES = { 'format 1': '9bf7a1b' };
+
+const LONGEST_BUILD_MS = 600_000;
+
+/** The command of an earlier release, built once from the project's history. */
+export async function release(commit) {
+  const folder = await cached(join(cacheFolder(), `release-${commit}`), async (into) => {
+    const [archive, options] = [join(into, 'source.tar'), { cwd: into, env: cleanEnv(), ms: LONGEST_BUILD_MS }];
+    await succeed(['git', 'archive', '--output', archive, commit], { ...options, cwd: ROOT }).catch((error) => {
+      throw new Error(`the upgrade test needs the commit ${commit}; run \`git fetch --unshallow\``, { cause: error });
+    });
+    await succeed(['tar', '-xf', archive], options);
+    await succeed(['npm', 'run', 'build'], options);
+  });
+  return [process.execPath, join(folder, 'dist/apps/cli/src/main.js')];
+}
