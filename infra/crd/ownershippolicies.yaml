@@ -338,7 +338,7 @@ spec:
                     nullable: true
                   nullable: true
                 allowDataLoss:
-                  description: While false, deleting a volume, a claim, or a Namespace that holds one needs approval.
+                  description: While false, deleting a volume, a claim, a snapshot, or what takes one along needs approval.
                   type: boolean
                   nullable: true
                 budget:

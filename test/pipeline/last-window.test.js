@@ -92,6 +92,21 @@ describe('an owner that returns while the delete is on its way', () => {
     expect([(await present(rig, x)).code, await rig.outcomes(x)]).toEqual([404, ['Intended', 'Failed', 'AlreadyGone']]);
   });
 
+  test('does not get back what had gone well before it returned, by whichever hand', async () => {
+    const { rig, x } = await planned();
+    rig.before.delete = () => Promise.reject(new KubeError('main', 'the connection was reset'));
+    await rig.execute();
+    await rig.remove(x);
+    // As if the watcher had seen that a minute ago.
+    await rig.plan();
+    await rig.sql(`update objects set lived_until = lived_until - interval '1 minute' where uid = $1`, x.uid);
+    await rig.owner();
+    await rig.pass(6000);
+    await rig.execute();
+    expect([(await present(rig, x)).code, await rig.outcomes(x)]).toEqual([404, ['Intended', 'Failed', 'AlreadyGone']]);
+    expect(await rig.sql('select uid from intents where recheck')).toEqual([]);
+  });
+
   test('is told what to restore where the executor may not create', async () => {
     const { rig, x } = await planned();
     rig.before.delete = returning(rig);

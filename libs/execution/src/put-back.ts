@@ -1,6 +1,7 @@
 // An owner can return between the proof and the delete. So the owners are read once more, and what they hold is put back.
 import { type Finding, groupBy, messageOf } from '#contracts';
 import {
+  type AnswerSheet,
   type Blind,
   type Fact,
   type FactSource,
@@ -9,6 +10,7 @@ import {
   judgeAll,
   kindNamed,
   ownedAfterAll,
+  ownersCameLater,
 } from '#ownership';
 import {
   type Deletion,
@@ -91,9 +93,16 @@ async function judgeDeleted(
     }
   });
   const known = facts.filter((fact): fact is Fact => fact !== undefined && !isBlind(fact));
-  const judgements = await judgeAll(known, policies, withoutCascades(source), now);
+  const sheet: AnswerSheet = new Map();
+  const judgements = await judgeAll(known, policies, withoutCascades(source), now, sheet);
   const owned = new Map(judgements.map((judgement) => [judgement.fact, ownedAfterAll(judgement, policy)]));
-  return facts.map((fact) => (fact && !isBlind(fact) ? owned.get(fact) : fact));
+  const read = [...sheet.values()].flatMap(({ answer }) => ('facts' in answer ? answer.facts : []));
+  return facts.map((fact, i) => {
+    const verdict = fact && !isBlind(fact) ? owned.get(fact) : fact;
+    // Somebody else may have deleted it, on purpose. Then no race was lost unless the owner was there already.
+    const inDoubt = verdict && !isBlind(verdict) && entries[i]?.outcome === 'AlreadyGone';
+    return inDoubt && ownersCameLater(verdict, read, recorded[i]?.[0]) ? undefined : verdict;
+  });
 }
 
 /** For deletions whose batch could not do this: it crashed, a reply was lost, or an owner could not be read. Gives the restores. */

@@ -1,4 +1,5 @@
 import type { ApprovalReason, Finding } from '#contracts';
+import { type Fact, createdAt, isLive } from './facts.js';
 import type { Judgement } from './judge.js';
 import type { Blind } from './queries.js';
 import { type TakenAlong, namesOf, takenBeyond } from './taken-along.js';
@@ -54,6 +55,16 @@ export function ownedAfterAll({ rulings }: Judgement, policy: string): Finding |
   if (own?.proposal) return undefined;
   const owned = rulings.find(({ finding }) => finding.verdict === 'Owned');
   return owned?.finding ?? (own?.finding.reason === 'Blind' ? { blind: own.finding.message } : undefined);
+}
+
+/** How far the watcher's clock may be behind a cluster's. */
+const MOST_SKEW_MS = 5000;
+
+/** Whether each owner in the finding was surely created after the watcher saw the object go. `read` has those owners. */
+export function ownersCameLater({ owners }: Finding, read: readonly Fact[], gone: Fact | undefined): boolean {
+  const after = gone?.deletion?.seen ? (gone.livedUntil ?? NaN) + MOST_SKEW_MS : NaN;
+  const holders = read.filter((fact) => isLive(fact) && owners.some(({ uid }) => uid === fact.object.metadata.uid));
+  return holders.length > 0 && holders.every(({ object }) => createdAt(object) > after);
 }
 
 export const isDoubted = ({ rulings }: Judgement): boolean => rulings.some(({ proposal }) => proposal?.doubted);

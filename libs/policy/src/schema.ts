@@ -147,7 +147,7 @@ const spec = z.strictObject({
   allowDataLoss: z
     .boolean()
     .default(false)
-    .describe('While false, deleting a volume, a claim, or a Namespace that holds one needs approval.'),
+    .describe('While false, deleting a volume, a claim, a snapshot, or what takes one along needs approval.'),
   budget: budget.prefault({}).describe('How much may go without approval.'),
   marks: listOf(z.enum(['Annotation', 'OwnerReference']))
     .default([])
