@@ -1,4 +1,4 @@
-import { KubeError } from '#kube';
+import { KubeError, WatchCut } from '#kube';
 import { CATALOGUE, SECRET } from './api-server.js';
 
 const BOOKMARK_MS = 10_000;
@@ -58,10 +58,10 @@ export class Client {
     }
   }
 
-  async *watch({ kind }, resourceVersion, { signal }) {
+  async *watch({ kind }, resourceVersion, { signal, seconds }) {
     const { clock, random } = this.world;
     await this.#call(kind, () => undefined);
-    const endsAt = clock.now + random.int(20_000, 60_000);
+    const endsAt = clock.now + (seconds ? seconds * 1000 : random.int(20_000, 60_000));
     let [version, markedAt, halfOpen] = [Number(resourceVersion), clock.now, false];
     while (halfOpen || clock.now < endsAt) {
       await clock.sleep(this.#suffers('slow watch', kind) ? random.int(1000, 3000) : random.int(20, 400), signal);
@@ -71,6 +71,10 @@ export class Client {
       }
       if (halfOpen || this.#suffers('unreachable') || this.#suffers('forbidden', kind))
         throw this.#error('the watch broke off');
+      if (this.#suffers('watch cut', kind) && random.chance(0.2)) {
+        this.world.count('watches cut');
+        throw new WatchCut(this.name, 'a watch was cut', false);
+      }
       if (this.#suffers('watch expired', kind) || this.#suffers('list cut short', kind))
         throw this.#error('the version has expired', 410);
       const events = this.api.eventsAfter(kind, version);
@@ -135,14 +139,14 @@ export class Client {
     throw this.#error('the connection was reset');
   }
 
-  /** Only a put-back creates. A 403 would be final, and leave it to a person. */
+  /** Only a put-back creates. */
   create({ kind }, { metadata: { namespace, name, labels, annotations, ownerReferences } }) {
     const { world, api } = this;
     return this.#call(undefined, () => {
       if (api.find(kind, namespace, name)) return 'Exists';
-      const earlier = api.lives(kind, namespace, name);
-      const original = earlier.findLast((life) => (life.wentWith ?? life).collected);
-      if (!original) return this.#unexpected('create');
+      const original = world.lives.get(annotations['gleaner.dev/restored-from']);
+      // After a crash or a lost reply, Gleaner cannot tell a user's deletion from its own.
+      if (!(original.wentWith ?? original).collected) world.count("put-backs of a user's deletion, in doubt");
       const life = api.create(original.history, kind, namespace, name, labels, { annotations, ownerReferences });
       life.history.tell(`${kind} ${life.uid} is put back by ${this.process.name}`);
       world.count(`put back: ${kind}`);
@@ -154,7 +158,7 @@ export class Client {
 
   /** A Secret that was put back before its owner gets its reference afterwards. */
   patch({ kind }, namespace, name, { metadata: { ownerReferences, resourceVersion } }) {
-    if (kind !== SECRET) return this.#unexpected('patch');
+    if (kind !== SECRET) this.world.fail('unexpected write', 'a patch, which no policy asks for');
     return this.#call(undefined, () => {
       const life = this.api.find(kind, namespace, name);
       if (!life) return 'Gone';
@@ -165,11 +169,6 @@ export class Client {
   }
 
   close() {}
-
-  async #unexpected(verb) {
-    this.world.fail('unexpected write', `a ${verb}, which no policy asks for`);
-    throw this.#error('forbidden', 403);
-  }
 
   async #letOwnersOvertake(life) {
     if (!life || !this.world.faults.takeOvertaking()) return;

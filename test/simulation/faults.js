@@ -1,5 +1,5 @@
 import { pause, resume } from '#store';
-import { CATALOGUE, PROJECT, TEAM } from './api-server.js';
+import { CONFIG_MAP, HOLDER, PROJECT, SECRET, TEAM } from './api-server.js';
 import { FAMILIES, policyOf, randomEdit } from './policies.js';
 import { Random } from './random.js';
 import { ROLES } from './services.js';
@@ -11,10 +11,11 @@ const SPELLS = {
   'deletes queue': ['cluster', 12_000],
   'deletes denied': ['cluster', 12_000],
   'delete replies lost': ['cluster', 10_000],
-  forbidden: ['stream', 8000],
+  forbidden: ['kind', 8000],
   'slow reads': ['owners', 15_000],
   'slow watch': ['stream', 15_000],
   'half-open watch': ['stream', 15_000],
+  'watch cut': ['stream', 8000],
   'watch expired': ['stream', 1000],
   'list cut short': ['stream', 4000],
   'events lost': ['partition', 3000],
@@ -84,12 +85,13 @@ export class Faults {
     const { random, world } = this;
     const [scope, longestMs] = SPELLS[fault];
     const cluster = random.pick(Object.keys(world.servers));
-    const kinds = CATALOGUE.kinds.map(({ kind }) => kind);
+    const kinds = [CONFIG_MAP, TEAM, PROJECT];
     const [target = '', kind = ''] = {
       all: [],
       role: [random.pick(['planner', 'executor'])],
       cluster: [cluster],
       stream: [cluster, random.pick(kinds)],
+      kind: [cluster, random.pick([...kinds, HOLDER, SECRET])],
       owners: [cluster, random.pick([TEAM, PROJECT])],
       // Heartbeats and catalogues have a key without a kind.
       partition: [cluster, random.pick([...kinds, ''])],

@@ -52,7 +52,7 @@ export class Oracle {
   /** Whether an owner that could hold a deleted object has lived at any time since. */
   hadOwnerSince(life, policies) {
     const could = (purges) => (owner) =>
-      !(owner.died?.step < life.died.step) && (!purges || secondOf(life) >= secondOf(owner));
+      !(owner.died?.step < life.died.step) && (!purges || !life.collected || secondOf(life) >= secondOf(owner));
     return policies.some(({ spec }) =>
       this.#linksOf(life, spec).some(({ owners, purges }) => owners.some(could(purges))),
     );

@@ -40,6 +40,7 @@ describe('400 histories', () => {
     'put-backs that the oracle demands',
     'objects taken along',
     'slow reads',
+    'watches cut',
     'deletes denied',
     'outages of the database just after a delete',
     'pauses',
