@@ -85,6 +85,8 @@ test('a full disk is called that while it runs, when it stops and when it cannot
   await start();
   const [owner, orphan] = await makeTeam(main, 'teams', 'full', ['ConfigMap', 'full/orphan']);
   await stage.owned(orphan);
+  // The owner counts as alive only until its stream's last word, which must come after the dependent's birth.
+  await stage.caughtUp();
   const chain = await stage.get('audit/verify');
 
   disk.fill(/watermark/);
