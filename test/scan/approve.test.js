@@ -55,6 +55,7 @@ test('a name does not pass to an owner of that name which the deletions themselv
   const { status, stderr } = await apply('--approve', 'cart');
   expect(stderr).toContain('Left alone: 1 plan. To approve more, add:\n  --approve ConfigMap/staging/cart');
   expect([status, ...(await there([map, secret]))]).toEqual([0, false, true]);
+  await east.remove(secret);
 });
 
 test('a rejected plan is left out, with who rejected it and why', async () => {
