@@ -287,6 +287,22 @@ describe('why', () => {
     });
   });
 
+  test('names the failing object that must go first, and when it is tried again', async () => {
+    const rig = await newRig();
+    const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+    const robot = await rig.dependent('robot', { kind: 'ServiceAccount' });
+    await rig.start(rig.policy({ dependents: { kinds: ['ConfigMap', 'ServiceAccount'] } }));
+    await rig.remove(owner);
+    await rig.plan();
+    rig.before.delete = () => Promise.reject(new Error('a hook denies it'));
+    await rig.execute();
+    const [own] = (await why(rig, x)).obstacles;
+    expect(own).toMatchObject({ type: 'Failure', until: expect.any(String) });
+    expect((await why(rig, robot)).obstacles).toMatchObject([
+      { until: own.until, message: expect.stringMatching(/^It waits for ConfigMap \S+\/x, .*a hook denies it/) },
+    ]);
+  });
+
   test('shows a deletion that a finalizer holds, and a child that went after its parent', async () => {
     const { rig, x, plan } = await orphaned({}, { finalizers: ['example.com/hold'] });
     const child = await rig.k.make('ConfigMap', `${rig.name}/child`, { ownerReferences: [referenceTo(x)] });
@@ -382,7 +398,11 @@ describe('why', () => {
     await rig.decide(rejectPlans, { plans: [{ id: plan }] });
     await rig.judge();
     expect((await why(rig, x)).obstacles).toMatchObject([
-      { type: 'Rejected', command: ['gleaner', 'approve', plan, '--undo-rejection'] },
+      {
+        type: 'Rejected',
+        message: expect.stringContaining('rejected by ada at '),
+        command: ['gleaner', 'approve', plan, '--undo-rejection'],
+      },
     ]);
     const present = await moment();
     await rig.decide(retireCluster, { cluster: 'main' });

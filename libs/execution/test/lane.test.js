@@ -3,7 +3,8 @@ import { Lane, Ledger } from '#execution';
 
 test('a step after a failure does not pass while the database is still away', async () => {
   let away = false;
-  const database = { read: () => (away ? Promise.reject(new Error('away')) : Promise.resolve([])) };
+  const empty = { rows: async () => [], timestamp: async () => '' };
+  const database = { read: (work) => (away ? Promise.reject(new Error('away')) : work(empty)) };
   const lane = new Lane({ database, ledger: new Ledger(database), elapsedMs: () => 0 }, 'main');
   await lane.step();
   away = true;

@@ -150,7 +150,7 @@ describe('prove', () => {
   });
 
   test.each([
-    [['Mode'], 'Refuted'],
+    [['Mode'], 'Unapproved'],
     [['DataLoss'], 'Proven'],
   ])('a claim that came later, with %j waived', async (waived, outcome) => {
     const world = new World({ kinds: ['Namespace'] });

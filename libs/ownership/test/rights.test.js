@@ -87,7 +87,11 @@ test('only the dependents of a policy that acts are written, and patched only fo
 test('a cluster of owners is only read, and one that no policy reaches not at all', () => {
   const policies = [policy(['ConfigMap'], { dependents: { clusters: ['edge'] }, link: { cluster: 'hub' } })];
   expect(rights(policies, { cluster: 'hub', events: true, restore: true }).executor).toEqual(OWNERS);
-  expect(rights(policies, { cluster: 'edge' }).executor).toEqual({ configmaps: 'get list delete' });
+  expect(rights(policies, { cluster: 'edge' }).executor).toEqual({
+    configmaps: 'get list delete',
+    persistentvolumeclaims: 'get list',
+    pods: 'get list',
+  });
   expect(rights(policies)).toEqual({
     watcher: {},
     executor: {},
@@ -140,3 +144,21 @@ test('the policy cluster adds the policies and their status', () =>
     executor: { ownershippolicies: 'get list', 'ownershippolicies/status': 'patch' },
     notes: '',
   }));
+
+test('the executor may read what owns claims and Secrets, as far as its dependents could reach it', () => {
+  const [database, tenant] = [
+    kind('Database.example.com', 'databases', true),
+    kind('Tenant.example.com', 'tenants', false),
+  ];
+  const catalogue = { ...CATALOGUE, kinds: [...CATALOGUE.kinds, kind('Secret', 'secrets', true), database, tenant] };
+  const chains = { kinds: [database, tenant], containers: [{ kind: 'Namespace', above: [tenant.kind] }] };
+  const executor = (kinds, more) => rights([policy(kinds)], { catalogue, chains, ...more }).executor;
+
+  expect(executor(['ConfigMap'])).toMatchObject({ secrets: 'get list', databases: 'get list' });
+  expect(executor(['ConfigMap'])).not.toHaveProperty('tenants');
+  expect(executor(['ConfigMap'], { restore: true })).toMatchObject({ secrets: 'get list create patch' });
+  expect(executor(['ClusterRole'])).toMatchObject({ tenants: 'get list', namespaces: 'get list' });
+  // Only a Tenant takes a Namespace's contents along.
+  expect(executor(['ClusterRole'])).not.toHaveProperty('endpoints');
+  expect(executor(['Tenant'])).toMatchObject({ endpoints: 'list' });
+});

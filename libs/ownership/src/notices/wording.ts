@@ -11,6 +11,7 @@ import {
   type PlannedObject,
   counted,
 } from '#contracts';
+import { commandLine } from '../shell.js';
 
 const LONGEST_NAME = 120;
 const LONGEST_REMARK = 300;
@@ -29,10 +30,7 @@ function flat(text: string, longest = LONGEST_NAME): string {
   return cut.replace(/[\s\p{Cc}\p{Cf}\p{Surrogate}]+/gu, ' ').trim();
 }
 
-function shellWord(text: string): string {
-  const word = flat(text, Infinity);
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
+const shellWord = (text: string): string => commandLine([flat(text, Infinity)]);
 
 function named({ kind, namespace, name, uid, labels = {} }: OwnerRef): string {
   const selector = Object.entries(labels).map(([key, value]) => `${key}=${value}`);

@@ -1,5 +1,6 @@
 // What a deletion would take: Kubernetes' own cascade and the real judgement in turn, until nothing more goes.
 import { FORECAST_LIMITS, type KnockOn, type Tree, type TreeFate, type TreeForecast } from '#contracts';
+import { propagationOf } from '../contents.js';
 import { type Fact, isLive, refOf } from '../facts.js';
 import { type AnswerSheet, type Asking, Inquiry, all, conclude } from '../inquiry.js';
 import { type Judgement, type Ruling, judgeAll } from '../judge.js';
@@ -110,7 +111,9 @@ class Forecast {
 
     const children = this.admit(
       await this.record.children(
-        gone.map(({ cluster, object }) => ({ type: 'children', cluster, uid: object.metadata.uid })),
+        gone
+          .filter(({ object }) => propagationOf(object.metadata.finalizers) !== 'Orphan')
+          .map(({ cluster, object }) => ({ type: 'children', cluster, uid: object.metadata.uid })),
         most,
       ),
     );
