@@ -21,6 +21,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The upgrade test builds earlier releases.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 20
