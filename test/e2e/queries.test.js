@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { openServer, pruneAudit } from '#store';
-import { closeAll, startPostgres, until } from '../lab/index.js';
+import { closeAll, startPostgres, tempDir, until } from '../lab/index.js';
 import { GLEANER, startOnTerminal } from './command.js';
 import { makeMany, makeTeam, policy, TEAM } from './fixtures.js';
 import { openStage } from './stage.js';
@@ -237,7 +237,8 @@ test('--data-dir finds a run that has the folder, and opens the folder when none
 test('run --database-url works on Postgres, shows its start on a terminal, and stops on Ctrl-C', async () => {
   await stage.kill();
   const postgres = await startPostgres();
-  const run = startOnTerminal(stage.commandOf('run', '--database-url', postgres.url), stage.env);
+  // With the same data folder, the empty database would pass for a restored one.
+  const run = startOnTerminal(stage.commandOf('run', '--database-url', postgres.url, '--data-dir', tempDir()), stage.env);
   await until('the ready line', () => /\d\d:\d\d:\d\d info +ready url=/.test(run.output()), 60_000);
   expect(run.output()).toContain('⠋ starting');
   // A terminal's link is not spent by signing in.

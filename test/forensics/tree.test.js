@@ -309,6 +309,8 @@ test('what a forecast says is what then happens', async () => {
   for (const [name, object] of Object.entries(made)) if (!(await exists(object))) gone.push(name);
   expect(gone.sort()).toEqual(going.map(short).sort());
   expect((await ask(rig, made.inside)).nodes[0].gone).toMatchObject({ by: 'Gleaner', container: { uid: space.uid } });
+  // Format 1 recorded no contents, and its backups expire.
+  await rig.sql(`delete from intents where entry ? 'takenWith'`);
   await rig.sql('delete from backups');
   expect((await ask(rig, made.inside)).nodes[0].gone).toMatchObject({
     by: 'PerhapsGleaner',

@@ -1,6 +1,7 @@
 // What Kubernetes takes along with a deletion: known before it, shown, approved, backed up and recorded.
 import { KubeError } from '#kube';
-import { approvePlans, readBackups, readStatus, verifyAudit } from '#store';
+import { explain } from '#ownership';
+import { approvePlans, readBackups, readDossier, readStatus, verifyAudit } from '#store';
 import { exists, until } from '../lab/index.js';
 import { TEAM, referenceTo, useRigs } from './rig.js';
 
@@ -174,6 +175,9 @@ describe('the trail', () => {
       })),
     );
     expect(await exists(shared)).toBe(true);
+    const why = (object) => rig.database.snapshot(async (sql) => explain(await readDossier(sql, object)));
+    expect(await why(last)).toMatchObject({ summary: expect.stringMatching(/went with its Database.*Gleaner deleted/) });
+    expect((await why(shared)).summary).not.toContain('went with');
     expect(
       await rig.sql(`select name, taken_with_name, has_backup from gleaner_deletions where kind = 'Secret'`),
     ).toEqual([{ name: 'data', taken_with_name: 'db', has_backup: true }]);

@@ -53,8 +53,8 @@ export function prove({ rulings }: Judgement, warrant: Warrant): Proof {
 export function ownedAfterAll({ rulings }: Judgement, policy: string): Finding | Blind | undefined {
   const own = rulings.find(({ finding }) => finding.policy === policy);
   if (own?.proposal) return undefined;
-  const owned = rulings.find(({ finding }) => finding.verdict === 'Owned');
-  return owned?.finding ?? (own?.finding.reason === 'Blind' ? { blind: own.finding.message } : undefined);
+  if (own?.finding.reason === 'Blind') return { blind: own.finding.message };
+  return rulings.find(({ finding }) => finding.verdict === 'Owned')?.finding;
 }
 
 /** How far the watcher's clock may be behind a cluster's. */

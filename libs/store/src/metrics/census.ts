@@ -40,6 +40,7 @@ async function countSlice(sql: Sql, census: Census, blind: string[], after: stri
      from objects o, lateral (
        select p.policy from intents i join plans p on p.id = i.plan_id
        where i.uid = o.uid and i.cluster = o.cluster and i.state in ('Deleted', 'AlreadyGone') and i.time < $3::timestamptz
+         and not i.entry ? 'takenWith'
        offset 0
      ) p
      where o.id > $1::bigint and o.id <= $2::bigint and o.lived_until is null and o.deletion is not null

@@ -111,19 +111,20 @@ export async function recordTaken(sql: Sql, cluster: string, progress: readonly 
   ];
   const rows = await sql.rows<{ uid: string }>(
     `insert into intents as i (cluster, uid, place, plan_id, state, entry, time)
-     select distinct on (uid) $1, uid, place, plan, outcome, jsonb_build_object('takenWith', "takenWith"), $3::timestamptz
-     from jsonb_to_recordset($2::text::jsonb) as g(uid text, place text, plan text, outcome text, "takenWith" jsonb) order by uid
+     select distinct on (uid) $1, uid, place, plan, outcome, jsonb_build_object('takenWith', "takenWith", 'policy', policy), $3::timestamptz
+     from jsonb_to_recordset($2::text::jsonb) as g(uid text, place text, plan text, outcome text, policy text, "takenWith" jsonb) order by uid
      on conflict (uid, cluster) do update set
        plan_id = excluded.plan_id, state = excluded.state, version = null, entry = excluded.entry, time = excluded.time, takes = null
      where i.state = 'Refused' or i.state in ${FINAL} and i.time < $4::timestamptz
      returning uid`,
     cluster,
     json(
-      gone.map(({ object, plan, outcome, takenWith }) => ({
+      gone.map(({ object, plan, outcome, policy, takenWith }) => ({
         uid: object.uid,
         place: placeOf(object),
         plan,
         outcome,
+        policy,
         takenWith,
       })),
     ),

@@ -1,5 +1,5 @@
 import type { ObjectRef, OwnerRef, OwnerReference, TreeNode } from '#contracts';
-import { NAMESPACE, type Vertex, treeNodeId } from '#ownership';
+import { CRD, NAMESPACE, type Vertex, treeNodeId } from '#ownership';
 import type { Sql } from '../database.js';
 import { json, present } from '../sql/values.js';
 
@@ -97,7 +97,8 @@ export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: num
        from ${OWN_EVENTS} and o.gone_at is not null
      ) d on true
      left join lateral (
-       select jsonb_build_object('state', state, 'time', time, 'plan', plan_id, 'policy', entry -> 'policy', 'object', entry -> 'object') as intent
+       select jsonb_build_object('state', state, 'time', time, 'plan', plan_id, 'policy', entry -> 'policy',
+         'object', coalesce(entry -> 'takenWith', entry -> 'object')) as intent
        from (
          select state, time, plan_id, entry, version, 0 as rank from intents where uid = q.uid and cluster || '' = q.cluster
          union all
@@ -106,12 +107,12 @@ export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: num
              and not exists (select from intents where uid = q.uid and cluster || '' = q.cluster and state = 'Deleted' offset 0)
            offset 0
          ) b, lateral (select * from intents where uid = b.target_uid and cluster || '' = b.cluster and plan_id || '' = b.plan_id offset 0) i
-         where b.uid = q.uid and b.cluster = q.cluster
+         where b.uid = q.uid and b.cluster = q.cluster and i.entry #>> '{object,kind}' in ('${NAMESPACE}', '${CRD}')
          union all
          select 'AlreadyGone', i.time, i.plan_id, i.entry, i.version, 2 from (${ENDING_NAMESPACE}) n,
            lateral (select * from intents where uid = n.uid and cluster || '' = o.cluster offset 0) i
        ) own
-       where (o.id is null or o.gone_at is not null) and state <> 'Refused' and (version is not null or state = 'Deleted')
+       where (o.id is null or o.gone_at is not null) and state <> 'Refused' and (version is not null or state = 'Deleted' or entry ? 'takenWith')
        order by state = 'Deleted' desc, rank limit 1
      ) i on true
      order by q.i`,
