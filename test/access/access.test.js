@@ -5,7 +5,7 @@ import { Access, ApiModule, openAccess } from '#api';
 import { loadClusters } from '#kube';
 import { createLog } from '#runtime';
 import { createApplication } from '#service';
-import { Database, approvePlans, readRestore, requestRestore } from '#store';
+import { Database, approvePlans, readRestore, readStatus, requestRestore } from '#store';
 import { GLEANER, execute, succeed } from '../e2e/command.js';
 import { cleanEnv, exists, startProxy, tempDir, until, writeKubeconfig } from '../lab/index.js';
 import { referenceTo, useRigs } from '../pipeline/rig.js';
@@ -41,7 +41,7 @@ describe('gleaner rbac', () => {
     stopping.signal.addEventListener('abort', () => all[0].close());
     rig.means.clusters.replace(all);
     const accounts = ['--watcher-account', watcher.id, '--executor-account', executor.id];
-    // Discovery is all that the command itself needs.
+    // With discovery alone, the command still gives the usual kinds.
     const flags = [
       '--kubeconfig',
       writeKubeconfig([k], 'limited'),
@@ -108,7 +108,7 @@ describe('gleaner rbac', () => {
     const status = async ({ token }, method, { url }, body) =>
       (await k.call(method, url, body, { authorization: `Bearer ${token}` })).status;
     expect([await status(watcher, 'DELETE', made[0]), await status(watcher, 'PATCH', made[0], {})]).toEqual([403, 403]);
-    expect([await status(executor, 'DELETE', owner), await status(executor, 'GET', secret)]).toEqual([403, 403]);
+    expect([await status(executor, 'DELETE', owner), await status(executor, 'DELETE', secret)]).toEqual([403, 403]);
 
     const plan = await collect(rig, owner);
     expect(await Promise.all([...made, held].map(exists))).toEqual([false, false, false, true]);
@@ -120,6 +120,34 @@ describe('gleaner rbac', () => {
     await allowed(k, executor, { verb: 'create', resource: 'configmaps' });
     expect(await restore(rig, plan)).toEqual(each('Restored'));
     expect((await k.read(made[1])).rules).toEqual(rules);
+  });
+
+  test("they cover the kinds that own Secrets now, and status names a later one's right until they are applied again", async () => {
+    const rig = await newRig();
+    const [owner, x] = [await rig.owner(), await rig.dependent('x')];
+    const { executor, grant } = await confine(rig, rig.policy());
+    await grant();
+    const vault = await rig.k.make('Vault.example.com', `${rig.name}/vault`, { ownerReferences: [referenceTo(x)] });
+    const secret = await rig.k.make('Secret', `${rig.name}/word`, { ownerReferences: [referenceTo(vault)] });
+    await rig.start();
+    await rig.remove(owner);
+    await rig.plan();
+    await rig.execute();
+    const { failures } = await rig.database.read(readStatus);
+    expect([await exists(x), failures]).toMatchObject([
+      true,
+      [{ message: expect.stringContaining('right to get vaults.example.com') }],
+    ]);
+
+    await grant('--kubeconfig', rig.k.kubeconfig);
+    await allowed(rig.k, executor, { verb: 'get', group: 'example.com', resource: 'vaults' });
+    await rig.pass(6000);
+    await rig.execute();
+    expect([await exists(x), await rig.sql('select name from backups where uid = $1', secret.uid)]).toEqual([
+      false,
+      [{ name: 'word' }],
+    ]);
+    await rig.k.remove(secret);
   });
 
   test('they suffice to back up, delete and restore a Namespace with its contents', async () => {

@@ -44,7 +44,7 @@ test.concurrent('off a terminal it tells the five stories, ends by itself, and l
     ),
     kubezoo: like(
       /^(went \w+ \S*acme01-\S+ ){5}└ OwnerDeleted/,
-      /^went Secret acme01-shop\/login └ With its Namespace/,
+      /^went Secret acme01-shop\/login └ OwnerDeleted: it went with Namespace acme01-shop/,
       /^stayed ClusterRole acme01-auditor └ Kept: .*gleaner.dev\/keep/,
       /^(stayed \w+ bravo2-\w+ ){2}└ Owned/,
       /^stayed Namespace calico-system └ Stray/,
@@ -81,7 +81,7 @@ test.concurrent("on a terminal it stays up with the console's link, until Ctrl-C
     return (await (await fetch(`${url}/api/v1/${query}`, { headers })).json()).items;
   };
   expect(await items('plans?state=NeedsApproval')).toMatchObject([{ reason: 'Stray', owner: { name: 'calico' } }]);
-  expect(await items('audit?outcome=Deleted')).toHaveLength(13);
+  expect(await items('audit?outcome=Deleted')).toHaveLength(14);
   expect(await items('findings?verdict=Unknown')).toEqual([]);
   const history = await items('history?kind=ConfigMap&namespace=store&name=prices');
   expect(history.map(({ type }) => type)).toEqual(['created', 'relabeled']);

@@ -27,11 +27,8 @@ async function outcomesOf({ cluster, gleaner }, cast) {
     if (gone !== Boolean(object.goes)) throw new Error(`${name} is ${gone ? 'gone' : 'still there'}`);
     const { reason, verdict, message } = about(gone ? records : findings, object) ?? {};
     if (gone) {
-      const wasInside = records.some(
-        (each) => each.object.kind === 'Namespace' && each.object.name === object.namespace,
-      );
-      if (!reason && !wasInside) throw new Error(`the trail lacks ${name}`);
-      outcomes.push({ object, gone, why: reason ? `${reason}: ${message}` : 'With its Namespace' });
+      if (!reason) throw new Error(`the trail lacks ${name}`);
+      outcomes.push({ object, gone, why: `${reason}: ${message}` });
     } else {
       if (reason !== object.ends) throw new Error(`${name} is ${reason}, not ${object.ends}`);
       outcomes.push({ object, gone, why: reason ? `${verdict}: ${message}` : 'No policy links it to an owner' });

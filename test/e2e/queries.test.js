@@ -238,7 +238,10 @@ test('run --database-url works on Postgres, shows its start on a terminal, and s
   await stage.kill();
   const postgres = await startPostgres();
   // With the same data folder, the empty database would pass for a restored one.
-  const run = startOnTerminal(stage.commandOf('run', '--database-url', postgres.url, '--data-dir', tempDir()), stage.env);
+  const run = startOnTerminal(
+    stage.commandOf('run', '--database-url', postgres.url, '--data-dir', tempDir()),
+    stage.env,
+  );
   await until('the ready line', () => /\d\d:\d\d:\d\d info +ready url=/.test(run.output()), 60_000);
   expect(run.output()).toContain('⠋ starting');
   // A terminal's link is not spent by signing in.

@@ -129,12 +129,15 @@ describe('an executor that is suspended in the middle of a plan, past a rebalanc
     await replace(id);
     await wake();
 
-    const { items } = (await main.call('GET', '/api/v1/namespaces/revived/configmaps')).body;
-    const left = new Set(items.map(({ metadata }) => metadata.uid));
+    // What its batch had deleted before comes back, under new UIDs.
+    const left = await until('the put-back', async () => {
+      const { items } = (await main.call('GET', '/api/v1/namespaces/revived/configmaps')).body;
+      return items.length === SIZE + 1 && new Set(items.map(({ metadata }) => metadata.uid));
+    });
     const trail = await stage.list('audit', { namespace: 'revived', action: 'Delete' });
     const finals = trail.filter(({ outcome }) => outcome === 'Deleted' || outcome === 'AlreadyGone');
     const gone = plan.uids.filter((uid) => !left.has(uid));
-    expect([gone.length, left.size]).toEqual([BEFORE, SIZE - BEFORE + 1]);
+    expect(gone).toHaveLength(BEFORE);
     expect(finals.map(({ object }) => object.uid).sort()).toEqual(gone.sort());
   });
 });

@@ -176,7 +176,9 @@ describe('the trail', () => {
     );
     expect(await exists(shared)).toBe(true);
     const why = (object) => rig.database.snapshot(async (sql) => explain(await readDossier(sql, object)));
-    expect(await why(last)).toMatchObject({ summary: expect.stringMatching(/went with its Database.*Gleaner deleted/) });
+    expect(await why(last)).toMatchObject({
+      summary: expect.stringMatching(/went with its Database.*Gleaner deleted/),
+    });
     expect((await why(shared)).summary).not.toContain('went with');
     expect(
       await rig.sql(`select name, taken_with_name, has_backup from gleaner_deletions where kind = 'Secret'`),

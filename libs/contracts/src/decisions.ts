@@ -4,9 +4,6 @@ import { moment, text } from './filters.js';
 import { APPROVAL_REASONS } from './findings.js';
 import { PAUSE_ID, pause } from './pauses.js';
 
-export * from './rejections.js';
-export * from './saying.js';
-
 export const MOST_PLANS_A_DECISION = 5000;
 
 const reason = text.optional();

@@ -24,3 +24,5 @@ export * from './summaries.js';
 export * from './drafts.js';
 export * from './printable.js';
 export * from './counted.js';
+export * from './rejections.js';
+export * from './saying.js';

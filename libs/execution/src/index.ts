@@ -2,7 +2,6 @@ export { settleAbandoned } from './abandoned.js';
 export type { Means } from './batch.js';
 export { ExecutionModule } from './execution.module.js';
 export * from './journal.js';
-export { followUp } from './follow-up.js';
 export { Chains } from './walk-up.js';
 export { Ledger } from './ledger.js';
 export { LiveSource } from './live-source.js';

@@ -9,7 +9,7 @@ import { RestoreQueue, restoreObjects } from './restorer.js';
 import { takeTurn } from './turn.js';
 import { WorkQueue } from './work-queue.js';
 
-export const LOOK_FOR_ABANDONED_MS = 10_000;
+const LOOK_FOR_ABANDONED_MS = 10_000;
 
 /** The executor's work in one cluster. Whatever a failed step drops is commanded again. */
 export class Lane {

@@ -33,3 +33,6 @@ export * from './notices/index.js';
 export * from './rights/index.js';
 export * from './policy-status/index.js';
 export * from './drafts/index.js';
+export * from './revival-order.js';
+export * from './shell.js';
+export { restoreCommand } from './why/restoring.js';

@@ -4,10 +4,6 @@ import { CLAIM, POD, VOLUME, qualifiedKind } from './kinds.js';
 import { OWNERS_MARK, REFERENCES_MARK, RESTORED_FROM, RESTORED_IN } from './mark-keys.js';
 import { uidOf } from './snapshot.js';
 
-export * from './revival-order.js';
-export * from './shell.js';
-export { restoreCommand } from './why/restoring.js';
-
 type Tree = Record<string, unknown>;
 const treeAt = (root: unknown, ...path: string[]): Tree =>
   (path.reduce((node, key) => (node as Tree | undefined)?.[key], root) as Tree | undefined) ?? {};

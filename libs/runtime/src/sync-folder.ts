@@ -2,8 +2,6 @@ import { open, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 
-export * from './disk.js';
-
 const SYNCS_AT_ONCE = 16;
 
 async function sync(place: string, flags: string): Promise<void> {

@@ -57,3 +57,5 @@ export * from './notifications/index.js';
 export * from './policy-objects/index.js';
 export * from './metrics/index.js';
 export * from './drafts/index.js';
+export { pauseRestored } from './sql/restored.js';
+export { Watermark } from './watermark.js';

@@ -7,7 +7,6 @@ import { type DatabaseSettings, targetOf } from './server-target.js';
 import { LONGEST_STATEMENT_MS } from './session.js';
 
 export type { DatabaseSettings };
-export { Watermark } from './watermark.js';
 
 const WRONG_PASSWORD = '28P01';
 /** SQLSTATE classes that waiting does not mend: a wrong login, database or schema, or missing rights. */

@@ -106,7 +106,7 @@ spec:
         periodSeconds: 10
         timeoutSeconds: 10
         failureThreshold: 6
-      {{- /* Patient, since the embedded database answers on the thread that serves the probe. */}}
+      {{- /* Patient, since a large batch can keep the process busy for seconds. */}}
       livenessProbe:
         httpGet: { path: /healthz, port: http, scheme: {{ include "gleaner.scheme" $root | upper }} }
         periodSeconds: 30

@@ -1,8 +1,6 @@
 import type { Sql } from '../database.js';
 import { json } from './values.js';
 
-export { pauseRestored } from './restored.js';
-
 /** A partition's place in Kafka. Numbers are decimal text, as they can pass 2^53. */
 export interface Offset {
   readonly nextOffset: string;
