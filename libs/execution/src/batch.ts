@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '#contracts';
 import { type Clusters, KubeError } from '#kube';
 import { type Policy, type Proof, isBlind, isDataKind, propagationOf, uidOf, unrecorded } from '#ownership';
+import { sleep } from '#runtime';
 import { type Database, readIntents, readStanding } from '#store';
 import { readInBulk } from './bulk-read.js';
 import { CascadeBackup, type Listed, withVersions } from './cascade-backup.js';
@@ -13,6 +14,8 @@ import { type ReadTarget, type Target, intentFor, readTarget, resultOf } from '.
 import type { Vault } from './vault.js';
 
 const MOST_CONFLICTS = 3;
+/** Until the outcomes are committed, a crash would leave the deletions recorded as `AlreadyGone`. */
+const LONGEST_RECHECK_MS = 2000;
 /** The first backs everything up, and the second what came or changed meanwhile. The third is for a proof that has only now come through. */
 const MOST_BACKUP_ROUNDS = 3;
 
@@ -65,8 +68,11 @@ export class Batch {
     await Promise.allSettled([attempts]);
     // The embedded database has one connection, and the next batch's last check should have it first.
     await setImmediate();
-    // If this fails, the intents say that it is still to be done.
-    await Promise.allSettled([...this.deleted].map(([prover, targets]) => this.recheck(prover, targets)));
+    // If this fails or is slow, the intents say that it is still to be done.
+    const waited = new AbortController();
+    const rechecks = Promise.allSettled([...this.deleted].map(([prover, targets]) => this.recheck(prover, targets)));
+    await Promise.race([rechecks, sleep(LONGEST_RECHECK_MS, waited.signal)]);
+    waited.abort();
     const news = await this.means.ledger.settle(this.cluster, [...this.results.values()], {
       sender: this.sender,
       uids: [...this.unsent],

@@ -21,7 +21,7 @@ const CONTENTS: Column<PlanContent>[] = [
   {
     title: 'NOTE',
     cell: ({ data, regenerated }) =>
-      data ? 'stored data, which no restore brings back' : regenerated ? 'regenerated' : undefined,
+      data ? 'stored data, which no restore brings back' : regenerated ? 'made by a controller' : undefined,
   },
 ];
 
