@@ -22,7 +22,7 @@ export const toSecond = (time) => new Date(time - (time % 1000)).toISOString().r
 const placeOf = (namespace, name) => `${namespace ?? ''}/${name}`;
 
 /**
- * A life is one UID: `{cluster, kind, uid, history, object, born, died}`. `born` and `died` are `{at, step}`, where
+ * A life is one UID: `{cluster, kind, uid, history, object, versions, children, born, died}`. `born` and `died` are `{at, step}`, where
  * the step orders what happens within one millisecond.
  */
 export class ApiServer {
@@ -47,7 +47,7 @@ export class ApiServer {
   create(history, kind, namespace, name, labels, more = {}) {
     const uid = `${name}.${this.name}.${this.version + 1}`;
     const born = this.world.moment();
-    const life = { cluster: this.name, kind, uid, history, born, children: [] };
+    const life = { cluster: this.name, kind, uid, history, born, children: [], versions: [] };
     const [short, ...group] = kind.split('.');
     const metadata = {
       name,
@@ -102,7 +102,7 @@ export class ApiServer {
   #write(type, life, metadata) {
     const resourceVersion = String(++this.version);
     const object = { ...life.object, metadata: { ...life.object.metadata, ...metadata, resourceVersion } };
-    if (type !== 'DELETED') life.object = object;
+    if (type !== 'DELETED') life.versions.push((life.object = object));
     this.#kinds.get(life.kind).log.push({ type, resourceVersion, object });
   }
 }

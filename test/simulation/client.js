@@ -150,7 +150,10 @@ export class Client {
       const life = api.create(original.history, kind, namespace, name, labels, { annotations, ownerReferences });
       life.history.tell(`${kind} ${life.uid} is put back by ${this.process.name}`);
       world.count(`put back: ${kind}`);
-      if (!world.oracle.hadOwnerSince(original.wentWith ?? original, world.documents))
+      // In doubt, its user may have changed it after the backup. The backup is what was judged.
+      const root = original.wentWith ?? original;
+      const judged = root.collected ? [root.object] : root.versions;
+      if (!judged.some((object) => world.oracle.hadOwnerSince({ ...root, object }, world.documents)))
         world.fail('wrong put-back', `${original.uid} was put back, though no owner has lived since`, original);
       return life.object;
     });
