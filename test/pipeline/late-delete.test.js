@@ -60,6 +60,16 @@ test('so does one that is judged between the look at an abandoned intent and its
   expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Failed', 'Refused', 'AlreadyGone']);
 });
 
+test('so does one whose refusal a third executor reports again', async () => {
+  const { rig, x } = await refused();
+  await rig.remove(x);
+  await rig.plan();
+  const [entry] = await rig.audit({ outcome: 'Refused' });
+  const [item] = await rig.sql('select object_id as id, loss from plan_items join plans on id = plan_id');
+  await rig.means.ledger.settle('main', [{ entry, outcome: 'Refused', item }]);
+  expect(await outcomesOnceSettled(rig, x)).toEqual(['Intended', 'Refused', 'AlreadyGone']);
+});
+
 test('a deletion long after a refusal gets no record', async () => {
   const { rig, x } = await refused();
   await rig.sql(`update intents set time = time - interval '2 minutes'`);

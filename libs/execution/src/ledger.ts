@@ -151,6 +151,10 @@ export class Ledger {
       sql,
       items.filter(({ state }) => state === 'Pending'),
     );
+    // Each is judged again, so that it shows in the findings. One that is no news may still have closed an intent
+    // which must open again, for another executor's delete.
+    const refused = results.flatMap(({ entry, outcome }) => (outcome === 'Refused' ? entry.object.uid : []));
+    await queueUids(sql, cluster, refused);
     const news = results.filter(({ entry, outcome, item }) =>
       item && (outcome === 'Failed' || outcome === 'Refused')
         ? changed.has(`${entry.plan}/${item.id}`)
@@ -176,7 +180,7 @@ export class Ledger {
     return news.map((each) => (each.rechecked?.owned ? { ...each, putBack: putBacks.get(each.entry.plan) } : each));
   }
 
-  /** A refusal is an event in the log, and has its object judged again, so that it shows in the findings. */
+  /** A refusal is an event in the log, and outranks the recorded finding for a while. */
   private async noteRefusals(sql: Sql, cluster: string, refused: readonly Result[]): Promise<void> {
     if (refused.length === 0) return;
     const time = await sql.now();
@@ -192,11 +196,6 @@ export class Ledger {
     await appendEvents(
       sql,
       refusals.map(({ object: { kind, uid }, data }) => ({ type: 'deletion.refused', time, cluster, kind, uid, data })),
-    );
-    await queueUids(
-      sql,
-      cluster,
-      refused.map(({ entry }) => entry.object.uid),
     );
   }
 }
