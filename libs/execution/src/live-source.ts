@@ -74,7 +74,8 @@ async function* readLive(
   const { namespace, name, labels } = query;
   if (name !== undefined && (namespace !== undefined || !info.namespaced)) {
     const object = await client.get(info, namespace, name, { metadataOnly });
-    return yield object ? [object] : [];
+    yield object ? [object] : [];
+    return;
   }
   const pageSize = query.contents && !metadataOnly ? WHOLE_CONTENTS_A_PAGE : undefined;
   for await (const { items } of client.list(info, { namespace, name, labels, metadataOnly, pageSize })) yield items;
