@@ -15,5 +15,5 @@ export { nextToRestore } from './restore/order.js';
 export { restoreObjects } from './restore/pass.js';
 export { type BackupSettings, keysOf, lifeOf } from './settings.js';
 export { PolicyStatusWriter } from './status/policies.js';
-export { unstickObject } from './unstick.js';
 export { WindowStatusWriter } from './status/windows.js';
+export { unstickObject } from './unstick.js';
