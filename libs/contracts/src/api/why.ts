@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { APPROVAL_REASONS, finding } from '../findings.js';
 import { objectRef, ownerRef } from '../refs.js';
 import { heldByWindows } from '../windows.js';
+import { authorship } from './kube-audit.js';
 import { blindSpell, objectQuery } from './past.js';
 import { PLAN_STATES, auditRecord } from './shapes.js';
 
@@ -32,6 +33,10 @@ export const attribution = z.object({
     .extend({ plan: z.string().optional().describe('The plan by which Gleaner deleted the parent.') })
     .optional()
     .describe('A deleted owner in its ownerReferences, after which the built-in collector would take it.'),
+  origin: authorship
+    .extend({ object: objectRef })
+    .optional()
+    .describe('Who deleted the container, or the parent or earlier ancestor, with which its deletion started.'),
 });
 export type Attribution = z.infer<typeof attribution>;
 
@@ -47,6 +52,7 @@ export const lifecycle = z.object({
   goneVia: z.enum(['list', 'watch']).optional().describe('How it was seen to be gone.'),
   cascadeOrphan: z.boolean().optional().describe('It was deleted with --cascade=orphan.'),
   deletion: attribution.optional(),
+  ...authorship.shape,
   successor: objectRef.optional().describe('The next object that had its name.'),
 });
 export type Lifecycle = z.infer<typeof lifecycle>;
@@ -144,6 +150,10 @@ export const why = z.object({
   otherFindings: z.array(finding).describe("Other policies' findings."),
   rule: rule.optional().describe('The policy and link that decided.'),
   ownerLifecycles: z.array(lifecycle),
+  who: z
+    .object({ command: command.optional(), message: z.string() })
+    .optional()
+    .describe('Who deleted it or its deciding owner, if that was not Gleaner, or how to find out.'),
   proof: z
     .object({ readAt: z.string(), resourceVersion: z.string(), message: z.string().optional() })
     .optional()
