@@ -35,8 +35,8 @@ export const filterOptions = (): Option[] => [
   new Option('--policy-name <name>', 'only under this policy'),
   new Option('--owner <[kind/]name>', 'only with this owner, by name or UID'),
   new Option('--plan <id>', 'only in this plan'),
-  new Option('--since <time>', 'from this time, or this long ago (1h)'),
-  new Option('--until <time>', 'up to this time, or this long ago'),
+  new Option('--since <time>', 'from this time or date, or this long ago (1h)'),
+  new Option('--until <time>', 'up to and including this time or date, or this long ago'),
 ];
 
 export const limit = (): Option => new Option('--limit <count>', 'at most this many').argParser(wholeNumber);
@@ -74,7 +74,7 @@ export const pauseScopeOptions = (): Option[] => [
 
 export const logRangeOptions = (): Option[] => [
   new Option('--since <time>', 'from this time, or this long ago (1h), with a snapshot of what came before'),
-  new Option('--until <time>', 'up to this time, or this long ago'),
+  new Option('--until <time>', 'up to and including this time or date, or this long ago'),
 ];
 
 /** Names the values for help and completion. The command checks them itself, in any letter case. */

@@ -44,7 +44,6 @@ export {
   LARGEST_PAGE,
   NO_OWNER,
   type PlanFilter,
-  type SharedFilter,
   auditFilter,
   chainQuery,
   countFields,
@@ -57,7 +56,6 @@ export {
   pageParameters,
   planFilter,
   text,
-  timeOf,
   valid,
 } from './api/filters.js';
 export {
@@ -319,6 +317,7 @@ export { type ObjectRef, type OwnerRef, objectRef, ownerRef } from './refs.js';
 export { type Blocker, STUCK_AFTER_MS, type StuckObject } from './stuck.js';
 export { counted } from './text/counted.js';
 export { DURATION, formatDuration, parseDuration } from './text/duration.js';
+export { type TimeRange, rangeOf, spanOf, timeOf } from './text/moments.js';
 export { jsonText, printable } from './text/printable.js';
 export { formatBytes, parseBytes } from './text/quantity.js';
 export { saying, toSecond } from './text/saying.js';

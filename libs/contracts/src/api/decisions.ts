@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { APPROVAL_REASONS } from '../findings.js';
 import { parseDuration } from '../text/duration.js';
-import { moment, text } from './filters.js';
+import { writtenSpan } from '../text/moments.js';
+import { text } from './filters.js';
 import { PAUSE_ID, pause } from './pauses.js';
 
 export const MOST_PLANS_A_DECISION = 5000;
@@ -41,13 +42,13 @@ const scoped = { cluster: text.optional(), policy: text.optional(), reason };
 
 /** An ISO 8601 time, or a duration from now. */
 const deadline = text.refine(
-  (value) => moment.safeParse(value).success,
+  (value) => !Number.isNaN(timeAhead(value, 0)),
   'use a time with its zone, such as 2027-01-04T09:00:00Z, or a duration from now, such as 1h30m',
 );
 
 export function timeAhead(value: string, now: number): number {
   const ahead = parseDuration(value);
-  return ahead === undefined ? Date.parse(value) : now + ahead;
+  return ahead === undefined ? (writtenSpan(value)?.first ?? NaN) : now + ahead;
 }
 
 export const pauseDecision = z.strictObject({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
 import { REASONS, VERDICTS } from '../findings.js';
-import { parseDuration } from '../text/duration.js';
+import { spanOf } from '../text/moments.js';
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES, COUNT_FIELDS, type CountField, PLAN_STATES } from './shapes.js';
 
 export const LARGEST_PAGE = 5000;
@@ -19,18 +19,17 @@ const oneOf = <Name extends string>(names: readonly Name[]) =>
     z.enum(names, `use one of ${names.join(', ')}`),
   );
 
-const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-
-/** An ISO 8601 time, or a duration ago. */
+/** A time as Gleaner prints one, a date, a month, or a duration ago. */
 export const moment = text.refine(
-  (value) => parseDuration(value) !== undefined || isoTime.safeParse(value).success,
-  'use a time with its zone, such as 2026-01-31T09:00:00Z, or a duration ago, such as 1h30m',
+  (value) => spanOf(value, 0) !== undefined,
+  'use a time with its zone, such as 2026-01-31T09:00:00Z, a date, or a duration ago, such as 1h30m',
 );
 
-export function timeOf(value: string, now: number): number {
-  const ago = parseDuration(value);
-  return ago === undefined ? Date.parse(value) : now - ago;
-}
+/** `rangeOf` reads these. */
+export const timeRange = {
+  since: moment.describe('From the start of this time, date or month, or from this long ago'),
+  until: moment.describe('To the end of this second, minute, date or month, or to this long ago'),
+};
 
 /** What was done to which objects, and when. */
 export const objectFilters = {
@@ -40,8 +39,7 @@ export const objectFilters = {
   name: text,
   policy: text,
   owner: text,
-  since: moment,
-  until: moment,
+  ...timeRange,
 };
 
 export const pageParameters = {
@@ -89,6 +87,11 @@ const recordFilter = z
     approvedBy: text,
     action: oneOf(AUDIT_ACTIONS),
     outcome: oneOf(AUDIT_OUTCOMES),
+    withDependents: z
+      .stringbool('use true or false')
+      .describe(
+        'With `name`: also the records of what that object owned or took along. `cluster`, `namespace` and `kind` then describe that object',
+      ),
   })
   .partial();
 

@@ -3,7 +3,7 @@ import { APPROVAL_REASONS, finding } from '../findings.js';
 import { objectRef } from '../refs.js';
 import { logRange } from '../messages/log.js';
 import { heldByWindows } from '../windows.js';
-import { moment, pageParameters, text } from './filters.js';
+import { pageParameters, text, timeRange } from './filters.js';
 
 export const replayRequest = z
   .strictObject({
@@ -11,8 +11,7 @@ export const replayRequest = z
       .array(z.record(z.string(), z.unknown()))
       .max(1000)
       .describe('OwnershipPolicies that replace all others.'),
-    since: moment,
-    until: moment,
+    ...timeRange,
   })
   .partial();
 export type ReplayRequest = z.infer<typeof replayRequest>;

@@ -16,7 +16,7 @@ export async function listAudit(sql: Sql, filter: AuditFilter): Promise<AuditPag
   const newest = filter.order === 'newest';
   if (filter.cursor !== undefined) where.add(`id ${newest ? '<' : '>'} ?::bigint`, after);
   if ((newest || filter.cursor === undefined) && filter.name === undefined && filter.plan === undefined)
-    where.add(FROM_FIRST_SINCE, pinned(filter.since, now));
+    where.add(FROM_FIRST_SINCE, pinned(filter, now).since);
   // Records commit in the order of their ids. Reading the head before the rows, and the start after them, means
   // that a record which is appended or pruned meanwhile is not skipped unnoticed.
   const { head } = await readBounds(sql);

@@ -1,7 +1,8 @@
-import { type SharedFilter, UsageError, timeOf } from '#contracts';
+import { type TimeRange, UsageError, rangeOf } from '#contracts';
 import { resolveKind } from '#ownership';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from './database.js';
+import { iso } from './values.js';
 
 export const DEFAULT_PAGE = 1000;
 
@@ -25,10 +26,9 @@ export class Conditions {
     return this;
   }
 
-  async during(sql: Sql, column: string, { since, until }: Pick<SharedFilter, 'since' | 'until'>): Promise<this> {
-    const now = await sql.now();
-    const at = (value?: string): string | undefined => value && new Date(Math.max(0, timeOf(value, now))).toISOString();
-    return this.add(`${column} >= ?::timestamptz`, at(since)).add(`${column} <= ?::timestamptz`, at(until));
+  async during(sql: Sql, column: string, range: TimeRange<string>): Promise<this> {
+    const { since, until } = rangeOf(range, await sql.now());
+    return this.add(`${column} >= ?::timestamptz`, iso(since)).add(`${column} <= ?::timestamptz`, iso(until));
   }
 
   /** `--owner` is a name, `KIND/NAME` or a UID. `owners` is a JSON list of owners. */

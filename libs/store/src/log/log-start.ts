@@ -7,9 +7,13 @@ export async function readLogStart(sql: Sql): Promise<Date | undefined> {
   return (await sql.manager.findOneBy(LogStartRow, { onlyRow: true }))?.time;
 }
 
-/** A moment that was asked about, in milliseconds. It fails for a pruned one, whose answer would be incomplete without showing it. */
-export async function unprunedTime(sql: Sql, moment: string): Promise<number> {
-  const [time, start] = [Math.max(0, timeOf(moment, await sql.now())), await readLogStart(sql)];
+/** A moment that was asked about, in milliseconds. */
+export const unprunedTime = async (sql: Sql, moment: string): Promise<number> =>
+  unpruned(sql, Math.max(0, timeOf(moment, await sql.now())));
+
+/** It fails for a pruned time, whose answer would be incomplete without showing it. */
+export async function unpruned(sql: Sql, time: number): Promise<number> {
+  const start = await readLogStart(sql);
   if (start && time < start.getTime())
     throw new UserError(
       `the events before ${start.toISOString()} were pruned (--keep-events); ask about a later time, or ask \`gleaner audit\``,

@@ -12,6 +12,7 @@ export const auditCommand: Definition = {
       new Option('--approved-by <name>', 'only deletions that this person approved'),
       oneOf(new Option('--action <action>', 'only this action'), AUDIT_ACTIONS),
       oneOf(new Option('--outcome <outcome>', 'only this outcome'), AUDIT_OUTCOMES),
+      new Option('--with-dependents', 'with --name: also the records of what that object owned or took along'),
       new Option('--follow', 'keep printing new records'),
       new Option(
         '--count-by <field,…>',

@@ -8,7 +8,7 @@ import {
   counted,
   logQuery,
   printable,
-  timeOf,
+  rangeOf,
 } from '#contracts';
 import { replay as runReplay } from '#forensics';
 import { type PolicyChoice, compilePolicy, compileWindow, loadChosen } from '#policy';
@@ -39,14 +39,10 @@ interface ReplayFlags extends ConnectionFlags, PolicyChoice, KafkaFlags {
 const kafka = () => import('./from-kafka.js');
 
 /** The part of a recording's range that the flags ask for. */
-function narrowed(range: LogRange, { since, until }: ReplayFlags): LogRange {
-  const [first, last, now] = [
-    range.since === undefined ? 0 : Date.parse(range.since),
-    Date.parse(range.until),
-    Date.now(),
-  ];
-  const from = Math.max(first, since === undefined ? 0 : timeOf(since, now));
-  const to = Math.min(last, until === undefined ? last : timeOf(until, now));
+function narrowed(range: LogRange, flags: ReplayFlags): LogRange {
+  const { since = 0, until = Infinity } = rangeOf(flags, Date.now());
+  const from = Math.max(since, range.since === undefined ? 0 : Date.parse(range.since));
+  const to = Math.min(until, Date.parse(range.until));
   if (from > to)
     throw new UsageError(
       `--since and --until leave nothing of what was recorded, ${range.since ? `from ${range.since} ` : ''}until ${range.until}; widen them`,

@@ -19,6 +19,13 @@ const FILTERS: readonly Filter[] = [
   { name: 'action', label: 'Action', choices: choicesOf(ACTION_WORDS) },
   { name: 'outcome', label: 'Outcome', choices: choicesOf(OUTCOME_LABELS) },
   ...SHARED_FILTERS,
+  {
+    name: 'withDependents',
+    label: 'With that name',
+    otherwise: 'Its own records',
+    choices: [['true', "Also its dependents'"]],
+    rare: true,
+  },
   { name: 'approvedBy', label: 'Approved by', rare: true },
 ];
 
