@@ -77,7 +77,13 @@ export const findingFilter = z
   .partial();
 export type FindingFilter = z.infer<typeof findingFilter>;
 
-export const planFilter = z.strictObject({ ...shared, state: oneOf(PLAN_STATES) }).partial();
+export const planFilter = z
+  .strictObject({
+    ...shared,
+    state: oneOf(PLAN_STATES),
+    failing: z.stringbool('use true or false').describe('Whether it has a `failure`'),
+  })
+  .partial();
 export type PlanFilter = z.infer<typeof planFilter>;
 
 const recordFilter = z
