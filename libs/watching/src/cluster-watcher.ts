@@ -1,6 +1,6 @@
 import { type Catalogue, digestOf, message, messageOf } from '#contracts';
 import { type Cluster, KubeError } from '#kube';
-import { type Policy, mergeCatalogue, needsOf, withFreesNeeds } from '#ownership';
+import { type Policy, mergeCatalogue, needsOf, withFreesNeeds, withNamespaceLabels } from '#ownership';
 import { WakeSignal, backoffMs, sleep } from '#runtime';
 import type { Context } from './context.js';
 import type { Source } from './streams/attempt.js';
@@ -13,6 +13,7 @@ const OUTAGE_DISCOVERIES = 2;
 export interface PolicySet {
   readonly revision: string;
   readonly policies: readonly Policy[];
+  readonly namespaceLabels?: true;
 }
 
 /** One cluster's discovery, heartbeat and streams. Nothing in it waits for another cluster. */
@@ -85,8 +86,9 @@ export class ClusterWatcher implements Source {
   }
 
   private reconcile(): void {
-    if (this.policies && this.known && !this.closed)
-      this.streams.sync(withFreesNeeds(needsOf(this.policies.policies, this.cluster.name, this.known), this.known));
+    if (!this.policies || !this.known || this.closed) return;
+    const needs = withFreesNeeds(needsOf(this.policies.policies, this.cluster.name, this.known), this.known);
+    this.streams.sync(this.policies.namespaceLabels ? withNamespaceLabels(needs, this.known) : needs);
   }
 
   private async sendHeartbeats(): Promise<void> {

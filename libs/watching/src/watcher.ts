@@ -4,7 +4,7 @@ import { type ControlMessage, type PolicyEntry, TOPICS, type Typed, message, mes
 import type { Clusters } from '#kube';
 import type { Policy } from '#ownership';
 import type { Log, Metrics } from '#runtime';
-import { ClusterWatcher } from './cluster-watcher.js';
+import { ClusterWatcher, type PolicySet } from './cluster-watcher.js';
 import { type Context, createCounters } from './context.js';
 import { PolicyReader } from './policies/policy-reader.js';
 import { WindowReader } from './policies/window-reader.js';
@@ -27,7 +27,7 @@ export class Watcher {
   private readonly clusters = new Map<string, ClusterWatcher>();
   private readonly context: Context;
   private readonly stopping = new AbortController();
-  private adopted?: { readonly revision: string; readonly policies: readonly Policy[] };
+  private adopted?: PolicySet;
   private refused?: { revision: string; error: string };
   private policyCluster?: string;
   private policyReader?: PolicyReader;
@@ -120,8 +120,9 @@ export class Watcher {
     this.windowReader?.start();
   }
 
-  private adopt({ revision, policies: entries }: Typed<'dev.gleaner.control.policies'>['data']): boolean {
-    if (revision === this.adopted?.revision) return true;
+  private adopt(offered: Typed<'dev.gleaner.control.policies'>['data']): boolean {
+    const { revision, policies: entries, namespaceLabels } = offered;
+    if (revision === this.adopted?.revision && namespaceLabels === this.adopted.namespaceLabels) return true;
     if (revision === this.refused?.revision) return false;
     let policies: Policy[];
     try {
@@ -131,7 +132,7 @@ export class Watcher {
       this.options.log.error(this.refused, 'a policy does not compile; keeping the previous policies');
       return false;
     }
-    this.adopted = { revision, policies };
+    this.adopted = { revision, policies, namespaceLabels };
     for (const cluster of this.clusters.values()) cluster.follow(this.adopted);
     return true;
   }

@@ -119,6 +119,8 @@ export const MESSAGES = {
       policies: z.array(policyEntry),
       /** The cluster whose OwnershipPolicy objects are to be published. */
       policyCluster: identifier.optional(),
+      /** Namespaces are watched even where no policy reads them, since their labels choose receivers. */
+      namespaceLabels: z.literal(true).optional(),
     }),
     /** For one watcher. With a kind: list it again, or say that it is stopped. Without: publish the catalogue again. */
     cloudEvent('dev.gleaner.control.relist', { ...inCluster, kind: identifier.optional() }),

@@ -31,6 +31,8 @@ export interface RightsChoice {
   readonly events: boolean;
   /** The OwnershipPolicy and DeletionWindow objects are in this cluster. */
   readonly holdsPolicies: boolean;
+  /** Namespaces' labels choose the receivers of notifications. */
+  readonly namespaceLabels?: boolean;
   /**
    * The kinds found by following ownerReferences up from the cluster's claims, snapshots and Secrets, if that was done.
    */
@@ -242,6 +244,12 @@ export function rightsOf(
     if (allowEscalation(executor, restored))
       notes.push(`restoring ${ESCALATION_WARNING}; leave out --restore until you need it`);
   }
+
+  if (choice.namespaceLabels)
+    watcher.allow(
+      ['list', 'watch'],
+      catalogue.kinds.filter(({ kind }) => kind === NAMESPACE),
+    );
 
   if (choice.holdsPolicies) {
     const own = [POLICIES, WINDOWS];

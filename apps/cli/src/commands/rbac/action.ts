@@ -13,6 +13,7 @@ export interface RbacFlags extends ClusterFlags, PolicyChoice {
   readonly kubernetesEvents: 'on' | 'off';
   readonly restore?: boolean;
   readonly markRoles?: boolean;
+  readonly namespaceLabels?: boolean;
   readonly unstick?: readonly string[];
   readonly watcherAccount?: string;
   readonly executorAccount?: string;
@@ -84,6 +85,7 @@ export async function rbac(flags: RbacFlags): Promise<void> {
       restore: flags.restore === true,
       markRoles: flags.markRoles === true,
       events: flags.kubernetesEvents === 'on',
+      namespaceLabels: flags.namespaceLabels,
       holdsPolicies: policyCluster === cluster.name,
     });
     for (const warning of warnings) remark(`warning: ${warning}`);

@@ -16,6 +16,7 @@ export const rbacCommand: Definition = {
       'let the executor re-create what it deletes; for roles and bindings, this grants escalate and bind',
     ),
     new Option('--mark-roles', 'let the executor mark roles and bindings, which grants escalate and bind'),
+    new Option('--namespace-labels', 'let the watcher read Namespaces, for receivers with a namespaceSelector'),
     repeatable(
       new Option('--unstick <kind>', 'print only a role that lets the executor unstick this kind; repeatable'),
     ),
