@@ -20,6 +20,9 @@ x-database: &database
   GLEANER_DATABASE_URL: postgres://gleaner@postgres/gleaner
   GLEANER_DATABASE_PASSWORD: &password ${GLEANER_DATABASE_PASSWORD:?set it in .env to the output of openssl rand -hex 24}
 
+x-backup-key: &backup-key
+  GLEANER_BACKUP_KEY: ${GLEANER_BACKUP_KEY:?set it in .env to the output of openssl rand -base64 32}
+
 x-kubeconfig: &kubeconfig
   type: bind
   source: ${HOST_KUBECONFIG:?set it in .env to the path of a kubeconfig, or of a folder of them}
@@ -67,7 +70,8 @@ services:
     command: [watcher, '--listen=0.0.0.0:7421', --kubeconfig=/etc/gleaner/kubeconfig, --all-contexts]
     depends_on: [kafka]
     ports: ['127.0.0.1:7421:7421']
-    environment: *bus
+    environment:
+      <<: [*bus, *backup-key]
     volumes: [*kubeconfig]
 
   executor:
@@ -76,8 +80,7 @@ services:
     depends_on: [kafka, postgres]
     ports: ['127.0.0.1:7422:7422']
     environment:
-      <<: [*bus, *database]
-      GLEANER_BACKUP_KEY: ${GLEANER_BACKUP_KEY:?set it in .env to the output of openssl rand -base64 32}
+      <<: [*bus, *database, *backup-key]
     volumes: [*kubeconfig]
 
 volumes:

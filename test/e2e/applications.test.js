@@ -1,9 +1,9 @@
 // The watcher, the planner and the executor, each started from its own main.js.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Key } from '#execution';
-import * as lab from '../lab/index.js';
+import { Key } from '#runtime';
 import { GLEANER, ROOT, execute } from '../support/command.js';
+import * as lab from '../lab/index.js';
 
 const NAMES = ['watcher', 'planner', 'executor'];
 const mainOf = (name) => join(ROOT, 'dist/apps', name, 'src/main.js');

@@ -1,8 +1,9 @@
 // Counts the rows that Postgres reads, in a new database without statistics, where a poor query plan shows.
 import { message } from '#contracts';
-import { Key, ClusterWorker, Ledger, BackupCipher } from '#execution';
+import { ClusterWorker, Ledger } from '#execution';
 import { Clusters } from '#kube';
 import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
+import { BackupCipher, Key } from '#runtime';
 import { openServer, readPending } from '#store';
 import { closeAll, startPostgres } from '../lab/index.js';
 

@@ -1,11 +1,11 @@
-import { BackupCipher, BackupLife, Key, keepBackups } from '#execution';
+import { BackupLife, keepBackups } from '#execution';
 import { KubeError, loadClusters } from '#kube';
-import { createLog } from '#runtime';
+import { BackupCipher, Key, createLog } from '#runtime';
 import { locate, readBackupsUnder, readRestore, requestPutBack, requestRestore } from '#store';
-import { readBackups } from '../support/backups.js';
 import { podSpec, until, writeKubeconfig } from '../lab/index.js';
-import { referenceTo, useRigs } from '../support/rig.js';
+import { readBackups } from '../support/backups.js';
 import { attempt, backUpWith, collect, finish, gone, restore } from '../support/restoring.js';
+import { referenceTo, useRigs } from '../support/rig.js';
 
 const newRig = useRigs();
 const DAY_MS = 86_400_000;

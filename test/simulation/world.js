@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { BackupCipher, Key } from '#execution';
+import { BackupCipher, Key } from '#runtime';
 import { Random } from '../support/random.js';
 import { reset } from '../support/reset-database.js';
 import { ApiServer } from './api-server.js';

@@ -1,10 +1,10 @@
 // The real watcher, planner and executor on real servers, with each step taken by the test, so that it can act between them.
 import { TOPICS, message } from '#contracts';
-import { Key, ClusterWorker, Ledger, BackupCipher } from '#execution';
+import { ClusterWorker, Ledger } from '#execution';
 import { Clusters, loadClusters } from '#kube';
 import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
 import { compilePolicy, revisionOf } from '#policy';
-import { Metrics, createLog } from '#runtime';
+import { BackupCipher, Key, Metrics, createLog } from '#runtime';
 import { listAudit, listFindings, listPlans, openInMemory, openServer, readPending } from '#store';
 import { Watcher } from '#watching';
 import { closeAll, startCluster, startPostgres, until } from '../lab/index.js';
@@ -31,6 +31,7 @@ class Rig {
   elapsedMs = 0;
   key = new Key(Key.generate(), 'a test');
   cipher = new BackupCipher(this.key);
+  watcherCipher = this.cipher;
 
   constructor(k, name) {
     this.k = k;
@@ -96,7 +97,8 @@ class Rig {
     await this.database.transaction((sql) => changePolicies(sql, entries));
     const bus = { publish: async (_, messages) => void this.undelivered.push(...messages) };
     this.watcher?.stop();
-    this.watcher = new Watcher({ clusters: this.clusters, bus, compile: compilePolicy, log, metrics: new Metrics() });
+    const { clusters, watcherCipher: cipher } = this;
+    this.watcher = new Watcher({ clusters, bus, cipher, compile: compilePolicy, log, metrics: new Metrics() });
     this.watcher.start();
     this.watcher.control([
       message('dev.gleaner.control.policies', Date.now(), { revision: revisionOf(entries), policies: entries }),

@@ -25,7 +25,7 @@ export class EmbeddedModule {
         KubeModule.forRoot(clusters),
         BusModule.forRoot(bus),
         HealthModule.forRoot(component),
-        WatchingModule,
+        WatchingModule.forRoot(resources),
         PlanningModule.forRoot(resources),
         ExecutionModule.forRoot(resources),
         ApiModule.forRoot(access),

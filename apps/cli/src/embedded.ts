@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { type AccessSettings, openAccess } from '#api';
 import { InProcessBus } from '#bus';
-import { type BackupSettings, keysOf, lifeOf } from '#execution';
+import { type BackupSettings, lifeOf } from '#execution';
 import { type ClusterFlags, type Clusters, followClusters } from '#kube';
 import { EnabledChannels, type NotifyingSettings } from '#notifying';
 import { Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice, type PolicyFeed } from '#policy';
-import { type Host, retryForever } from '#runtime';
+import { type Host, keysOf, retryForever } from '#runtime';
 import { type ListenSettings, type Service, addressOf, checkAddress, serve } from '#service';
 import { type DatabaseSettings, keepUp } from '#store';
 import { DataFolder } from './data-folder.js';

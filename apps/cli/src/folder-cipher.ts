@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Key, BackupCipher, type keysOf } from '#execution';
+import { BackupCipher, Key, type keysOf } from '#runtime';
 import type { DataFolder } from './data-folder.js';
 
 /** Encrypts with the data folder's own key, unless another is given. Either way, the folder's key still decrypts its backups. */

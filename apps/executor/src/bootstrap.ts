@@ -1,9 +1,9 @@
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
 import { UsageError, digestOf } from '#contracts';
-import { BackupCipher, type BackupSettings, keysOf, lifeOf } from '#execution';
+import { type BackupSettings, lifeOf } from '#execution';
 import { type ClusterFlags, type Clusters, followClusters } from '#kube';
 import { EnabledChannels, type NotifyingSettings } from '#notifying';
-import { type Host, keepHeapSmall } from '#runtime';
+import { BackupCipher, type Host, keepHeapSmall, keysOf } from '#runtime';
 import { type ListenSettings, type Service, addressOf, checkAddress, serve } from '#service';
 import { type DatabaseSettings, awaitDatabase } from '#store';
 import { ExecutorAppModule } from './app.module.js';

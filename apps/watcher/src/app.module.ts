@@ -3,9 +3,9 @@ import type { Bus } from '#bus';
 import type { Clusters } from '#kube';
 import type { Log } from '#runtime';
 import { BusModule, HealthModule, KubeModule, RuntimeModule } from '#service';
-import { WatchingModule } from '#watching';
+import { WatchingModule, type WatchingOptions } from '#watching';
 
-export interface WatcherResources {
+export interface WatcherResources extends WatchingOptions {
   readonly log: Log;
   readonly clusters: Clusters;
   readonly bus: Bus;
@@ -13,7 +13,7 @@ export interface WatcherResources {
 
 @Module({})
 export class WatcherAppModule {
-  static forRoot({ log, clusters, bus }: WatcherResources): DynamicModule {
+  static forRoot({ log, clusters, bus, cipher }: WatcherResources): DynamicModule {
     return {
       module: WatcherAppModule,
       imports: [
@@ -21,7 +21,7 @@ export class WatcherAppModule {
         KubeModule.forRoot(clusters),
         BusModule.forRoot(bus),
         HealthModule.forRoot('watcher'),
-        WatchingModule,
+        WatchingModule.forRoot({ cipher }),
       ],
     };
   }

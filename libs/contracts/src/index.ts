@@ -94,6 +94,8 @@ export {
   verifyQuery,
 } from './api/replay.js';
 export {
+  type BackedUpOwner,
+  type OwnerBackupStatus,
   RESTORE_STATES,
   type Restorable,
   type Restore,
@@ -259,6 +261,7 @@ export {
   MESSAGE_VERSION,
   type Message,
   type MessageOf,
+  type OwnerBackup,
   type PolicyEntry,
   type PolicyMessage,
   type PolicyObject,

@@ -1,6 +1,6 @@
 import type { Clusters } from '#kube';
 import type { Database } from '#store';
-import type { BackupCipher } from './backups/cipher.js';
+import type { BackupCipher } from '#runtime';
 import type { Ledger } from './deleting/ledger.js';
 
 /** What all of an executor's work depends on. */

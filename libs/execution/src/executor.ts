@@ -1,9 +1,8 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { AuditEntry, CommandMessage } from '#contracts';
 import { Clusters } from '#kube';
-import { WakeSignal, Log, Metrics, repeat, sleep } from '#runtime';
+import { BackupCipher, Log, Metrics, WakeSignal, repeat, sleep } from '#runtime';
 import { Database } from '#store';
-import { BackupCipher } from './backups/cipher.js';
 import { BackupLife, keepBackups } from './backups/upkeep.js';
 import { ClusterWorker } from './cluster-worker.js';
 import type { ExecutorContext } from './context.js';

@@ -1,4 +1,3 @@
-export { BackupCipher, Key } from './backups/cipher.js';
 export { importJournal } from './backups/journal.js';
 export { BackupLife, keepBackups } from './backups/upkeep.js';
 export { Chains } from './cascades/walk-up.js';
@@ -13,7 +12,7 @@ export { LiveSource } from './live-source.js';
 export { withoutRefused } from './restore/manifest.js';
 export { nextToRestore } from './restore/order.js';
 export { restoreObjects } from './restore/pass.js';
-export { type BackupSettings, keysOf, lifeOf } from './settings.js';
+export { type BackupSettings, lifeOf } from './settings.js';
 export { PolicyStatusWriter } from './status/policies.js';
 export { WindowStatusWriter } from './status/windows.js';
 export { unstickObject } from './unstick.js';

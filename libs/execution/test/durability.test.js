@@ -1,4 +1,5 @@
-import { Key, BackupCipher, WorkQueue } from '#execution';
+import { WorkQueue } from '#execution';
+import { BackupCipher, Key } from '#runtime';
 
 describe('the backup cipher', () => {
   const cipher = new BackupCipher(new Key(Key.generate(), 'KEY'));

@@ -63,6 +63,7 @@ export {
 export { type Change, type Observation, markDeleted, observe } from './facts/lifecycle.js';
 export { MANAGERS_PATH, managersIn } from './facts/managers.js';
 export { MemorySource, unknownCluster, unlisted } from './facts/memory-source.js';
+export { withNamespaceLabels } from './facts/namespace-labels.js';
 export {
   type Answer,
   type Answers,
@@ -102,6 +103,7 @@ export {
   BINDING_READS,
   MOUNT_READS,
   type Need,
+  backedUpKinds,
   countsReferences,
   dependentKinds,
   everyRead,
@@ -193,3 +195,4 @@ export { holdInWords } from './windows/words.js';
 export { approvalClause, approvalWords } from './words/approval.js';
 export { blindMessage, lossSummary, vetoText } from './words/finding.js';
 export { lifetimeWords } from './words/lifetime.js';
+export { LARGEST_OWNER_BYTES } from './words/owner-backups.js';

@@ -1,6 +1,14 @@
 import { type Catalogue, digestOf, message, messageOf } from '#contracts';
 import { type Cluster, KubeError } from '#kube';
-import { type Policy, mergeCatalogue, needsOf, withFreesNeeds, withNamespaceLabels } from '#ownership';
+import {
+  type Need,
+  type Policy,
+  backedUpKinds,
+  mergeCatalogue,
+  needsOf,
+  withFreesNeeds,
+  withNamespaceLabels,
+} from '#ownership';
 import { WakeSignal, backoffMs, sleep } from '#runtime';
 import type { Context } from './context.js';
 import type { Source } from './streams/attempt.js';
@@ -33,6 +41,8 @@ export class ClusterWatcher implements Source {
   private followUp = false;
   private reading?: Promise<string>;
   private blind?: string;
+  /** A policy asks for backups of owners here. */
+  private lacksKey = false;
   private hasReportedBlind = false;
 
   constructor(
@@ -88,7 +98,23 @@ export class ClusterWatcher implements Source {
   private reconcile(): void {
     if (!this.policies || !this.known || this.closed) return;
     const needs = withFreesNeeds(needsOf(this.policies.policies, this.cluster.name, this.known), this.known);
-    this.streams.sync(this.policies.namespaceLabels ? withNamespaceLabels(needs, this.known) : needs);
+    const all = new Map<string, Need>(this.policies.namespaceLabels ? withNamespaceLabels(needs, this.known) : needs);
+    const backedUp = backedUpKinds(this.policies.policies, this.cluster.name, this.known);
+    for (const [{ kind }, backups] of backedUp) {
+      const need = all.get(kind);
+      if (need) all.set(kind, { ...need, backups });
+    }
+    this.setLacksKey(backedUp.size > 0 && !this.context.cipher);
+    this.streams.sync(all);
+  }
+
+  private setLacksKey(lacksKey: boolean): void {
+    if (lacksKey && !this.lacksKey)
+      this.context.log.warn(
+        { cluster: this.cluster.name },
+        'no owner is backed up, since GLEANER_BACKUP_KEY is not set',
+      );
+    this.lacksKey = lacksKey;
   }
 
   private async sendHeartbeats(): Promise<void> {
@@ -101,6 +127,7 @@ export class ClusterWatcher implements Source {
         watcher,
         ...(policies && { policies: policies.revision }),
         ...(published && { catalogue: published.digest }),
+        ...(this.lacksKey && { noBackupKey: true as const }),
         ...(blind !== undefined && { blind }),
       };
       const startedAt = performance.now();

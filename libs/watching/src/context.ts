@@ -1,5 +1,5 @@
 import type { EventMessage } from '#contracts';
-import type { Log, Metrics } from '#runtime';
+import type { BackupCipher, Log, Metrics } from '#runtime';
 import type { Slots } from './streams/slots.js';
 import type { Tuning } from './tuning.js';
 
@@ -25,6 +25,8 @@ export interface Context {
   readonly publish: (messages: readonly EventMessage[]) => Promise<void>;
   /** The time that messages carry. Intervals use the monotonic clock instead. */
   readonly now: () => number;
+  /** Without it, no owner is backed up. */
+  readonly cipher?: BackupCipher;
   readonly log: Log;
   readonly counters: Counters;
   readonly tuning: Tuning;

@@ -1,2 +1,2 @@
 export { Watcher } from './watcher.js';
-export { WatchingModule } from './watching.module.js';
+export { WatchingModule, type WatchingOptions } from './watching.module.js';

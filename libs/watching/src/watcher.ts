@@ -3,7 +3,7 @@ import type { Bus } from '#bus';
 import { type ControlMessage, type PolicyEntry, TOPICS, type Typed, message, messageOf } from '#contracts';
 import type { Clusters } from '#kube';
 import type { Policy } from '#ownership';
-import type { Log, Metrics } from '#runtime';
+import type { BackupCipher, Log, Metrics } from '#runtime';
 import { ClusterWatcher, type PolicySet } from './cluster-watcher.js';
 import { type Context, createCounters } from './context.js';
 import { PolicyReader } from './policies/policy-reader.js';
@@ -15,6 +15,7 @@ export interface WatcherOptions {
   readonly clusters: Clusters;
   readonly bus: Pick<Bus, 'publish'>;
   readonly compile: (entry: PolicyEntry) => Policy;
+  readonly cipher?: BackupCipher;
   readonly log: Log;
   readonly metrics: Metrics;
   readonly now?: () => number;
@@ -39,6 +40,7 @@ export class Watcher {
       watcher: this.id,
       publish: (messages) => options.bus.publish(TOPICS.events, messages),
       now: options.now ?? Date.now,
+      cipher: options.cipher,
       log: options.log,
       counters: createCounters(options.metrics),
       tuning,

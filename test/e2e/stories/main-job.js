@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { BackupCipher, Key } from '#execution';
+import { BackupCipher, Key } from '#runtime';
 import { readBackups } from '../../support/backups.js';
 import { CLUSTER_ROLE, WEBHOOK, makeTeam, policy } from '../../support/fixtures.js';
 

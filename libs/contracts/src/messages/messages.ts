@@ -29,6 +29,16 @@ const inStream = { ...inCluster, kind: identifier, epoch: identifier, number: z.
 /** JSON pointers to what the snapshots keep beyond the usual metadata. */
 const paths = z.array(z.string());
 
+/** An owner's whole state, encrypted by the watcher. Without `sealed`, it is too large to keep. */
+const ownerBackup = z.object({
+  uid: identifier,
+  keyId: identifier,
+  sealed: z.string().optional(),
+  /** Its deletion had begun, so an earlier backup is the better one. */
+  terminating: z.literal(true).optional(),
+});
+export type OwnerBackup = z.infer<typeof ownerBackup>;
+
 const streamMessages = [
   /** It is durable before the list is requested. */
   cloudEvent('dev.gleaner.list.started', { ...inStream, fingerprint: identifier, paths }),
@@ -38,6 +48,12 @@ const streamMessages = [
   cloudEvent('dev.gleaner.object.relabeled', { ...inStream, object: snapshot, before: labelling, after: labelling }),
   cloudEvent('dev.gleaner.object.changed', { ...inStream, object: snapshot }),
   cloudEvent('dev.gleaner.object.deleted', { ...inStream, object: snapshot }),
+  /** The owners of a page, or those that a watch showed to have changed. `dropped` are the UIDs to keep no longer. */
+  cloudEvent('dev.gleaner.stream.backups', {
+    ...inStream,
+    backups: z.array(ownerBackup),
+    dropped: z.array(identifier).optional(),
+  }),
   /** The server said that nothing else has happened. Its number also reveals a lost message before it. */
   cloudEvent('dev.gleaner.stream.progress', inStream),
   /** Only a finished list ends blindness. */
@@ -56,6 +72,8 @@ const clusterMessages = [
     catalogue: identifier.optional(),
     /** Set on the last heartbeat before it stops, so that another watcher can take over at once. */
     leaving: z.literal(true).optional(),
+    /** A policy asks for backups of owners in this cluster, and the watcher has no key. */
+    noBackupKey: z.literal(true).optional(),
     /** Why the whole cluster cannot be read. */
     blind: z.string().optional(),
   }),

@@ -1,7 +1,6 @@
 import { messageOf } from '#contracts';
-import type { Log } from '#runtime';
+import type { BackupCipher, Log } from '#runtime';
 import { type BackupKey, type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
-import type { BackupCipher } from './cipher.js';
 
 /** How long a backup is kept after its deletion. */
 export class BackupLife {

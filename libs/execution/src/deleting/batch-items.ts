@@ -1,7 +1,7 @@
 import { GLEANER_ACTOR, type KindInfo, type KubeObject, type ObjectRef, digestOf, messageOf } from '#contracts';
 import { kindNamed, refOf, uidOf } from '#ownership';
 import type { Backup, Deletion, PendingItem, RunningPlan } from '#store';
-import type { BackupCipher } from '../backups/cipher.js';
+import type { BackupCipher } from '#runtime';
 import type { ReachedCluster } from '../live-source.js';
 import type { Intended, Outcome, Result } from './ledger.js';
 

@@ -12,7 +12,7 @@ import {
   uidOf,
 } from '#ownership';
 import type { Backup, PendingRestore, ActiveRestore, RestoreResult } from '#store';
-import type { BackupCipher } from '../backups/cipher.js';
+import type { BackupCipher } from '#runtime';
 import type { ReachedCluster } from '../live-source.js';
 import { type Note, rebind } from './claim.js';
 import {

@@ -84,6 +84,8 @@ function step(known: Stream | undefined, message: StreamMessage, fingerprint: st
     case 'dev.gleaner.list.finished':
       if (stream.phase !== 'listing' || stream.listCount !== message.data.count) return broken();
       return take({ phase: 'watching', listed: true, blind: undefined, heardAt: stream.listStartedAt });
+    case 'dev.gleaner.stream.backups':
+      return stream.phase === 'listing' || stream.phase === 'watching' ? take({}) : broken();
     default:
       return stream.phase === 'watching' ? take({ heardAt: time }) : broken();
   }

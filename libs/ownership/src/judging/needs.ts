@@ -19,12 +19,14 @@ import { matchesAny } from '../facts/selectors.js';
 import { SECRET_TYPE_READS } from '../use/found-by-tools.js';
 import { referrersIn } from '../use/referrers.js';
 import { REFERENCE_READS } from '../use/targets.js';
-import type { Expression, Inventory, Link, Lister, Policy, Scope } from './policy.js';
+import type { BackupRule, Expression, Inventory, Link, Lister, Policy, Scope } from './policy.js';
 
 /** A kind that must be read, and how much of it. */
 export interface Need {
   readonly kind: KindInfo;
   readonly reads: Reads;
+  /** Set if the watcher is to back up the objects that any of these rules wants. */
+  readonly backups?: readonly BackupRule[];
 }
 
 export const MOUNT_READS: Reads = {
@@ -160,6 +162,22 @@ export function needsOf(policies: readonly Policy[], cluster: string, catalogue:
     }
   }
   return needs;
+}
+
+/** The kinds of owner that the policies back up in one cluster. A default pack that only reports backs up nothing. */
+export function backedUpKinds(
+  policies: readonly Policy[],
+  cluster: string,
+  catalogue: Catalogue,
+): Map<KindInfo, BackupRule[]> {
+  const kinds = new Map<KindInfo, BackupRule[]>();
+  for (const policy of policies.filter(({ implied, mode }) => !implied || mode !== 'Audit')) {
+    const hasDependents = dependentKinds(policy, cluster, catalogue).length > 0;
+    for (const link of policy.owners)
+      if (link.backup && leadsTo(link, cluster, hasDependents))
+        for (const owner of served(catalogue, link.kind)) kinds.set(owner, [...(kinds.get(owner) ?? []), link.backup]);
+  }
+  return kinds;
 }
 
 /** All that the policies read of any object, for a reader that cannot tell the kinds apart yet. */

@@ -79,6 +79,13 @@ export interface Use {
   readonly atLeast?: number;
 }
 
+/** Which objects of a link's kind are backed up. No verdict depends on it. */
+export interface BackupRule {
+  /** The text of `wants`, by which rules are compared. */
+  readonly source: string;
+  readonly wants: Condition;
+}
+
 /** A link is picking when it has `picks`, and named otherwise. */
 export interface Link {
   /** As the policy spells it. Each cluster's catalogue resolves it. */
@@ -101,6 +108,7 @@ export interface Link {
   readonly retainIf?: Condition;
   readonly whenDropped: 'Keep' | 'Collect';
   readonly successor: 'Inherit' | 'Purge';
+  readonly backup?: BackupRule;
 }
 
 export interface Dependents {

@@ -82,6 +82,11 @@ export function compileSpec(name: string, spec: Spec, implied: boolean): { polic
     };
   }
 
+  function backup({ kind, backupIf: source = 'true' }: LinkSpec, path: Path): Link['backup'] {
+    const wants = attempt(path, () => compileCondition(source, OWNER_VARIABLES), kind);
+    return wants && { source, wants };
+  }
+
   function link(given: LinkSpec, i: number): Link {
     const at = (...steps: Path): Path => ['spec', 'owners', i, ...steps];
     const labels = Object.entries(given.labels ?? {}).flatMap(([key, each]) => {
@@ -110,6 +115,7 @@ export function compileSpec(name: string, spec: Spec, implied: boolean): { polic
       retainIf: condition(given.retainIf, at('retainIf'), given.kind),
       whenDropped: given.whenDropped ?? 'Keep',
       successor: given.successor,
+      backup: given.backup ? backup(given, at('backupIf')) : undefined,
     };
   }
 

@@ -69,7 +69,12 @@ export function digestOfSpec(whole: Spec, defaults: Spec = DEFAULTS): string {
       namespaces: sorted(dependents.namespaces),
       excludeNamespaces: sorted(dependents.excludeNamespaces ?? []),
     },
-    owners: spec.owners.map((link) => ({ ownerReference: false, whenDropped: 'Keep', ...link })),
+    // Backups change no verdict, so turning them on or off is no edit.
+    owners: spec.owners.map(({ backup, backupIf, ...link }) => ({
+      ownerReference: false,
+      whenDropped: 'Keep',
+      ...link,
+    })),
     ignoreOwnerKinds: sorted(spec.ignoreOwnerKinds),
     ignoreKeepMarks: sorted(spec.ignoreKeepMarks),
     marks: sorted(spec.marks),

@@ -74,6 +74,8 @@ function* linkIssues(link: LinkSpec, path: Path): Generator<Issue> {
     for (const [field] of Object.entries(rivals).filter(([, given]) => given))
       yield at(field, 'cannot be combined with inventory, which says what the owner wants; remove one of them');
   }
+  if (link.backupIf !== undefined && !link.backup)
+    yield at('backupIf', 'applies only to backup; add backup: true, or remove it');
   if (link.ownerReference && link.cluster !== undefined)
     yield at('cluster', 'an ownerReference never leads to another cluster; remove cluster, or link by name');
   if (link.labels && Object.keys(link.labels).length === 0)

@@ -142,6 +142,11 @@ const link = z.strictObject({
     .enum(['Inherit', 'Purge'])
     .default('Inherit')
     .describe("Whether an owner re-created under its name inherits its predecessor's dependents, or they are purged."),
+  backup: z
+    .boolean()
+    .optional()
+    .describe('Keeps an encrypted backup of every object of this kind, so that a deleted owner can be restored.'),
+  backupIf: expression.optional().describe('A CEL condition over owner that limits which objects backup keeps.'),
 });
 
 const use = z.strictObject({

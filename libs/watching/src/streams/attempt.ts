@@ -7,6 +7,7 @@ import { type Backlog, eventTimes, isBefore } from './backlog.js';
 import { ChangeTracker } from './change-tracker.js';
 import { type Draft, Epoch } from './epoch.js';
 import { Linger } from './linger.js';
+import { OwnerBackups } from './owner-backups.js';
 import { checkedSize, pack } from './packing.js';
 import { HeldSlots, type Slots } from './slots.js';
 import type { WatchLength } from './watch-length.js';
@@ -55,6 +56,8 @@ export class Attempt {
   private readonly signal = this.ending.signal;
   private readonly changes = new ChangeTracker();
   private readonly linger = new Linger();
+  private readonly backups?: OwnerBackups;
+  private readonly metadataOnly: boolean;
   private progressAt = 0;
 
   constructor(
@@ -66,6 +69,9 @@ export class Attempt {
     private readonly blind: boolean,
   ) {
     this.epoch = new Epoch(context, source.cluster.name, need.kind.kind);
+    this.backups =
+      context.cipher && need.backups && new OwnerBackups(context.cipher, source.cluster.name, need, context.log);
+    this.metadataOnly = !this.backups && metadataSuffices(need.reads);
   }
 
   /** It always ends by throwing: a `Relist`, the reason given to `end`, or what failed. */
@@ -118,9 +124,10 @@ export class Attempt {
         version ??= resourceVersion;
         const snapshots = items.map((item) => this.snapshotOf(item));
         for (const object of snapshots) this.changes.note(object);
-        await this.publish(
-          pack(snapshots).map((objects) => ({ type: 'dev.gleaner.list.page', time, data: { objects } })),
-        );
+        await this.publish([
+          ...pack(snapshots).map((objects): Draft => ({ type: 'dev.gleaner.list.page', time, data: { objects } })),
+          ...(this.backups?.ofObjects(items, time) ?? []),
+        ]);
         this.listed += items.length;
         context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
       }
@@ -132,8 +139,8 @@ export class Attempt {
   }
 
   private pages(held: HeldSlots): AsyncIterable<Page> {
-    const { context, source, signal, need } = this;
-    const pages = source.cluster.list(need.kind, { metadataOnly: metadataSuffices(need.reads), signal });
+    const { context, source, signal, need, metadataOnly } = this;
+    const pages = source.cluster.list(need.kind, { metadataOnly, signal });
     return whileHolding(pages, held, [source.slots, context.processSlots]);
   }
 
@@ -181,9 +188,9 @@ export class Attempt {
 
   /** Publishes one watch's events, and advances `position`. Returns the error if the connection broke. */
   private async follow(position: Position, seconds: number | undefined): Promise<WatchCut | undefined> {
-    const { context, source, signal } = this;
-    const { kind, reads } = this.need;
-    const options = { metadataOnly: metadataSuffices(reads), seconds, signal };
+    const { context, source, signal, metadataOnly } = this;
+    const { kind } = this.need;
+    const options = { metadataOnly, seconds, signal };
     try {
       for await (const events of source.cluster.watch(kind, position.version, options)) {
         const time = context.now();
@@ -193,7 +200,7 @@ export class Attempt {
         const drafts = events.flatMap((event) => this.draftOf(event, timeOf(event)) ?? []);
         if (kind.kind === CRD && events.some(({ type }) => type !== 'BOOKMARK')) source.rediscover();
         const progress = events.some(({ type }) => type === 'BOOKMARK') ? this.progress(time) : [];
-        await this.publish([...drafts, ...progress]);
+        await this.publish([...(this.backups?.ofEvents(events, time) ?? []), ...drafts, ...progress]);
         for (const { type } of drafts)
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
         // Only after the publish, so that a resumed watch skips nothing.

@@ -8,8 +8,8 @@ import { Epoch } from './epoch.js';
 import { WatchLength } from './watch-length.js';
 
 /** If this changes, the stream must list again. */
-const listKeyOf = ({ kind: { version, plural, namespaced, watchable }, reads }: Need): string =>
-  digestOf([version, plural, namespaced, watchable, reads]);
+const listKeyOf = ({ kind: { version, plural, namespaced, watchable }, reads, backups = [] }: Need): string =>
+  digestOf([version, plural, namespaced, watchable, reads, [...new Set(backups.map(({ source }) => source))].sort()]);
 
 /** One kind in one cluster: attempt after attempt, until it is stopped. */
 export class Stream {

@@ -42,12 +42,22 @@ export class Key {
   }
 }
 
+export class MissingKey extends UserError {
+  constructor(id: string) {
+    super(`the backup was made with the key ${id}, which the executor lacks; add it to GLEANER_OLD_BACKUP_KEYS`);
+  }
+}
+
 /** Encrypts backups with the present key, and opens them with that or an earlier one. */
 export class BackupCipher {
   constructor(
     private readonly present: Key,
     private readonly earlier: readonly Key[] = [],
   ) {}
+
+  get keyId(): string {
+    return this.present.id;
+  }
 
   get earlierKeyIds(): string[] {
     return this.earlier.map(({ id }) => id).filter((id) => id !== this.present.id);
@@ -65,10 +75,7 @@ export class BackupCipher {
 
   open(backup: Identity & Sealed): KubeObject {
     const key = [this.present, ...this.earlier].find(({ id }) => id === backup.keyId);
-    if (!key)
-      throw new UserError(
-        `the backup was made with the key ${backup.keyId}, which the executor lacks; add it to GLEANER_OLD_BACKUP_KEYS`,
-      );
+    if (!key) throw new MissingKey(backup.keyId);
     const bytes = Buffer.from(backup.sealed, 'base64');
     if (bytes[0] !== FORMAT) throw new UserError('the backup was written by a newer Gleaner; upgrade this one');
     const textAt = 1 + NONCE_BYTES + TAG_BYTES;
@@ -85,4 +92,21 @@ export class BackupCipher {
       throw new UserError(`the backup of ${backup.uid} is damaged; take it from a copy of the database`);
     }
   }
+}
+
+export interface KeySettings {
+  readonly backupKey?: string;
+  /** With commas between them. */
+  readonly oldBackupKeys?: string;
+}
+
+/** The keys that the settings give, the present one first if there is one. */
+export function keysOf({ backupKey, oldBackupKeys }: KeySettings): {
+  present?: Key;
+  earlier: Key[];
+} {
+  return {
+    present: backupKey === undefined ? undefined : new Key(backupKey, 'GLEANER_BACKUP_KEY'),
+    earlier: oldBackupKeys?.split(',').map((key) => new Key(key, 'a key in GLEANER_OLD_BACKUP_KEYS')) ?? [],
+  };
 }
