@@ -1,10 +1,11 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { UsageError, UserError, messageOf } from '#contracts';
+import { ScopeError, UsageError, UserError, messageOf } from '#contracts';
 import { Log, isNoSpace } from '#runtime';
 
 function statusOf(error: unknown): number | undefined {
   if (error instanceof UsageError) return 400;
+  if (error instanceof ScopeError) return 403;
   if (error instanceof UserError) return 409;
   if (error instanceof HttpException) return error.getStatus();
   const { statusCode } = (error ?? {}) as { statusCode?: unknown };

@@ -18,6 +18,9 @@ export class UsageError extends UserError {
   }
 }
 
+/** The caller's scope does not reach far enough: HTTP 403. */
+export class ScopeError extends UserError {}
+
 // These two avoid `instanceof Error`, which fails for errors made in another realm.
 export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;

@@ -106,7 +106,7 @@ export {
   restoreRequest,
   restoredObject,
 } from './api/restores.js';
-export { GLEANER_ACTOR, ROLES, type Role, roleAllows } from './api/roles.js';
+export { ALL_ROLES, GLEANER_ACTOR, ROLES, type Role, roleAllows } from './api/roles.js';
 export { API_PREFIX, type RouteDeclaration } from './api/route.js';
 export {
   type Answering,
@@ -117,6 +117,7 @@ export {
   type RoutesWith,
   type WithId,
 } from './api/routes.js';
+export type { Grant, Limit, Scope } from './api/scopes.js';
 export {
   AUDIT_ACTIONS,
   AUDIT_OUTCOMES,
@@ -215,7 +216,7 @@ export {
   why,
   whyQuery,
 } from './api/why.js';
-export { EXIT, type ExitStatus, UsageError, UserError, codeOf, messageOf } from './errors.js';
+export { EXIT, type ExitStatus, ScopeError, UsageError, UserError, codeOf, messageOf } from './errors.js';
 export {
   type Cause,
   type Caveat,

@@ -1,21 +1,35 @@
 import { unescape } from 'node:querystring';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { ROUTES, type Role, type Whoami, roleAllows } from '#contracts';
+import { ROUTES, type Role, type RouteName, type Scope, type Whoami } from '#contracts';
 import { patternOf } from '../route.decorator.js';
 import type { Access } from './access.js';
+import { scopeOfRole } from './grants.js';
 import type { Identity } from './identity.js';
 
-const ROLE_OF = new Map(Object.values(ROUTES).map((route) => [`${route.method} ${patternOf(route)}`, route.role]));
+const NAME_OF = new Map(
+  Object.entries(ROUTES).map(([name, route]) => [`${route.method} ${patternOf(route)}`, name as RouteName]),
+);
 
-const callers = new WeakMap<FastifyRequest, Whoami>();
+interface Admitted {
+  readonly caller: Whoami;
+  readonly route?: RouteName;
+  /** Where the caller has the route's role, if not everywhere. */
+  readonly scope?: Scope;
+}
+
+const admitted = new WeakMap<FastifyRequest, Admitted>();
+
+export function admissionOf(request: FastifyRequest): Admitted {
+  const admission = admitted.get(request);
+  if (!admission) throw new Error('a request reached its handler without a token check');
+  return admission;
+}
 
 /** A handler's parameter: who made the request. */
-export const Caller = createParamDecorator((_: unknown, context): Whoami => {
-  const caller = callers.get(context.switchToHttp().getRequest<FastifyRequest>());
-  if (!caller) throw new Error('a request reached its handler without a token check');
-  return caller;
-});
+export const Caller = createParamDecorator(
+  (_: unknown, context): Whoami => admissionOf(context.switchToHttp().getRequest<FastifyRequest>()).caller,
+);
 
 /** Also true when the path is percent-encoded, in capitals, or part of an absolute URL from a proxy. */
 const isUnderApi = (url: string): boolean => /^(https?:\/\/[^/]*)?\/+api/i.test(unescape(url));
@@ -46,11 +60,14 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
     const wrong = 'the token is missing or wrong; set GLEANER_TOKEN to yours, or send it as a Bearer token';
     return refuse(401, access.fault ? `${wrong}. Note that ${access.fault}` : wrong);
   }
+  const route = routed ? NAME_OF.get(`${request.method === 'HEAD' ? 'GET' : request.method} ${pattern}`) : undefined;
+  if (routed && route === undefined) return refuse(403, 'no role may use this route; report it as a bug');
   // Even to learn that a route does not exist takes a role.
-  const needed = routed ? ROLE_OF.get(`${request.method === 'HEAD' ? 'GET' : request.method} ${pattern}`) : 'viewer';
-  if (needed === undefined) return refuse(403, 'no role may use this route; report it as a bug');
-  const { actor, role } = identity;
-  if (role === undefined || !roleAllows(role, needed)) return refuse(403, lacking(identity, needed));
-  callers.set(request, { actor, role });
+  const needed = route === undefined ? 'viewer' : ROUTES[route].role;
+  const { actor, role, grants } = identity;
+  const scope = scopeOfRole(identity, needed);
+  if (role === undefined || scope?.length === 0) return refuse(403, lacking(identity, needed));
+  if (scope) return refuse(403, 'this needs a role that is not limited to some clusters or namespaces');
+  admitted.set(request, { caller: { actor, role, grants }, route, scope });
   return undefined;
 }

@@ -1,10 +1,13 @@
 import { hash } from 'node:crypto';
-import type { Role } from '#contracts';
+import type { Grant, Role } from '#contracts';
 
 /** Who holds a token. A Kubernetes user may be known and have no role. */
 export interface Identity {
   readonly actor: string;
+  /** The highest that it has anywhere. */
   readonly role?: Role;
+  /** Absent if `role` holds everywhere. `identityWith` keeps the two in step. */
+  readonly grants?: readonly Grant[];
 }
 
 /** One kind of credential. `identify` throws when it cannot check the token now. */

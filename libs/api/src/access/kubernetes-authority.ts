@@ -2,8 +2,9 @@ import pLimit from 'p-limit';
 import { UsageError, UserError, messageOf } from '#contracts';
 import { type Cluster, KubeError, loadClusters } from '#kube';
 import type { Log } from '#runtime';
-import { type Authority, type Identity, digestOfToken } from './identity.js';
-import { reviewToken, tryReviews } from './reviews.js';
+import { type Authority, digestOfToken } from './identity.js';
+import type { NamedTokens } from './named-tokens.js';
+import { type Reviewed, reviewToken, tryReviews } from './reviews.js';
 
 export const REVIEW_LIMITS = {
   /** How long an answer is cached, and so how long a revoked token or role still works. */
@@ -24,18 +25,18 @@ export const REVIEW_LIMITS = {
  */
 const HAS_PARTS = /[\w-][.~:][\w-]/;
 
-type Cache = Map<string, { readonly identity?: Identity; readonly until: number }>;
+type Cache = Map<string, { readonly identity?: Reviewed; readonly until: number }>;
 
 /** Kubernetes identities: a bounded number of reviews, whose answers are remembered for a moment. */
 export class KubernetesAuthority implements Authority {
   private readonly accepted: Cache = new Map();
   private readonly refused: Cache = new Map();
-  private readonly pending = new Map<string, Promise<Identity | undefined>>();
+  private readonly pending = new Map<string, Promise<Reviewed | undefined>>();
   private readonly inTurn: ReturnType<typeof pLimit>;
   private warnedAt = -Infinity;
 
   constructor(
-    private readonly review: (token: string) => Promise<Identity | undefined>,
+    private readonly review: (token: string) => Promise<Reviewed | undefined>,
     private readonly log: Log,
     private readonly limits = REVIEW_LIMITS,
     private readonly now = (): number => performance.now(),
@@ -43,7 +44,7 @@ export class KubernetesAuthority implements Authority {
     this.inTurn = pLimit(limits.inFlight);
   }
 
-  async identify(token: string): Promise<Identity | undefined> {
+  async identify(token: string): Promise<Reviewed | undefined> {
     if (!HAS_PARTS.test(token)) return undefined;
     const digest = digestOfToken(token);
     const known = this.accepted.get(digest) ?? this.refused.get(digest);
@@ -64,7 +65,7 @@ export class KubernetesAuthority implements Authority {
     }
   }
 
-  private start(digest: string, token: string): Promise<Identity | undefined> {
+  private start(digest: string, token: string): Promise<Reviewed | undefined> {
     if (this.pending.size >= this.limits.inFlight + this.limits.waiting)
       return Promise.reject(new Error('too many tokens are waiting for a review'));
     const answer = this.inTurn(async () => {
@@ -118,6 +119,7 @@ export async function openKubernetesAuthority(
   settings: KubernetesAuthSettings,
   log: Log,
   signal: AbortSignal,
+  named?: NamedTokens,
 ): Promise<Authority | undefined> {
   const { kubernetesAuth, authKubeconfig, authContext, authAudience } = settings;
   if (!kubernetesAuth) {
@@ -141,5 +143,14 @@ export async function openKubernetesAuthority(
     const hint = status === 403 ? ' (the ClusterRole system:auth-delegator has it)' : '';
     throw new UserError(`${setting}: ${messageOf(error)}${hint}`);
   });
-  return new KubernetesAuthority((token) => reviewToken(cluster, token, authAudience), log);
+  const reviews = new KubernetesAuthority((token) => reviewToken(cluster, token, authAudience), log);
+  return {
+    // The groups are looked up after the cache, so that an edit of the tokens file applies at once.
+    async identify(token) {
+      const reviewed = await reviews.identify(token);
+      if (!reviewed) return undefined;
+      const { groups = [], ...identity } = reviewed;
+      return named?.withGroups(identity, 'kubernetes', groups) ?? identity;
+    },
+  };
 }

@@ -1,8 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
-import { UsageError, type Whoami, codeOf, messageOf } from '#contracts';
+import { UsageError, codeOf, messageOf } from '#contracts';
 import { EncodingError, type Log, decodeText, watchFiles } from '#runtime';
-import { type Authority, digestOfToken } from './identity.js';
-import { parseTokens } from './tokens-file.js';
+import { grantsOf, identityWith } from './grants.js';
+import { type Authority, type Identity, digestOfToken } from './identity.js';
+import { type GroupSource, type TokensFile, parseTokens } from './tokens-file.js';
 
 const LARGEST_FILE_BYTES = 256 * 1024;
 const POLL_MS = 500;
@@ -23,26 +24,26 @@ async function read(path: string): Promise<string> {
   );
 }
 
-/** The tokens of a file. While it is invalid or gone there are none, since the edit may have been meant to revoke one. */
+/** The tokens and groups of a file. While it is invalid or gone there are none, since the edit may have been meant to revoke one. */
 export class NamedTokens implements Authority {
   fault?: string;
 
-  private constructor(private holders: ReadonlyMap<string, Whoami>) {}
+  private constructor(private file: TokensFile) {}
 
   /** Throws if the file is invalid now, and follows it until the signal aborts. */
   static async open(path: string, adminToken: string | undefined, log: Log, signal: AbortSignal): Promise<NamedTokens> {
-    const parse = (text: string): Map<string, Whoami> => parseTokens(path, text, adminToken);
+    const parse = (text: string): TokensFile => parseTokens(path, text, adminToken);
     const first = await read(path);
     const tokens = new NamedTokens(parse(first));
     void watchFiles({
       read: () => read(path),
       known: first,
       onChange: (text) => {
-        [tokens.holders, tokens.fault] = [parse(text), undefined];
-        log.info({ tokens: tokens.holders.size }, 'the tokens were reloaded');
+        [tokens.file, tokens.fault] = [parse(text), undefined];
+        log.info({ tokens: tokens.file.holders.size, groups: tokens.file.groups.length }, 'the tokens were reloaded');
       },
       onError: (error) => {
-        [tokens.holders, tokens.fault] = [new Map(), FAULT];
+        [tokens.file, tokens.fault] = [{ holders: new Map(), groups: [] }, FAULT];
         log.error(
           { error: messageOf(error) },
           'the tokens file is invalid; none of its tokens works until it is fixed',
@@ -54,7 +55,13 @@ export class NamedTokens implements Authority {
     return tokens;
   }
 
-  identify(token: string): Whoami | undefined {
-    return this.holders.get(digestOfToken(token));
+  identify(token: string): Identity | undefined {
+    return this.file.holders.get(digestOfToken(token));
+  }
+
+  /** Someone with what they hold already, and with all that the file grants their groups. */
+  withGroups(identity: Identity, from: GroupSource, groups: readonly string[]): Identity {
+    const theirs = this.file.groups.filter((group) => group.from === from && groups.includes(group.name));
+    return identityWith(identity.actor, [...grantsOf(identity), ...theirs.map(({ grant }) => grant)]);
   }
 }

@@ -1,8 +1,11 @@
 import { z } from 'zod';
-import { type KindInfo, ROLES, type Role, UserError } from '#contracts';
+import { type KindInfo, ALL_ROLES, type Role, UserError } from '#contracts';
 import type { Cluster } from '#kube';
 import { apiVersionOf, bareKind } from '#ownership';
 import type { Identity } from './identity.js';
+
+/** `role` is the one that RBAC gives, which holds everywhere. */
+export type Reviewed = Identity & { readonly groups?: readonly string[] };
 
 const reviewKind = (kind: string): KindInfo => {
   const singular = bareKind(kind).toLowerCase();
@@ -39,15 +42,17 @@ async function mayUse(cluster: Cluster, { username, ...rest }: z.infer<typeof us
 }
 
 /** Asks the API server whose token this is, and for the highest role that it may use. */
-export async function reviewToken(cluster: Cluster, token: string, audience?: string): Promise<Identity | undefined> {
+export async function reviewToken(cluster: Cluster, token: string, audience?: string): Promise<Reviewed | undefined> {
   const audiences = audience === undefined ? undefined : [audience];
   const status = await post(cluster, TOKEN_REVIEW, { token, audiences }, tokenStatus);
   if (!status.authenticated || !status.user?.username) return undefined;
   // An authenticator that knows nothing of audiences accepts the token, and says so only by leaving this out.
   if (audience !== undefined && !status.audiences?.includes(audience)) return undefined;
   const actor = `kubernetes:${status.user.username}`;
-  for (const role of ROLES.toReversed()) if (await mayUse(cluster, status.user, role)) return { actor, role };
-  return { actor };
+  const { groups } = status.user;
+  for (const role of ALL_ROLES.toReversed())
+    if (await mayUse(cluster, status.user, role)) return { actor, role, groups };
+  return { actor, groups };
 }
 
 /** Throws unless both kinds of review can be made. */

@@ -28,6 +28,8 @@ export interface ObjectsQuery {
   readonly atBest?: boolean;
   /** It looks for what refers to one object. The asker notes that object's own keys, so that other changes leave it alone. */
   readonly referring?: boolean;
+  /** It looks for the CRD of an owner's kind. With no answer, the catalogue alone says whether that is served. */
+  readonly defining?: boolean;
 }
 
 /** The live objects of a custom kind in every cluster. The executor answers it from the recorded state too. */
@@ -111,7 +113,7 @@ export function idOf(query: Query): string {
   if (query.type === 'lastUse') return `lastUse\n${query.cluster}\n${query.targets.join()}`;
   if (query.type !== 'objects') return `${query.type}\n${query.cluster}\n${query.uid}`;
   const { cluster, kind, namespace = '', name = '', uid = '', labels, dead, contents = '', atBest, referring } = query;
-  return `\n${cluster}\n${kind}\n${namespace}\n${name}\n${uid}\n${labels ? JSON.stringify(labels) : ''}\n${dead ? 1 : 0}${contents}${atBest ? '?' : ''}${referring ? '>' : ''}`;
+  return `\n${cluster}\n${kind}\n${namespace}\n${name}\n${uid}\n${labels ? JSON.stringify(labels) : ''}\n${dead ? 1 : 0}${contents}${atBest ? '?' : ''}${referring ? '>' : ''}${query.defining ? '=' : ''}`;
 }
 
 /** Whether a fact of the query's cluster and kind belongs in its answer. */

@@ -46,7 +46,14 @@ export function* doubtAboutCrd(
   const known = yield* reader.ask({ type: 'cluster', cluster });
   if (isBlind(known)) return known;
   if (!kindNamed(known.catalogue, CRD)) return undefined;
-  const answer = yield* reader.ask({ type: 'objects', cluster, kind: CRD, name: crdNameOf(info), dead: true });
+  const answer = yield* reader.ask({
+    type: 'objects',
+    cluster,
+    kind: CRD,
+    name: crdNameOf(info),
+    dead: true,
+    defining: true,
+  });
   if (isBlind(answer)) return answer;
   if (answer.facts.length === 0) return undefined;
   const crd = answer.facts.find((fact) => fact.livedUntil === undefined);

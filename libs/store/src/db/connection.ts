@@ -1,4 +1,5 @@
 import type { EntityManager, QueryRunner } from 'typeorm';
+import type { Scope } from '#contracts';
 import { type Outcome, runPrepared } from './routine.js';
 import type { Session } from './session.js';
 
@@ -9,6 +10,8 @@ export interface Setting {
   /** The runner's session, if it is set up for routine work. */
   readonly routine?: Session;
   readonly inTransaction: boolean;
+  /** Set if the runner sees only a scope. `unscoped` is the same connection without that limit. */
+  readonly limited?: { readonly scope: Scope; readonly unscoped: Sql };
 }
 
 function after<Result>(earlier: Promise<unknown> | undefined, later: Promise<Result>): Promise<Result> {
@@ -28,8 +31,23 @@ export class Sql {
     private readonly setting: Setting,
   ) {}
 
+  /** The same connection, with each statement and each row passed through `runner`. */
+  limitedTo(scope: Scope, wrap: (runner: QueryRunner) => QueryRunner): Sql {
+    return new Sql(wrap(this.runner), { ...this.setting, routine: undefined, limited: { scope, unscoped: this } });
+  }
+
   get manager(): EntityManager {
     return this.runner.manager;
+  }
+
+  /** What the caller may see, if that is not everything. */
+  get scope(): Scope | undefined {
+    return this.setting.limited?.scope;
+  }
+
+  /** The whole tables, in the same transaction. Whoever uses it answers for what reaches a limited caller. */
+  get unscoped(): Sql {
+    return this.setting.limited?.unscoped ?? this;
   }
 
   async rows<Row>(text: string, ...parameters: unknown[]): Promise<Row[]> {

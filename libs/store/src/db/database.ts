@@ -1,3 +1,4 @@
+import type { Scope } from '#contracts';
 import type { Health } from './health.js';
 import { migrate } from './migrate.js';
 import type { Pool, Work } from './pool.js';
@@ -13,6 +14,8 @@ export class Database {
   readonly health: Health;
   /** Set if the database is embedded. */
   readonly folder?: string;
+  /** What the caller may see, if that is not everything. */
+  readonly scope?: Scope;
 
   constructor(
     private readonly pool: Pool,

@@ -1,0 +1,23 @@
+// What lies within a scope. libs/store/src/scopes/predicates.ts says the same in SQL.
+import type { Limit, OwnerRef, Scope } from '#contracts';
+import { NAMESPACE } from '../facts/kinds.js';
+import { matchesAny } from '../facts/selectors.js';
+
+const limitsIn = (scope: Scope, cluster: string): Limit[] =>
+  scope.filter(({ clusters }) => clusters === undefined || matchesAny(clusters, cluster));
+
+/** Some of the cluster is within the scope. */
+export const reachesCluster = (scope: Scope, cluster: string): boolean => limitsIn(scope, cluster).length > 0;
+
+/** All of the cluster is within the scope, its cluster-scoped objects too. */
+export const coversCluster = (scope: Scope, cluster: string): boolean =>
+  limitsIn(scope, cluster).some(({ namespaces }) => namespaces === undefined);
+
+/** A Namespace counts as being in itself. Any other cluster-scoped object needs a scope that covers its cluster. */
+export function isInScope(
+  scope: Scope,
+  { cluster, kind, namespace, name }: Pick<OwnerRef, 'cluster' | 'kind' | 'namespace' | 'name'>,
+): boolean {
+  const home = kind === NAMESPACE ? name : namespace;
+  return limitsIn(scope, cluster).some(({ namespaces }) => !namespaces || (!!home && matchesAny(namespaces, home)));
+}
