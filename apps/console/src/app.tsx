@@ -12,7 +12,7 @@ import { Findings } from './screens/findings.js';
 import { ObjectScreen } from './screens/object/object.js';
 import { Overview } from './screens/overview/overview.js';
 import { PlanScreen } from './screens/plan/plan.js';
-import { Plans } from './screens/plans.js';
+import { Plans } from './screens/plans/plans.js';
 import { Policies } from './screens/policies/policies.js';
 import { PolicyScreen } from './screens/policies/policy.js';
 import { SignIn, SignInByLink } from './screens/sign-in.js';
@@ -51,9 +51,10 @@ export function App(): ReactNode {
   if (place.path === 'sign-in') return <SignInByLink offered={place.parameters.token} />;
   if (held === undefined) return <SignIn />;
   const { Show, under = place.path, identity = [] } = SCREENS.get(place.path) ?? { Show: NotFound };
+  const page = JSON.stringify([place.path, ...identity.map((name) => place.parameters[name])]);
   return (
-    <Shell key={held} section={under}>
-      <Boundary key={JSON.stringify([place.path, ...identity.map((name) => place.parameters[name])])}>
+    <Shell key={held} section={under} page={page}>
+      <Boundary key={page}>
         <Show place={place} />
       </Boundary>
     </Shell>

@@ -1,4 +1,4 @@
-import { useMemo, useSyncExternalStore } from 'react';
+import { useEffect, useMemo, useState, useSyncExternalStore } from 'react';
 import { type Parameters, linkTo } from './links.js';
 
 export interface Place {
@@ -25,6 +25,17 @@ export function usePlace(): Place {
 export function replacePlace(link: string): void {
   history.replaceState(null, '', link);
   dispatchEvent(new HashChangeEvent('hashchange'));
+}
+
+/** What is being typed in a field that the address fills. Back, Forward or a link drops it, so the field follows the address. */
+export function useTyped(): [typed: string | undefined, setTyped: (text: string | undefined) => void] {
+  const [typed, setTyped] = useState<string>();
+  useEffect(() => {
+    const drop = (): void => setTyped(undefined);
+    addEventListener('popstate', drop);
+    return () => removeEventListener('popstate', drop);
+  }, []);
+  return [typed, setTyped];
 }
 
 /** The link to this view with some parameters changed. */

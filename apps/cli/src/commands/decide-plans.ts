@@ -12,6 +12,7 @@ import { Client } from '../client.js';
 import { type FilterFlags, filterOf } from '../filters.js';
 import { Consent } from '../output/consent.js';
 import { Table } from '../output/table.js';
+import { remark } from '../output/text.js';
 import { type DecisionFlags, decide } from './decide.js';
 import { plansView } from './plans/output.js';
 import { remarkRejected } from './reject/output.js';
@@ -34,9 +35,20 @@ async function matching(client: Client, states: readonly PlanState[], flags: Pla
   return plans;
 }
 
+/** Whoever approves what is in a namespace may not mean the whole Namespace, or a CRD with its objects everywhere. */
+function withoutContainers(plans: readonly Plan[], flags: PlanFlags): Plan[] {
+  const { namespace, kind } = filterOf(planFilter, flags);
+  if (namespace === undefined || kind !== undefined) return [...plans];
+  const isInside = ({ objects }: Plan): boolean => objects.some((object) => object.namespace === namespace);
+  for (const { id } of plans.filter((plan) => !isInside(plan)))
+    remark(`Left out: plan ${id}, which deletes the Namespace itself or a CRD. To approve it, name it by its id.`);
+  return plans.filter(isInside);
+}
+
 /** Shows the plans that the filters match, and gives them once a person has said yes. */
 async function chosen(client: Client, verb: Verb, states: readonly PlanState[], flags: PlanFlags): Promise<Plan[]> {
-  const plans = await matching(client, states, flags);
+  const matched = await matching(client, states, flags);
+  const plans = verb === 'approve' ? withoutContainers(matched, flags) : matched;
   if (verb === 'approve' && !flags.undoRejection) remarkRejected(await matching(client, ['Rejected'], flags), flags);
   const wanted = flags.undoRejection ? 'rejected plan' : `plan that can be ${PARTICIPLES[verb]}`;
   if (plans.length === 0) throw new UserError(`no ${wanted} matches; \`gleaner plans\` lists them`);

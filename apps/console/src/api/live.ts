@@ -1,18 +1,12 @@
 import { QueryClient, type UseQueryResult, keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type Input, type Reply, type Role, type RoutesWith, type Status, type Whoami, roleAllows } from '#contracts';
 import { call } from './client.js';
-
-const LEAST_PAUSE_MS = 1500;
-const LONGEST_PAUSE_MS = 30_000;
-/** The pause before a request is repeated, as a multiple of the time it took. It limits the load that open tabs put on the planner. */
-const PAUSE_FACTOR = 10;
+import { inRound } from './rounds.js';
 
 // `always`: a Gleaner on loopback is in reach while the browser believes itself offline.
 export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
-
-const tookMs = new Map<string, number>();
 
 interface Options {
   /** Show the last answer until the one for new parameters has come. */
@@ -20,7 +14,7 @@ interface Options {
   readonly enabled?: boolean;
 }
 
-/** The answer to a GET, kept current while the tab is visible. */
+/** The answer to a GET. `useRenewal` keeps it current while the tab is visible. */
 export function useLive<Name extends RoutesWith<{ method: 'GET'; reply: unknown }>>(
   route: Name,
   input: Input<Name>,
@@ -28,17 +22,13 @@ export function useLive<Name extends RoutesWith<{ method: 'GET'; reply: unknown 
 ): UseQueryResult<Reply<Name>> {
   return useQuery({
     queryKey: ['live', route, input],
-    async queryFn({ signal }) {
-      const start = performance.now();
-      const reply = await call(route, input, { signal });
-      tookMs.set(route, performance.now() - start);
-      return reply;
-    },
+    queryFn: ({ signal }) => inRound(call(route, input, { signal })),
     enabled,
-    staleTime: LEAST_PAUSE_MS,
     placeholderData: smooth ? keepPreviousData : undefined,
-    refetchInterval: () =>
-      Math.min(LONGEST_PAUSE_MS, Math.max(LEAST_PAUSE_MS, PAUSE_FACTOR * (tookMs.get(route) ?? 0))),
+    // An answer from an earlier visit, or one that is renewed alone, would show another moment than its neighbours.
+    gcTime: 0,
+    refetchOnMount: false,
+    retryOnMount: false,
   });
 }
 

@@ -36,16 +36,20 @@ interface DecisionProps extends Closable {
 /** Says what a decision does, and takes the reason that goes into the audit trail. */
 export function Decision({ verb, danger, decide, onClose, onDone = onClose, children }: DecisionProps): ReactNode {
   const [reason, setReason] = useState('');
+  // `isPending` is true only from the next render on, which the second of two quick clicks does not wait for.
+  const sent = useRef(false);
   const { mutate, isPending, error } = useMutation({
     mutationFn: decide,
     onSuccess: onDone,
+    onError: () => void (sent.current = false),
     onSettled: () => void refresh(),
   });
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isPending) mutate(reason.trim());
+        if (!sent.current) mutate(reason.trim());
+        sent.current = true;
       }}
     >
       {children}

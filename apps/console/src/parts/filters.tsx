@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useStatus } from '../api/live.js';
 import { linkTo } from '../links.js';
-import { type Place, linkWith, replacePlace } from '../location.js';
+import { type Place, linkWith, replacePlace, useTyped } from '../location.js';
 
 const TYPING_PAUSE_MS = 300;
 
@@ -39,7 +39,7 @@ export const namesOf = (filters: readonly Filter[]): string[] => filters.map(({ 
 const apply = (name: string, value: string): void => replacePlace(linkWith({ [name]: value, cursor: undefined }));
 
 function Typed({ filter: { name, label, hint, known }, value }: { filter: Filter; value: string }): ReactNode {
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useTyped();
   const [list, { data: status }] = [useId(), useStatus()];
   useEffect(() => {
     if (typed === undefined) return undefined;

@@ -1,8 +1,11 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { printable } from '#contracts';
 import { token } from '../api/client.js';
 import { useStatus, useWhoami } from '../api/live.js';
+import { useRenewal } from '../api/renewal.js';
 import { number } from '../format.js';
 import { linkTo } from '../links.js';
+import { ConnectionState, StaleNotice } from './connection.js';
 import { Pauses } from './pauses.js';
 import { ThemeChoice } from './theme.js';
 
@@ -15,14 +18,33 @@ export const Brand = (): ReactNode => (
   </span>
 );
 
-export function Shell({ section, children }: { section: string; children: ReactNode }): ReactNode {
-  const [status, { data: caller }] = [useStatus(), useWhoami()];
+/** On a narrow screen it folds behind a button. */
+function Account(): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { data: caller } = useWhoami();
+  return (
+    <>
+      <button className="menu" aria-expanded={open} onClick={() => setOpen(!open)}>
+        Menu
+      </button>
+      <div className="account">
+        {caller && (
+          <span className="muted">
+            <strong>{printable(caller.actor)}</strong>
+            {caller.actor !== caller.role && ` · ${caller.role}`}
+          </span>
+        )}
+        <ThemeChoice />
+        <button onClick={() => token.set(undefined)}>Sign out</button>
+      </div>
+    </>
+  );
+}
+
+export function Shell({ section, page, children }: { section: string; page: string; children: ReactNode }): ReactNode {
+  const status = useStatus();
+  useRenewal(page);
   const waiting = status.data?.plans.NeedsApproval ?? 0;
-  const [connection, tone] = status.error
-    ? ['Not connected', 'red']
-    : status.data
-      ? ['Live', 'green']
-      : ['Connecting', 'grey'];
   return (
     <>
       <header className="top">
@@ -43,21 +65,11 @@ export function Shell({ section, children }: { section: string; children: ReactN
             </a>
           ))}
         </nav>
-        <div className="account">
-          <span role="status" className={`dot ${tone}`}>
-            {connection}
-          </span>
-          {caller && (
-            <span className="muted">
-              <strong>{caller.actor}</strong>
-              {caller.actor !== caller.role && ` · ${caller.role}`}
-            </span>
-          )}
-          <ThemeChoice />
-          <button onClick={() => token.set(undefined)}>Sign out</button>
-        </div>
+        <ConnectionState />
+        <Account />
       </header>
       <main>
+        <StaleNotice />
         <Pauses pauses={status.data?.pauses ?? []} />
         {children}
       </main>

@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { sentence, utc } from '../format.js';
 import type { Tone } from '../words.js';
 
@@ -48,8 +48,11 @@ interface LoadedProps<Reply> {
 
 /** An answer, or why there is none. One that could not be renewed stays, and says how old it is. */
 export function Loaded<Reply>({ query, children }: LoadedProps<Reply>): ReactNode {
-  const { data, failureReason, dataUpdatedAt, isPlaceholderData } = query;
-  const error = query.error ?? failureReason;
+  const { data, dataUpdatedAt, errorUpdatedAt, isPlaceholderData } = query;
+  // A query without an answer forgets its error while it asks again, which would make the notice flicker.
+  const [last, setLast] = useState(query.error);
+  if (query.error && query.error !== last) setLast(query.error);
+  const error = query.error ?? (errorUpdatedAt > dataUpdatedAt ? last : null);
   return (
     <>
       {error && (

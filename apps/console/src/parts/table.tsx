@@ -5,8 +5,8 @@ import { linkWith, usePlace } from '../location.js';
 export interface Column<Item> {
   readonly title: string;
   readonly cell: (item: Item) => ReactNode;
-  /** `count` is set to the right, `tight` takes no more room than it needs, and `half` and `third` take that much. */
-  readonly fit?: 'count' | 'tight' | 'half' | 'third';
+  /** `count` is set to the right, `tight` takes no more room than it needs, and `half` and `third` take that much. A `control` shows no title. */
+  readonly fit?: 'count' | 'tight' | 'half' | 'third' | 'control';
 }
 
 interface TableProps<Item> {
@@ -28,7 +28,7 @@ export function Table<Item>({ label, items, columns, keyOf, first = Infinity }: 
             <tr>
               {columns.map(({ title, fit }) => (
                 <th key={title} scope="col" className={fit}>
-                  {title}
+                  {fit === 'control' ? <span className="unseen">{title}</span> : title}
                 </th>
               ))}
             </tr>
@@ -37,7 +37,7 @@ export function Table<Item>({ label, items, columns, keyOf, first = Infinity }: 
             {items.slice(0, whole ? Infinity : first).map((item) => (
               <tr key={keyOf(item)}>
                 {columns.map(({ title, cell, fit }) => (
-                  <td key={title} className={fit}>
+                  <td key={title} className={fit} data-title={title}>
                     {cell(item)}
                   </td>
                 ))}

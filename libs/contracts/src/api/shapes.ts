@@ -3,6 +3,7 @@ import { APPROVAL_REASONS, REASONS } from '../findings.js';
 import { frees } from '../frees.js';
 import { objectRef, ownerRef } from '../refs.js';
 import { heldByWindows, windowState } from '../windows.js';
+import { latestDecision } from './latest-decision.js';
 import { pause, pauseRef } from './pauses.js';
 import { rejection } from './rejections.js';
 
@@ -53,6 +54,11 @@ export const knockOn = z.object({
 });
 export type KnockOn = z.infer<typeof knockOn>;
 
+const failure = z
+  .object({ message: z.string(), retryAt: z.string().optional().describe('The earliest time of the next attempt') })
+  .describe('Why it cannot go on, such as a missing right or a blind cluster. Gleaner keeps trying');
+export type Failure = z.infer<typeof failure>;
+
 export const plan = z.object({
   id: z.string(),
   policy: z.string(),
@@ -79,7 +85,9 @@ export const plan = z.object({
   ...heldByWindows,
   frees: frees.optional(),
   finishedAt: z.string().optional(),
-  approvedBy: z.string().optional(),
+  approvedBy: z.string().optional().describe('Absent once a rejection or a snooze has overruled the approval'),
+  decision: latestDecision.optional(),
+  failure: failure.optional(),
   /** While it is `Rejected`. */
   rejection: rejection.optional(),
   snoozedUntil: z

@@ -3,6 +3,7 @@ import type { ObjectRef, Status } from '#contracts';
 import type { PlanFailure } from '#forensics';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
+import { BLIND_PLANS, blindnessParameter } from '../plans/failures.js';
 import { waits } from '../plans/selection.js';
 import { UNFINISHED } from './taken.js';
 
@@ -10,15 +11,20 @@ const MOST_SHOWN = 20;
 /** The built-in collector usually follows within this time. Where it does not, nobody should wait for it. */
 const COLLECTED_WITHIN_MS = 5000;
 
-export const readFailures = (sql: Sql): Promise<Status['failures']> =>
+export const readFailures = async (sql: Sql): Promise<Status['failures']> =>
   sql.rows(
-    `select cluster, policy, count(*)::integer as objects, message from (
+    `with blind as (${BLIND_PLANS})
+     select cluster, policy, count(*)::integer as objects, message from (
+       select b.cluster, b.policy, b.message from blind b, lateral (select from plan_items where plan_id = b.id and state = 'Pending' offset 0) i
+       union all
        select p.cluster, p.policy, i.message from plan_items i join plans p on p.id = i.plan_id
        where i.state = 'Pending' and i.retry_at is not null and i.message is not null and p.state = 'Running'
+         and p.id not in (select id from blind)
        union all
        select p.cluster, p.policy, x.problem from inspections x join findings f using (object_id) join plans p on p.id = f.plan_id
        where x.problem is not null and p.state in ('Waiting', 'NeedsApproval')
      ) failing group by cluster, policy, message order by 3 desc, 1, 2, 4 limit ${MOST_SHOWN}`,
+    await blindnessParameter(sql),
   );
 
 /** The failure that holds an object of a running plan: its own, or that of one which must go first. */

@@ -42,7 +42,7 @@ export class FindingSelection {
     else where.add(`f.owner_keys @> array[?::bigint] and ${GROUP} = ?::bigint`, group && parseInt(group, 16));
     where
       .add('o.cluster = ?', filter.cluster)
-      .add('o.namespace = ?', filter.namespace)
+      .add(`(o.namespace = ? or o.kind = 'Namespace' and o.namespace = '' and o.name = ?)`, filter.namespace)
       .add('lower(o.kind) = any(?::text[])', await kindsSpelled(sql, filter.kind))
       .add('left(o.name, 253) = left(?, 253) and o.name = ?', filter.name)
       .add('f.policy = ?', filter.policy)

@@ -1,4 +1,4 @@
-import { type KnockOn, type Plan, type PlanContent, type PlannedObject, counted } from '#contracts';
+import { type KnockOn, type Plan, type PlanContent, type PlannedObject, counted, decisionInWords } from '#contracts';
 import { approvalWords, describe, holdInWords, lossSummary } from '#ownership';
 import { placeOf } from '../../output/cells.js';
 import { type Column, Table } from '../../output/table.js';
@@ -63,10 +63,12 @@ export function consequencesOf({ contents = [], knockOn }: Plan): Section[] {
 
 /** Why there is a plan, and everything that it deletes, by name. */
 export function planText(plan: Plan, wide: boolean): string {
-  const { owner, cause, objects, cluster, policy, state, reasons, message } = plan;
+  const { owner, cause, objects, cluster, policy, state, reasons, message, decision, failure } = plan;
   const held = holdInWords(plan);
   const summary = [
     `${lossSummary(owner, cause, objects.length, cluster)} (policy ${policy}).`,
+    decision && `Latest decision: ${decisionInWords(decision, plan.snoozedUntil)}.`,
+    failure && `The plan cannot go on until this is mended: ${failure.message}.`,
     state === 'NeedsApproval' &&
       reasons.length > 0 &&
       `The plan needs approval because ${approvalWords(reasons, cause)}.`,

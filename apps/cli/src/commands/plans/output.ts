@@ -7,7 +7,7 @@ import type { View } from '../../output/lists.js';
 import type { Column } from '../../output/table.js';
 
 /** An object's message, and after a failure when it is tried again. */
-export function failureOf({ message, retryAt }: PlannedObject): string | undefined {
+export function failureOf({ message, retryAt }: Pick<PlannedObject, 'message' | 'retryAt'>): string | undefined {
   const wait = Date.parse(retryAt ?? '') - Date.now();
   return wait >= 1000 ? `${message} (next attempt in ${formatDuration(wait)})` : message;
 }
@@ -21,8 +21,9 @@ function progressOf(plan: Plan): string | undefined {
   if (plan.state === 'Waiting' && plan.closedWindows?.length) return holdInWords(plan);
   const left = Date.parse(plan.dueAt) - Date.now();
   if (plan.state === 'Waiting' && left > 0) return `grace period ends in ${formatDuration(left)}`;
-  const failing = plan.objects.find(({ retryAt }) => retryAt);
+  const failing = plan.objects.find(({ retryAt, message }) => retryAt && message === plan.failure?.message);
   if (failing) return `${describe(failing)}: ${failureOf(failing)}`;
+  if (plan.failure) return failureOf(plan.failure);
   return plan.message ?? plan.objects.find(({ message }) => message)?.message;
 }
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { type FindingCounts, type Status, type Verdict, printable } from '#contracts';
+import { type FindingCounts, type Status, type Verdict } from '#contracts';
 import { useLive, useStatus } from '../../api/live.js';
+import { useConnection } from '../../api/renewal.js';
 import { counted, number, sentence, sum } from '../../format.js';
 import { linkTo } from '../../links.js';
 import type { Place } from '../../location.js';
@@ -13,11 +14,12 @@ import { ClosedWindows } from '../../parts/windows.js';
 import { VERDICT_LABELS } from '../../words.js';
 import { Clusters } from './clusters.js';
 import { Deletions } from './deletions.js';
+import { Failing } from './failing.js';
 import { FindingMatrix } from './finding-matrix.js';
 import { Freed } from './freed.js';
 import { Waiting } from './waiting.js';
 
-const MOST_FAILURES_SHOWN = 3;
+const MOST_FAILING_SHOWN = 4;
 
 const MEANINGS: Record<Verdict, string> = {
   Orphan: 'lost their owner, or expired',
@@ -27,13 +29,13 @@ const MEANINGS: Record<Verdict, string> = {
   Owned: 'have an owner, or time left',
 };
 
-function leadOf({ clusters, policies, lag }: Status): string {
+function leadOf({ clusters, policies, lag }: Status, live: boolean): string {
   const behind = [
     lag.messages > 0 && `${counted(lag.messages, 'message')} to process`,
     lag.objects > 0 && `${counted(lag.objects, 'object')} to judge`,
   ];
   const work = behind.filter(Boolean).join(' and ') || (lag.keys > 0 ? 'judging' : 'up to date');
-  return `${counted(clusters.length, 'cluster')} · ${counted(policies.length, 'policy', 'policies')} · ${work}`;
+  return `${counted(clusters.length, 'cluster')} · ${counted(policies.length, 'policy', 'policies')} · ${live ? work : 'may be out of date'}`;
 }
 
 const Totals = ({ counts }: { counts?: FindingCounts }): ReactNode => (
@@ -54,9 +56,15 @@ const Totals = ({ counts }: { counts?: FindingCounts }): ReactNode => (
 
 export function Overview({ place }: { place: Place }): ReactNode {
   const [status, counts] = [useStatus(), useLive('countFindings', {})];
+  const failing = useLive('summarizePlans', { failing: true, limit: MOST_FAILING_SHOWN });
+  const live = useConnection() === 'Live';
   const unreadable = status.data?.unreadableMessages ?? 0;
   return (
-    <Page title="Overview" lead={status.data ? leadOf(status.data) : 'The fleet at a glance'} actions={<PauseButton />}>
+    <Page
+      title="Overview"
+      lead={status.data ? leadOf(status.data, live) : 'The fleet at a glance'}
+      actions={<PauseButton />}
+    >
       {status.data?.diskFull && <Notice tone="red">{sentence(status.data.diskFull)}</Notice>}
       {unreadable > 0 && (
         <Notice tone="amber">{counted(unreadable, 'message')} could not be read. The planner's log says why.</Notice>
@@ -67,12 +75,7 @@ export function Overview({ place }: { place: Place }): ReactNode {
           {sentence(message)}
         </Notice>
       ))}
-      {status.data?.failures.slice(0, MOST_FAILURES_SHOWN).map(({ cluster, policy, objects, message }) => (
-        <Notice key={`${cluster}/${policy}/${message}`} tone="amber">
-          Policy {printable(policy)} cannot delete {counted(objects, 'object')} in {printable(cluster)}.{' '}
-          {sentence(message)}
-        </Notice>
-      ))}
+      {failing.data && <Failing plans={failing.data} />}
       <ClosedWindows windows={status.data?.windows} />
       <Totals counts={counts.data} />
       <div className="columns">

@@ -20,7 +20,7 @@ export function Waiting({ total }: { total: number }): ReactNode {
       <Loaded query={useLive('summarizePlans', { state, limit: MOST_SHOWN })}>
         {({ items }) =>
           items.length === 0 ? (
-            <Empty title="Nothing waits for you">Plans that need approval will show here.</Empty>
+            <Empty title="Nothing waits for your approval">Plans that need it will show here.</Empty>
           ) : (
             <ul className="list">
               {items.map((plan) => (

@@ -1,3 +1,4 @@
+import { useIsMutating } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { type PlanDetail, printable } from '#contracts';
 import { freesWords } from '#ownership';
@@ -8,33 +9,46 @@ import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
 import { RestoreButton } from '../../parts/restore.js';
 import { Notice } from '../../parts/states.js';
 import { HeldBy } from '../../parts/windows.js';
+import { DecidedBy, decisionOf } from './decision.js';
 import { EndSnooze, Snooze } from './snooze.js';
-import { isHeld, isSnoozed } from './summary.js';
-import { DataLoss, ReasonList, RejectedBy, isOpen } from './state.js';
+import { StateBadges, isHeld, isSnoozed } from './summary.js';
+import { DataLoss, ReasonList, isOpen } from './state.js';
 
 type Props = Closable & { readonly plan: PlanDetail };
 
 const pendingIn = ({ counts }: PlanDetail): string => counted(counts.Pending ?? 0, 'object');
 
-const RejectedMeanwhile = ({ plan, onClose }: Props): ReactNode => (
-  <Dialog title="This plan has just been rejected" onClose={onClose}>
-    <Notice tone="violet" alert>
-      <RejectedBy plan={plan} /> Nothing was approved. To overrule that, close this and choose “Take the rejection
-      back”.
-    </Notice>
-    <div className="row end">
-      <button onClick={onClose}>Close</button>
-    </div>
-  </Dialog>
-);
+const MEANWHILE = { Approve: 'approved', Reject: 'rejected', Snooze: 'snoozed', Revoke: 'changed' };
+
+/** A colleague, or Gleaner, got there while the dialog was open. */
+function Overtaken({ plan, seen, onClose }: Props & { seen: PlanDetail }): ReactNode {
+  const decision = decisionOf(plan);
+  const news = decision?.time === decisionOf(seen)?.time ? undefined : decision;
+  return (
+    <Dialog title={`This plan has just ${news ? `been ${MEANWHILE[news.action]}` : 'changed'}`} onClose={onClose}>
+      <Notice tone="violet" alert>
+        {news && <DecidedBy plan={plan} />} It is now <StateBadges plan={plan} now={plan.now} />
+        <p>
+          You have approved nothing.
+          {plan.state === 'Rejected' && ' To overrule that, close this and choose “Take the rejection back”.'}
+        </p>
+      </Notice>
+      <div className="row end">
+        <button onClick={onClose}>Close</button>
+      </div>
+    </Dialog>
+  );
+}
 
 function Approve({ plan, onClose }: Props): ReactNode {
   const { id, reasons, revision, cluster, state, rejection, contents } = plan;
   const undoRejection = state === 'Rejected';
   // The plan as it is now, which the screen behind the dialog keeps current.
   const latest = useLive('getPlan', { id }).data;
-  if (latest?.state === 'Rejected' && (!undoRejection || latest.rejection?.time !== rejection?.time))
-    return <RejectedMeanwhile plan={latest} onClose={onClose} />;
+  // Their own approval may show in the plan before its answer has come.
+  const sending = useIsMutating() > 0;
+  if (latest && !sending && (latest.state !== state || latest.rejection?.time !== rejection?.time))
+    return <Overtaken plan={latest} seen={plan} onClose={onClose} />;
   return (
     <Dialog title={`Delete ${pendingIn(plan)} in ${printable(cluster)}?`} onClose={onClose}>
       <Decision
@@ -59,7 +73,7 @@ function Approve({ plan, onClose }: Props): ReactNode {
         )}
         {undoRejection && (
           <p>
-            <RejectedBy plan={plan} /> This takes the rejection back, and starts a new grace period.
+            <DecidedBy plan={plan} /> This takes the rejection back, and starts a new grace period.
           </p>
         )}
         {reasons.length > 0 && (

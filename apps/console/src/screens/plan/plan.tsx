@@ -13,8 +13,9 @@ import { REASON_WORDS } from '../../words.js';
 import { RecordTable } from '../audit/record-table.js';
 import { PlanActions } from './actions.js';
 import { Contents, KnockOn } from './consequences.js';
+import { Approval } from './decision.js';
 import { Items } from './items.js';
-import { DataLoss, Grace, Opening, StateNotice, isOpen } from './state.js';
+import { DataLoss, FailureNotice, Grace, Opening, StateNotice, isOpen } from './state.js';
 import { StateBadges, sizeOf } from './summary.js';
 
 function Kept({ plan: { kept, cluster, policy, owner } }: { plan: PlanDetail }): ReactNode {
@@ -72,6 +73,8 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
       <Loaded query={query}>
         {(plan) => (
           <>
+            <FailureNotice plan={plan} />
+            <Approval plan={plan} />
             <StateNotice plan={plan} />
             <DataLoss plan={plan} />
             <div className="card">
@@ -90,7 +93,6 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
                   'Data loss':
                     plan.dataLoss.count === 0 ? 'No volume, claim or snapshot' : counted(plan.dataLoss.count, 'object'),
                   Created: <Ago time={plan.createdAt} />,
-                  'Approved by': plan.approvedBy && printable(plan.approvedBy),
                   Finished: plan.finishedAt && <Ago time={plan.finishedAt} />,
                 }}
               />

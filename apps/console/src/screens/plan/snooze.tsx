@@ -1,22 +1,30 @@
 import { type ReactNode, useState } from 'react';
-import { type PlanDetail, parseDuration } from '#contracts';
+import { type PlanDetail, type PlanSummary, parseDuration } from '#contracts';
 import { call } from '../../api/client.js';
 import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
 import { Time } from '../../parts/labels.js';
 
 type Props = Closable & { readonly plan: PlanDetail };
 
-const snooze = ({ id }: PlanDetail, length: string, reason: string): Promise<unknown> =>
-  call('snoozePlans', { plans: [{ id }], for: length, reason });
+const snooze = (plans: readonly PlanSummary[], length: string, reason: string): Promise<unknown> =>
+  call('snoozePlans', { plans: plans.map(({ id }) => ({ id })), for: length, reason });
 
-export function Snooze({ plan, onClose }: Props): ReactNode {
+interface SnoozeProps extends Closable {
+  readonly plans: readonly PlanSummary[];
+  readonly now: number;
+  readonly onDone?: () => void;
+  readonly children?: ReactNode;
+}
+
+export function SnoozeDialog({ plans, now, onClose, onDone, children }: SnoozeProps): ReactNode {
   const [length, setLength] = useState('3d');
   const ms = parseDuration(length);
   return (
     <Dialog title="Keep these objects for a while?" onClose={onClose}>
-      <Decision verb="Snooze" onClose={onClose} decide={(reason) => snooze(plan, length, reason)}>
+      <Decision verb="Snooze" onClose={onClose} onDone={onDone} decide={(reason) => snooze(plans, length, reason)}>
+        {children}
         <p>
-          This cancels the plan, and keeps its objects under every policy. When the snooze ends they get a new plan,
+          A snooze cancels a plan, and keeps its objects under every policy. When the snooze ends they get a new plan,
           with a new grace period.
         </p>
         <label>
@@ -32,7 +40,7 @@ export function Snooze({ plan, onClose }: Props): ReactNode {
         <p className="muted" role="status">
           {ms ? (
             <>
-              Until about <Time time={new Date(Date.parse(plan.now) + ms).toISOString()} />
+              Until about <Time time={new Date(now + ms).toISOString()} />
             </>
           ) : (
             'Write it as 12h, 3d or 2w.'
@@ -43,9 +51,13 @@ export function Snooze({ plan, onClose }: Props): ReactNode {
   );
 }
 
+export const Snooze = ({ plan, onClose }: Props): ReactNode => (
+  <SnoozeDialog plans={[plan]} now={Date.parse(plan.now)} onClose={onClose} />
+);
+
 export const EndSnooze = ({ plan, onClose }: Props): ReactNode => (
   <Dialog title="End the snooze now?" onClose={onClose}>
-    <Decision verb="End it" danger onClose={onClose} decide={(reason) => snooze(plan, '0s', reason)}>
+    <Decision verb="End it" danger onClose={onClose} decide={(reason) => snooze([plan], '0s', reason)}>
       <p>Its objects get a new plan. Under Enforce, that plan can delete them once its grace period is over.</p>
     </Decision>
   </Dialog>

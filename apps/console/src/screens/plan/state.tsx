@@ -1,6 +1,6 @@
 // A plan's state, and what a person must know before deciding.
 import type { ReactNode } from 'react';
-import { type PlanDetail, printable, saying } from '#contracts';
+import { type PlanDetail, type PlanSummary } from '#contracts';
 import { approvalClause } from '#ownership';
 import { useMay } from '../../api/live.js';
 import { capitalized, countdown, number, sentence } from '../../format.js';
@@ -8,9 +8,10 @@ import { ObjectName, Time, useNow } from '../../parts/labels.js';
 import { Notice } from '../../parts/states.js';
 import { HeldBy } from '../../parts/windows.js';
 import { APPROVAL_CAUTIONS, UNUSED_CAUTION } from '../../words.js';
+import { DecidedBy } from './decision.js';
 import { isHeld, isSnoozed, sizeOf } from './summary.js';
 
-export const isOpen = ({ state }: PlanDetail): boolean =>
+export const isOpen = ({ state }: PlanSummary): boolean =>
   ['Reported', 'Waiting', 'NeedsApproval', 'Running'].includes(state);
 
 export const ReasonList = ({ reasons, cause }: Pick<PlanDetail, 'reasons' | 'cause'>): ReactNode => (
@@ -24,14 +25,20 @@ export const ReasonList = ({ reasons, cause }: Pick<PlanDetail, 'reasons' | 'cau
   </ul>
 );
 
-export const RejectedBy = ({ plan: { rejection } }: { plan: PlanDetail }): ReactNode =>
-  rejection ? (
-    <>
-      <strong>{printable(rejection.actor)} rejected it</strong> at <Time time={rejection.time} />
-      {saying(rejection.reason)}.
-    </>
-  ) : (
-    'A person rejected it.'
+export const FailureNotice = ({ plan: { failure } }: { plan: PlanDetail }): ReactNode =>
+  failure && (
+    <Notice tone="red">
+      <strong>This plan is failing, and needs a person.</strong> {sentence(failure.message)}
+      <small>
+        Gleaner keeps trying, and goes on by itself once the cause is mended.
+        {failure.retryAt && (
+          <>
+            {' '}
+            The next attempt is after <Time time={failure.retryAt} />.
+          </>
+        )}
+      </small>
+    </Notice>
   );
 
 /** It counts by the database's clock, which the answer gave at `askedAt` by the browser's. */
@@ -92,6 +99,7 @@ export function StateNotice({ plan }: { plan: PlanDetail }): ReactNode {
         </Notice>
       );
     case 'Running':
+      if (plan.failure) return null;
       return (
         <Notice tone="blue">
           Each object is backed up and checked against the live cluster before it is deleted.
@@ -107,7 +115,7 @@ export function StateNotice({ plan }: { plan: PlanDetail }): ReactNode {
     case 'Rejected':
       return (
         <Notice tone="violet">
-          <RejectedBy plan={plan} /> What it had not deleted is kept under every policy.
+          <DecidedBy plan={plan} /> What it had not deleted is kept under every policy.
         </Notice>
       );
     case 'Cancelled':
