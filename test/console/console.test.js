@@ -7,6 +7,7 @@ import './plans.part.js';
 import './findings.part.js';
 import './audit.part.js';
 import './policies.part.js';
+import './deciding.part.js';
 import './shell.part.js';
 import './outages.part.js';
 

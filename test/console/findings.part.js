@@ -1,7 +1,7 @@
 import { until } from '../lab/index.js';
 import { makeMany } from '../support/fixtures.js';
 import { shows } from './browser.js';
-import { edge, main, page, visit } from './session.js';
+import { edge, main, page, urlOf, visit } from './session.js';
 
 test('a large group is drawn a page at a time', async () => {
   await makeMany(105, (i) => edge.make('ConfigMap', `shop/many-${i}`, { labels: { team: 'horde' } }));
@@ -19,4 +19,17 @@ test('a large group is drawn a page at a time', async () => {
     for (const row of await rows.allInnerTexts()) seen.add(/many-\d+/.exec(row)[0]);
   }
   expect(seen.size).toBe(105);
+});
+
+test('Back changes a filter that has the focus, and drops what was being typed', async () => {
+  await visit('findings?search=first');
+  await visit('findings?search=second');
+  const field = main().getByLabel('Search');
+  await field.fill('third');
+  await until('the address to follow', () => page.url() === urlOf('findings?search=third'));
+  await field.fill('fourth');
+  await page.goBack();
+  await until('the field to follow', async () => (await field.inputValue()) === 'first');
+  await field.blur();
+  expect(page.url()).toBe(urlOf('findings?search=first'));
 });

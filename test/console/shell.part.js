@@ -4,6 +4,15 @@ import { pathToFileURL } from 'node:url';
 import { openTab, settled, shows, violations } from './browser.js';
 import { HOSTILE, browser, faults, objectView, page, stage, urlOf, visit } from './session.js';
 
+/** Runs in the page. A card hides what overflows it, so the page's own width does not tell. */
+const onPhone = () => ({
+  width: document.documentElement.scrollWidth,
+  smallHeader: document.querySelector('header').offsetHeight < innerHeight / 7,
+  cutOff: [...document.querySelectorAll('.card, .scroll')]
+    .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
+    .map(({ innerText }) => innerText.slice(0, 40)),
+});
+
 test('every screen, and the report of a scan, passes the accessibility check and fits a phone', async () => {
   const [slow] = await stage.list('plans', { policy: 'slow' });
   const stray = { cluster: 'edge', kind: 'ConfigMap', namespace: 'shop', name: 'settings' };
@@ -12,7 +21,7 @@ test('every screen, and the report of a scan, passes the accessibility check and
     await visit(view);
     expect([view, await violations(page)]).toEqual([view, []]);
     await page.setViewportSize({ width: 375, height: 700 });
-    expect([view, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([view, 375]);
+    expect([view, await page.evaluate(onPhone)]).toEqual([view, { width: 375, smallHeader: true, cutOff: [] }]);
     await page.setViewportSize({ width: 1360, height: 860 });
   }
 

@@ -1,6 +1,6 @@
 import { message } from '#contracts';
 import { ClockWatch, queueAndAdvance } from '#planning';
-import { approvePlans, pause, rejectPlans, resume, snoozePlans } from '#store';
+import { approvePlans, pause, readStatus, rejectPlans, resume, snoozePlans } from '#store';
 import { exists } from '../lab/index.js';
 import { useRigs } from '../support/rig.js';
 
@@ -271,4 +271,43 @@ test("a watcher's clock that is a day behind cuts no grace short", async () => {
   rig.undelivered = rig.undelivered.map(({ type, time, data }) => message(type, Date.parse(time) - 86_400_000, data));
   await rig.plan();
   expect(await rig.states()).toEqual(['Waiting/OwnerDeleted']);
+});
+
+test('a plan names its latest decision, and no approver once that is overruled', async () => {
+  const { rig, it } = await lost({ mode: 'Approve', grace: '10m' });
+  const seen = [];
+  for (const [act, more] of [
+    [approvePlans, { reason: 'gone' }],
+    [rejectPlans, { reason: 'not gone' }],
+    [approvePlans, { undoRejection: true }],
+    [snoozePlans, { for: '1d', reason: 'later' }],
+  ]) {
+    await rig.decide(act, { ...it, ...more });
+    const [{ decision, approvedBy }] = await rig.plans();
+    seen.push([decision.action, decision.actor, decision.reason, approvedBy]);
+  }
+  expect(seen).toEqual([
+    ['Approve', 'ada', 'gone', 'ada'],
+    ['Reject', 'ada', 'not gone', undefined],
+    ['Approve', 'ada', undefined, 'ada'],
+    ['Snooze', 'ada', 'later', undefined],
+  ]);
+});
+
+test('a running plan is failing while its cluster is silent, unless a pause holds it anyway', async () => {
+  const { rig } = await lost();
+  const failing = async () => [
+    (await rig.plans({ failing: true })).map(({ failure }) => failure.message),
+    (await rig.plans({ failing: false })).length,
+    (await rig.database.read(readStatus)).failures.map(({ objects }) => objects),
+  ];
+  expect(await failing()).toEqual([[], 1, []]);
+  rig.skewMs += 60_000;
+  expect(await failing()).toEqual([
+    [expect.stringContaining('in cluster main is blind: its watcher is silent')],
+    0,
+    [1],
+  ]);
+  await rig.decide(pause, {});
+  expect(await failing()).toEqual([[], 1, []]);
 });

@@ -68,6 +68,7 @@ export {
   historyEvent,
   historyQuery,
 } from './api/history.js';
+export type { LatestDecision } from './api/latest-decision.js';
 export { type BlindSpell, type ObjectQuery, blindSpell, objectQuery } from './api/past.js';
 export { PAUSE_ID, type Pause, type PauseScope, pause, pauseInWords, pauseRef, scopeInWords } from './api/pauses.js';
 export { type Rejection, rejection, rejectionInWords } from './api/rejections.js';
@@ -129,6 +130,7 @@ export {
   COUNT_FIELDS,
   type ChainCheck,
   type CountField,
+  type Failure,
   ITEM_STATES,
   type ItemState,
   type KnockOn,
@@ -320,6 +322,7 @@ export {
 export { type ObjectRef, type OwnerRef, objectRef, ownerRef } from './refs.js';
 export { type Blocker, STUCK_AFTER_MS, type StuckObject } from './stuck.js';
 export { counted } from './text/counted.js';
+export { decisionInWords, whoDecided } from './text/decision.js';
 export { DURATION, formatDuration, parseDuration } from './text/duration.js';
 export { type TimeRange, rangeOf, spanOf, timeOf } from './text/moments.js';
 export { jsonText, printable } from './text/printable.js';

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useStatus } from '../api/live.js';
 import { linkTo } from '../links.js';
 import { type Place, linkWith, replacePlace, useTyped } from '../location.js';
+import { DayPicker } from './day-picker.js';
 
 const TYPING_PAUSE_MS = 300;
 
@@ -15,11 +16,13 @@ export interface Filter {
   readonly otherwise?: string;
   /** Offered while typing. Others are allowed, since old records name clusters and policies that are gone. */
   readonly known?: 'clusters' | 'policies';
+  /** It takes a time, and this names the button of its calendar. */
+  readonly picker?: string;
   /** Shown only under "More filters". */
   readonly rare?: boolean;
 }
 
-const TIME_HINT = '2h or 2026-01-31T09:00:00Z';
+const TIME_HINT = '2h, a date or a time (UTC)';
 
 /** The filters that the command line's lists share. */
 export const SHARED_FILTERS: readonly Filter[] = [
@@ -30,8 +33,8 @@ export const SHARED_FILTERS: readonly Filter[] = [
   { name: 'name', label: 'Exact name', rare: true },
   { name: 'owner', label: 'Owner', hint: 'NAME, KIND/NAME or UID', rare: true },
   { name: 'plan', label: 'Plan', rare: true },
-  { name: 'since', label: 'Since', hint: TIME_HINT, rare: true },
-  { name: 'until', label: 'Until', hint: TIME_HINT, rare: true },
+  { name: 'since', label: 'Since', hint: TIME_HINT, picker: 'Pick the first day', rare: true },
+  { name: 'until', label: 'Until', hint: TIME_HINT, picker: 'Pick the last day', rare: true },
 ];
 
 export const namesOf = (filters: readonly Filter[]): string[] => filters.map(({ name }) => name);
@@ -73,6 +76,13 @@ function Typed({ filter: { name, label, hint, known }, value }: { filter: Filter
     </label>
   );
 }
+
+const Timed = ({ filter, value }: { filter: Filter; value: string }): ReactNode => (
+  <div className="with-picker">
+    <Typed filter={filter} value={value} />
+    <DayPicker label={filter.picker ?? ''} value={value} onPick={(date) => apply(filter.name, date)} />
+  </div>
+);
 
 const Chosen = ({ filter, value }: { filter: Filter; value: string }): ReactNode => (
   <label>
@@ -116,7 +126,7 @@ export function Filters({ filters, place }: { filters: readonly Filter[]; place:
       {filters
         .filter(({ rare }) => open || !rare)
         .map((filter) => {
-          const Field = filter.choices ? Chosen : Typed;
+          const Field = filter.choices ? Chosen : filter.picker ? Timed : Typed;
           return <Field key={filter.name} filter={filter} value={parameters[filter.name] ?? ''} />;
         })}
       <div className="row">
