@@ -36,7 +36,7 @@ test('a wrong link, a slow answer, a blind cluster and a stopped server each say
   await visit('');
   await edge.stop();
   await shows(card('Clusters'), /edge .*blind.*hub Healthy/i);
-  await stage.request('/api/v1/approve', { body: { plans: [{ id }] } });
+  await stage.request('/api/v1/plans/approve', { body: { plans: [{ id }] } });
   await shows(card('Failing plans that need a person'), /Team faraway hub 1 object in edge.*(blind|cannot reach)/);
   expect(await violations(page)).toEqual([]);
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { printable } from '#contracts';
+import { limitInWords, printable } from '#contracts';
 import { token } from '../api/client.js';
 import { useStatus, useWhoami } from '../api/live.js';
 import { useRenewal } from '../api/renewal.js';
@@ -22,6 +22,8 @@ export const Brand = (): ReactNode => (
 function Account(): ReactNode {
   const [open, setOpen] = useState(false);
   const { data: caller } = useWhoami();
+  const grants = caller?.grants?.map((grant) => `${grant.role} of ${limitInWords(grant)}`);
+  const rights = grants?.join(', ') ?? caller?.role;
   return (
     <>
       <button className="menu" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -29,9 +31,9 @@ function Account(): ReactNode {
       </button>
       <div className="account">
         {caller && (
-          <span className="muted">
+          <span className="muted" title={`${caller.actor}: ${rights}`}>
             <strong>{printable(caller.actor)}</strong>
-            {caller.actor !== caller.role && ` · ${caller.role}`}
+            {caller.actor !== rights && ` · ${rights}`}
           </span>
         )}
         <ThemeChoice />

@@ -42,7 +42,10 @@ export const planContent = objectRef.extend({
 });
 export type PlanContent = z.infer<typeof planContent>;
 
+const outside = (what: string) => z.int().optional().describe(`How many ${what} are outside your scope, and left out`);
+
 export const knockOn = z.object({
+  outside: outside('objects'),
   complete: z.boolean().describe('False when the forecast reached its limit, so that more may follow'),
   items: z.array(
     objectRef.extend({
@@ -75,6 +78,7 @@ export const plan = z.object({
   knockOn: knockOn
     .optional()
     .describe('With the filter `plan`: what policies would then delete, as its objects are owners'),
+  outside: outside('of its objects, and of what they take along,'),
   revision: z.int().describe('It rises whenever the plan comes to take more along'),
   /** What it counts against the budget: its objects and their contents. */
   deletions: z.int(),

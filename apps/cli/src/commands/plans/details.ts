@@ -1,4 +1,12 @@
-import { type KnockOn, type Plan, type PlanContent, type PlannedObject, counted, decisionInWords } from '#contracts';
+import {
+  type KnockOn,
+  type Plan,
+  type PlanContent,
+  type PlannedObject,
+  counted,
+  decisionInWords,
+  outsideInWords,
+} from '#contracts';
 import { approvalWords, describe, holdInWords, lossSummary } from '#ownership';
 import { placeOf } from '../../output/cells.js';
 import { type Column, Table } from '../../output/table.js';
@@ -73,6 +81,8 @@ export function planText(plan: Plan, wide: boolean): string {
       reasons.length > 0 &&
       `The plan needs approval because ${approvalWords(reasons, cause)}.`,
     state === 'NeedsApproval' && held !== undefined && `Even if it is approved, ${held}.`,
+    plan.outside && `${outsideInWords(plan.outside)}, so you cannot decide this plan.`,
+    plan.knockOn?.outside && `Of what policies would then delete, ${outsideInWords(plan.knockOn.outside)}.`,
     message !== undefined && `Note: ${message}.`,
   ].filter((line) => typeof line === 'string');
   const sections = [

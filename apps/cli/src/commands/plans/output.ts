@@ -1,4 +1,4 @@
-import { type Plan, type PlannedObject, counted, formatDuration, rejectionInWords } from '#contracts';
+import { type Plan, type PlannedObject, counted, formatDuration, outsideInWords, rejectionInWords } from '#contracts';
 import { describe, freesWords, holdInWords } from '#ownership';
 import type { Format } from '../../options.js';
 import { age, briefName } from '../../output/cells.js';
@@ -28,8 +28,13 @@ function progressOf(plan: Plan): string | undefined {
 }
 
 const noteOn = (plan: Plan): string | undefined =>
-  [progressOf(plan), plan.frees && freesWords(plan.frees, plan.finishedAt !== undefined)].filter(Boolean).join('; ') ||
-  undefined;
+  [
+    plan.outside && outsideInWords(plan.outside),
+    progressOf(plan),
+    plan.frees && freesWords(plan.frees, plan.finishedAt !== undefined),
+  ]
+    .filter(Boolean)
+    .join('; ') || undefined;
 
 const columnsFor = (format: Format): Column<Plan>[] => [
   { title: 'PLAN', cell: ({ id }) => id },

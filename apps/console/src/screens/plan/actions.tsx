@@ -12,7 +12,7 @@ import { HeldBy } from '../../parts/windows.js';
 import { DecidedBy, decisionOf } from './decision.js';
 import { EndSnooze, Snooze } from './snooze.js';
 import { StateBadges, isHeld, isSnoozed } from './summary.js';
-import { DataLoss, ReasonList, isOpen } from './state.js';
+import { DataLoss, ReasonList, isOpen, isWhollySeen } from './state.js';
 
 type Props = Closable & { readonly plan: PlanDetail };
 
@@ -106,7 +106,7 @@ const Reject = ({ plan, onClose }: Props): ReactNode => (
 export function PlanActions({ plan }: { plan: PlanDetail }): ReactNode {
   // The plan as it was when the person asked: it must not change while they decide.
   const [open, setOpen] = useState<{ Ask: (props: Props) => ReactNode; plan: PlanDetail }>();
-  if (!useMay('approver')) return null;
+  if (!useMay('approver') || !isWhollySeen(plan)) return null;
   const approve = (): void => setOpen({ Ask: Approve, plan });
   return (
     <>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useQuery } from '@tanstack/react-query';
-import type { PlanDetail } from '#contracts';
+import { type PlanDetail, outsideInWords } from '#contracts';
 import { call } from '../../api/client.js';
 import { counted, number, sentence } from '../../format.js';
 import { Badge, ObjectName, PolicyName } from '../../parts/labels.js';
@@ -13,7 +13,7 @@ const MOST_SHOWN = 50;
 
 const More = ({ count, plan }: { count: number; plan: string }): ReactNode =>
   count > 0 && (
-    <p className="muted">
+    <p className="foot muted">
       And {number(count)} more. <code>gleaner plans --plan {plan}</code> lists them all.
     </p>
   );
@@ -50,9 +50,11 @@ export function KnockOn({ plan }: { plan: PlanDetail }): ReactNode {
     isOpen(plan) && (
       <Card title="What policies would then delete">
         <Loaded query={query}>
-          {({ items, complete }) => (
+          {({ items, complete, outside = 0 }) => (
             <>
-              {items.length === 0 && complete && <Empty title="No policy would delete anything more" />}
+              {items.length === 0 && complete && outside === 0 && (
+                <Empty title="No policy would delete anything more" />
+              )}
               <ul className="list">
                 {items.slice(0, MOST_SHOWN).map((item) => (
                   <li key={`${item.cluster}/${item.uid}`}>
@@ -65,7 +67,8 @@ export function KnockOn({ plan }: { plan: PlanDetail }): ReactNode {
                 ))}
               </ul>
               <More count={items.length - MOST_SHOWN} plan={id} />
-              {!complete && <p className="muted">The plan is too large to follow to the end, so more may go.</p>}
+              {outside > 0 && <p className="foot muted">{outsideInWords(outside)}, and would go too.</p>}
+              {!complete && <p className="foot muted">The plan is too large to follow to the end, so more may go.</p>}
             </>
           )}
         </Loaded>

@@ -15,7 +15,7 @@ import { PlanActions } from './actions.js';
 import { Contents, KnockOn } from './consequences.js';
 import { Approval } from './decision.js';
 import { Items } from './items.js';
-import { DataLoss, FailureNotice, Grace, Opening, StateNotice, isOpen } from './state.js';
+import { DataLoss, FailureNotice, Grace, Opening, Outside, StateNotice, isOpen } from './state.js';
 import { StateBadges, sizeOf } from './summary.js';
 
 function Kept({ plan: { kept, cluster, policy, owner } }: { plan: PlanDetail }): ReactNode {
@@ -75,6 +75,7 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
           <>
             <FailureNotice plan={plan} />
             <Approval plan={plan} />
+            <Outside plan={plan} />
             <StateNotice plan={plan} />
             <DataLoss plan={plan} />
             <div className="card">

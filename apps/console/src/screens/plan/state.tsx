@@ -1,6 +1,6 @@
 // A plan's state, and what a person must know before deciding.
 import type { ReactNode } from 'react';
-import { type PlanDetail, type PlanSummary } from '#contracts';
+import { type PlanDetail, type PlanSummary, outsideInWords } from '#contracts';
 import { approvalClause } from '#ownership';
 import { useMay } from '../../api/live.js';
 import { capitalized, countdown, number, sentence } from '../../format.js';
@@ -13,6 +13,16 @@ import { isHeld, isSnoozed, sizeOf } from './summary.js';
 
 export const isOpen = ({ state }: PlanSummary): boolean =>
   ['Reported', 'Waiting', 'NeedsApproval', 'Running'].includes(state);
+
+/** Only someone who sees all of a plan may decide it. */
+export const isWhollySeen = ({ outside }: PlanSummary): boolean => !outside;
+
+export const Outside = ({ plan: { outside } }: { plan: PlanDetail }): ReactNode =>
+  outside ? (
+    <Notice tone="grey">
+      <strong>You see only a part of this plan.</strong> {outsideInWords(outside)}, so you cannot decide or restore it.
+    </Notice>
+  ) : null;
 
 export const ReasonList = ({ reasons, cause }: Pick<PlanDetail, 'reasons' | 'cause'>): ReactNode => (
   <ul>

@@ -25,7 +25,9 @@ export const isHeld = ({ closedWindows = [] }: PlanSummary): boolean => closedWi
 export const StateBadges = ({ plan, now }: { plan: PlanSummary; now: string | number }): ReactNode => (
   <>
     <Coded code={plan.state} labels={PLAN_LABELS} /> {plan.failure && <Badge tone="red">Failing</Badge>}{' '}
-    {plan.paused && <Badge tone="amber">Paused</Badge>} {isHeld(plan) && <Badge tone="grey">Window closed</Badge>}{' '}
+    {plan.paused && <Badge tone="amber">Paused</Badge>}{' '}
+    {Boolean(plan.outside) && <Badge tone="grey">Partly outside your scope</Badge>}{' '}
+    {isHeld(plan) && <Badge tone="grey">Window closed</Badge>}{' '}
     {isSnoozed(plan, now) && <Badge tone="violet">Snoozed</Badge>}
   </>
 );

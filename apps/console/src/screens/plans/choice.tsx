@@ -4,7 +4,7 @@ import type { PlanSummary } from '#contracts';
 import { number } from '../../format.js';
 import type { Column } from '../../parts/table.js';
 import { ApproveSeveral, RejectSeveral, type SeveralProps, SnoozeSeveral } from './several.js';
-import { isOpen } from '../plan/state.js';
+import { isOpen, isWhollySeen } from '../plan/state.js';
 
 export interface Choice {
   /** The plans on this page that can be decided, and those of them that are chosen. */
@@ -16,7 +16,7 @@ export interface Choice {
 /** It holds ids, so a plan that appears later is never chosen, and one that leaves the page no longer is. */
 export function useChoice(shown: readonly PlanSummary[]): Choice {
   const [ids, setIds] = useState<readonly string[]>([]);
-  const offered = shown.filter(isOpen);
+  const offered = shown.filter(isOpen).filter(isWhollySeen);
   const chosen = offered.filter(({ id }) => ids.includes(id));
   if (chosen.length < ids.length) setIds(chosen.map(({ id }) => id));
   return { offered, chosen, choose: (plans) => setIds(plans.map(({ id }) => id)) };

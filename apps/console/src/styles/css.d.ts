@@ -1,0 +1,2 @@
+// Vite bundles the style files that components import.
+declare module '*.css';
