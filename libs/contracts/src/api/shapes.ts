@@ -6,6 +6,7 @@ import { heldByWindows, windowState } from '../windows.js';
 import { latestDecision } from './latest-decision.js';
 import { pause, pauseRef } from './pauses.js';
 import { rejection } from './rejections.js';
+import { lastRestore, ownerBackupStatus } from './restores.js';
 
 export const PLAN_STATES = [
   'Reported',
@@ -30,6 +31,7 @@ export const plannedObject = objectRef.extend({
   retryAt: z.string().optional(),
   /** The finalizers that still hold it after its deletion was accepted. */
   stuckOn: z.array(z.string()).optional(),
+  restore: lastRestore.optional(),
 });
 export type PlannedObject = z.infer<typeof plannedObject>;
 
@@ -227,6 +229,7 @@ export const status = z.object({
       fingerprint: z.string().optional(),
       heardAt: z.string().optional(),
       blind: z.string().optional(),
+      ...ownerBackupStatus.shape,
       streams: z.array(
         z.object({
           kind: z.string(),
