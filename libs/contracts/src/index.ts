@@ -153,6 +153,16 @@ export {
   plannedObject,
   status,
 } from './api/shapes.js';
+export {
+  type NewSession,
+  type Session,
+  type SignInAnswer,
+  type SignInAttempt,
+  type SignInMethods,
+  type SignInStart,
+  isSessionToken,
+  sessionToken,
+} from './api/sign-in.js';
 export { type SnoozeDecision, snoozeLength } from './api/snoozes.js';
 export {
   type FindingCounts,

@@ -29,7 +29,7 @@ export const addressOf = (settings: ListenSettings, host: Host): Address => ({
   certificate: ServingCertificate.open(settings, host),
 });
 
-export const isLoopback = ({ host }: Address): boolean => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
+export const isLoopback = ({ host }: Pick<Address, 'host'>): boolean => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
 
 const textOf = ({ host, port }: Address): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
 

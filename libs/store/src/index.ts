@@ -200,6 +200,7 @@ export {
   takeOutgoingRestores,
   writeRestoreResults,
 } from './restores/run.js';
+export { type StoredSession, addSession, endSession, readSession } from './sessions/sessions.js';
 export { type FleetCounts, readFleetCounts } from './status/census.js';
 export { readStatus } from './status/read.js';
 export { type Vitals, readVitals } from './status/vitals.js';

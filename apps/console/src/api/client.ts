@@ -1,4 +1,12 @@
-import { type ApiRequest, type Input, type RouteAddresses, type RoutesWith, apiClient, requestFor } from '#contracts';
+import {
+  type ApiRequest,
+  type Input,
+  type RouteAddresses,
+  type RoutesWith,
+  apiClient,
+  isSessionToken,
+  requestFor,
+} from '#contracts';
 import { Stored } from '../stored.js';
 
 /** vite.config.js makes it from `ROUTES`. */
@@ -7,7 +15,18 @@ declare const ROUTE_ADDRESSES: RouteAddresses;
 /** It travels in a header and never in a cookie, so the browser sends it with no request that another site starts. */
 export const token = new Stored('gleaner.token');
 
+let endedBecause: string | undefined;
+
+/** Why the last sign-in ended, unless the person ended it. */
+export const whySignedOut = (): string | undefined => endedBecause;
+
+export function endSignIn(because?: string): void {
+  endedBecause = because;
+  token.set(undefined);
+}
+
 const LONGEST_WAIT_MS = 120_000;
+const AUTH_WAIT_MS = 30_000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
@@ -36,12 +55,13 @@ async function send({ method, path, body }: ApiRequest, { signal, as }: Options 
   // Relative, so that a proxy may serve the console under any path.
   const reply = await fetch(`.${path}`, {
     method,
-    headers: { authorization: `Bearer ${sent}`, ...(body && { 'content-type': 'application/json' }) },
+    headers: { ...(sent && { authorization: `Bearer ${sent}` }), ...(body && { 'content-type': 'application/json' }) },
     body: body && JSON.stringify(body),
     signal,
   }).catch(() => Promise.reject(new ApiError('Gleaner does not answer; check that it is running', 0)));
   if (reply.ok) return reply;
-  if (reply.status === 401 && sent === token.get()) token.set(undefined);
+  if (reply.status === 401 && sent === token.get())
+    endSignIn(`${isSessionToken(sent) ? 'the session has ended' : 'the token no longer works'}; sign in again`);
   throw await failureOf(reply);
 }
 
@@ -49,6 +69,12 @@ export const call = apiClient<Options>(ROUTE_ADDRESSES, async (request, options 
   const signal = AbortSignal.any([AbortSignal.timeout(LONGEST_WAIT_MS), ...(options.signal ? [options.signal] : [])]);
   return (await send(request, { ...options, signal })).json();
 });
+
+/** Calls a route under /auth. */
+export async function callAuth<Reply>(method: ApiRequest['method'], name: string, body?: object): Promise<Reply> {
+  const reply = await send({ method, path: `/auth/${name}`, body }, { signal: AbortSignal.timeout(AUTH_WAIT_MS) });
+  return (await reply.json()) as Reply;
+}
 
 /** Calls a route that answers with a file. There is no time limit, since the file may be large. */
 export const fetchFile = <Name extends RoutesWith<{ files: unknown }>>(

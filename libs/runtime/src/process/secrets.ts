@@ -7,6 +7,7 @@ export interface Secrets {
   readonly oldBackupKeys?: string;
   readonly webhookUrl?: string;
   readonly webhookSecret?: string;
+  readonly oidcClientSecret?: Secret;
   readonly kafkaPassword?: Secret;
   readonly kafkaToken?: Secret;
   readonly databasePassword?: Secret;
@@ -35,6 +36,7 @@ export const secrets = (): Secrets => ({
   oldBackupKeys: secretOf('GLEANER_OLD_BACKUP_KEYS')?.(),
   webhookUrl: secretOf('GLEANER_WEBHOOK_URL')?.().trim(),
   webhookSecret: secretOf('GLEANER_WEBHOOK_SECRET')?.(),
+  oidcClientSecret: secretOf('GLEANER_OIDC_CLIENT_SECRET'),
   ...kafkaSecrets(),
   databasePassword: secretOf('GLEANER_DATABASE_PASSWORD'),
 });
