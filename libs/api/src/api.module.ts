@@ -16,6 +16,7 @@ import { PoliciesController } from './controllers/policies.controller.js';
 import { StatusController } from './controllers/status.controller.js';
 import { UnsticksController } from './controllers/unsticks.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
+import { SignInModule } from './oidc/sign-in.module.js';
 
 @Module({
   imports: [RuntimeModule, DatabaseModule],
@@ -35,7 +36,11 @@ import { ErrorsFilter } from './errors.filter.js';
 })
 export class ApiModule implements OnModuleInit {
   static forRoot(access: Access): DynamicModule {
-    return { module: ApiModule, providers: [{ provide: Access, useValue: access }] };
+    return {
+      module: ApiModule,
+      imports: [SignInModule.forRoot(access)],
+      providers: [{ provide: Access, useValue: access }],
+    };
   }
 
   constructor(

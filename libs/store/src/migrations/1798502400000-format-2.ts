@@ -8,6 +8,7 @@ import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
 import { RESTORES } from './1798502400000/restores.js';
 import { SECRETS } from './1798502400000/secrets.js';
+import { SESSIONS } from './1798502400000/sessions.js';
 import { SNOOZES } from './1798502400000/snoozes.js';
 import { STORAGE } from './1798502400000/storage.js';
 import { UNSTICKS } from './1798502400000/unsticks.js';
@@ -31,6 +32,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       WINDOWS,
       USES,
       OWNER_BACKUPS,
+      SESSIONS,
     ])
       await runner.query(part);
   }
