@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { limitInWords, printable } from '#contracts';
-import { token } from '../api/client.js';
 import { useStatus, useWhoami } from '../api/live.js';
 import { useRenewal } from '../api/renewal.js';
 import { number } from '../format.js';
 import { linkTo } from '../links.js';
+import { AccountActions } from './account.js';
 import { ConnectionState, StaleNotice } from './connection.js';
 import { Pauses } from './pauses.js';
 import { ThemeChoice } from './theme.js';
@@ -37,7 +37,7 @@ function Account(): ReactNode {
           </span>
         )}
         <ThemeChoice />
-        <button onClick={() => token.set(undefined)}>Sign out</button>
+        <AccountActions />
       </div>
     </>
   );
