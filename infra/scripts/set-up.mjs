@@ -7,7 +7,7 @@ import fs from 'fs';
 import path from 'path';
 import { fileURLToPath } from 'url';
 
-const SETTINGS = /^(package|package-lock|nest-cli|tsconfig.*)\.json$/;
+const SETTINGS = /^(package|package-lock|tsconfig.*)\.json$/;
 // Inside dist, so that any other build, which empties that folder, takes it away.
 const STAMP = 'dist/.sources';
 
@@ -64,7 +64,7 @@ const isFile = (file) => fs.existsSync(file) && fs.statSync(file).isFile();
 /** By content, since a checkout changes times and a deleted file has none. */
 function digestOfSources() {
   const sources = ['apps', 'libs'].flatMap(pathsIn).flatMap((project) => filesUnder(path.join(project, 'src')));
-  sources.push(...pathsIn('apps/console'), ...filesUnder('apps/console/public'), 'infra/scripts/bundle.mjs');
+  sources.push(...pathsIn('apps/console'), ...filesUnder('apps/console/public'), ...pathsIn('infra/scripts'));
   const hash = createHash('sha256');
   for (const file of [...namesIn('.').filter((name) => SETTINGS.test(name)), ...sources].filter(isFile).sort()) {
     hash.update(`\0${file}\0`).update(fs.readFileSync(file));
@@ -73,12 +73,9 @@ function digestOfSources() {
 }
 
 function build(digest, main) {
-  say('Building (nest build, rolldown, vite build)...');
-  fs.rmSync(STAMP, { force: true });
-  // Without checking types, which takes most of the time and is part of `npm run lint`.
-  const nest = ['node_modules/@nestjs/cli/bin/nest.js', 'build', '--path', 'tsconfig.package.json'];
-  run('nest build', process.execPath, nest);
-  if (!isFile(main)) fail(`nest build made no ${main}: check that its source exists.`);
+  say('Building (swc, rolldown, vite build)...');
+  run('swc', process.execPath, ['infra/scripts/compile.mjs']);
+  if (!isFile(main)) fail(`swc made no ${main}: check that its source exists.`);
   run('rolldown', process.execPath, ['infra/scripts/bundle.mjs']);
   run('vite build', process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'apps/console']);
   fs.writeFileSync(STAMP, digest);
@@ -94,6 +91,7 @@ checkNode(engines.node);
 if (!flags.includes('--no-install') && !isInstalled()) install();
 if (flags.includes('--no-build')) process.exit();
 
+run('initdb', process.execPath, ['infra/scripts/seed.mjs']);
 const digest = digestOfSources();
 const isBuilt = isFile(bin.gleaner) && isFile(STAMP) && fs.readFileSync(STAMP, 'utf8') === digest;
 if (flags.includes('--force') || !isBuilt) build(digest, bin.gleaner);

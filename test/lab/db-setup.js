@@ -2,5 +2,5 @@
 import { prepareInMemory } from './pglite.js';
 import { closeAll } from './resources.js';
 
-await prepareInMemory();
+prepareInMemory();
 afterAll(closeAll);

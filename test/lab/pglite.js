@@ -1,16 +1,20 @@
 // PGlite's initdb takes several seconds, so the tests run it once and start from copies. The result has none of
 // Gleaner's tables: every test still runs the migrations.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { cached, cacheFolder } from './cache.js';
 import { underJest } from './short-lived.js';
 
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
 /** A folder that holds an empty database twice: as the folder `data`, and as `data.tar`. */
 export const emptyPGlite = () =>
   cached(join(cacheFolder(), `pglite-${dependencies['@electric-sql/pglite']}`), async (folder) => {
+    prepareInMemory();
     const { PGlite } = await import('@electric-sql/pglite');
     mkdirSync(join(folder, 'data'), { mode: 0o700 });
     const database = await PGlite.create(join(folder, 'data'));
@@ -25,14 +29,9 @@ export async function prepareDataFolder(path) {
   cpSync(join(await emptyPGlite(), 'data'), join(path, 'database'), { recursive: true });
 }
 
-/** From now on, each in-memory PGlite of this process starts from the empty database. */
-export const prepareInMemory = () => (prepared ??= startFromEmpty());
-let prepared;
-
-async function startFromEmpty() {
+/** Readies this process for in-memory databases, which need no build. */
+export function prepareInMemory() {
   if (underJest) setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-  const { PGlite } = await import('@electric-sql/pglite');
-  const loadDataDir = new Blob([readFileSync(join(await emptyPGlite(), 'data.tar'))]);
-  const create = PGlite.create.bind(PGlite);
-  PGlite.create = (options) => create(options.fs ? options : { ...options, loadDataDir });
+  if (!existsSync(join(ROOT, 'libs/store/seed/empty.tar.gz')))
+    execFileSync(process.execPath, ['infra/scripts/seed.mjs'], { cwd: ROOT });
 }

@@ -30,7 +30,7 @@ if (without) register('./mutants.js', import.meta.url, { data: without });
 const { openInMemory } = await import('#store');
 const { World } = await import('./world.js');
 
-await prepareInMemory();
+prepareInMemory();
 const database = await openInMemory();
 
 /** Plays runs until one fails. */

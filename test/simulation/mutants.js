@@ -84,6 +84,15 @@ export const MUTANTS = {
   },
 };
 
+/** The compiler breaks lines where it likes. */
+const patternOf = (expression) =>
+  new RegExp(
+    expression
+      .match(/\w+|\S/g)
+      .map((token) => token.replace(/\W/, '\\$&'))
+      .join('\\s*'),
+  );
+
 let chosen;
 
 export function initialize(names) {
@@ -99,7 +108,7 @@ export async function load(url, context, next) {
   for (const name of chosen) {
     const { file, find, put } = MUTANTS[name];
     if (!url.endsWith(`/dist/${file}`)) continue;
-    const parts = String(source).split(find);
+    const parts = String(source).split(patternOf(find));
     if (parts.length !== 2) throw new Error(`dist/${file} must hold "${find}" once; update test/simulation/mutants.js`);
     source = parts.join(`(globalThis.safeguardOff === '${name}' ? ${put} : ${find})`);
   }

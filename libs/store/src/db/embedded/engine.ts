@@ -1,5 +1,8 @@
 // PGlite as a server: it takes the bytes of Postgres's protocol, and returns those of its answer.
+import { readFileSync, readdirSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { PGlite } from '@electric-sql/pglite';
+import { inPackage } from '#runtime';
 import { SyncedFS } from './synced-fs.js';
 
 export interface Engine {
@@ -34,11 +37,16 @@ const ON_DISK = [
 /** The log's further lines of a message are indented, so a user's text cannot pass for this. */
 const LAST_WORDS = /^(?:[\d-]+ [\d:.]+ \S+ \[\d+\] )?((?:PANIC|FATAL): .*|Aborted\(.*)/;
 
-/** Without a folder it lives in memory. */
+/** An empty database, which the build makes. Copying it is several times quicker than initdb. */
+const readSeed = (): Blob => new Blob([gunzipSync(readFileSync(inPackage('libs/store/seed/empty.tar.gz')))]);
+
+/** Without a folder it lives in memory. An empty folder gets a new database. */
 export async function startEngine(folder?: Folder): Promise<Engine> {
   const settings = [...SETTINGS, ...(folder ? ON_DISK : ['wal_init_zero=off'])];
+  const isNew = !folder || readdirSync(folder.path).length === 0;
   const db = await PGlite.create({
     startParams: [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ['-c', setting])],
+    ...(isNew && { loadDataDir: readSeed() }),
     ...(folder && {
       fs: new SyncedFS(folder.path),
       onStderr(line: string) {
