@@ -1,22 +1,9 @@
 import { availableParallelism } from 'node:os';
 
 const common = {
-  testEnvironment: 'node',
-  extensionsToTreatAsEsm: ['.ts'],
-  moduleNameMapper: { '^#([a-z]+)$': '<rootDir>/libs/$1/src/index.ts', '^(\\.{1,2}/.*)\\.js$': '$1' },
+  testRunner: '<rootDir>/test/runner/runner.cjs',
+  transform: {},
   modulePathIgnorePatterns: ['<rootDir>/dist'],
-  transform: {
-    '\\.ts$': [
-      '@swc/jest',
-      {
-        jsc: {
-          target: 'es2023',
-          parser: { syntax: 'typescript', decorators: true },
-          transform: { legacyDecorator: true, decoratorMetadata: true },
-        },
-      },
-    ],
-  },
 };
 
 // How each tier's paths begin.
@@ -41,7 +28,7 @@ export default {
   // One more than the cores, since many tests spend time waiting.
   maxWorkers: Math.min(availableParallelism() + 1, 4),
   // A worker keeps the modules of every file that it has run, and a large process is slow to start children.
-  workerIdleMemoryLimit: '400MB',
+  workerIdleMemoryLimit: '600MB',
   testSequencer: '<rootDir>/test/lab/sequencer.js',
   projects: [
     // No build, no database and no server.

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Kafka, ConfigResourceTypes, logLevel } from 'kafkajs';
+import kafkajs, { Kafka, logLevel } from 'kafkajs';
 import { TOPICS } from '#contracts';
 import { closeAll, sleep, startKafka, until } from '../lab/index.js';
 import { committed, reset, startService, withClient } from '../support/bus-services.js';
@@ -22,7 +22,7 @@ test('services that start together create the topics, and log no trouble', async
   const described = await withClient(address, 'admin', async (admin) => {
     const { topics } = await admin.fetchTopicMetadata({ topics: [events, commands, control] });
     const { resources } = await admin.describeConfigs({
-      resources: topics.map(({ name }) => ({ type: ConfigResourceTypes.TOPIC, name })),
+      resources: topics.map(({ name }) => ({ type: kafkajs.ConfigResourceTypes.TOPIC, name })),
     });
     const settingsOf = (topic) =>
       resources

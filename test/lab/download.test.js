@@ -104,6 +104,9 @@ test('fetches once, and again when the files were deleted', async () => {
 describe('without a package manager', () => {
   const source = { version: '1', fits: [['--version'], /1/], conda: 'none' };
   const release = () => ({ url: `${base}/tool.tgz`, checksums: `${base}/sums` });
+  const realRelease = { ...KAFKA_RELEASE };
+  afterAll(() => Object.assign(KAFKA_RELEASE, realRelease));
+  afterEach(() => ['tool', 'unbuilt'].forEach((name) => delete PROGRAMS[name]));
   beforeEach(() => {
     Object.assign(process.env, { LAB_FETCH: 'releases', LAB_CACHE: cache, LAB_KAFKA_LIBS: '' });
     Object.assign(KAFKA_RELEASE, release());

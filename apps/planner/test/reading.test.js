@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Reading } from '../src/monitoring/reading.js';
 
 function scripted() {
@@ -37,7 +38,9 @@ test('a read that hangs is not repeated, and the result before it serves until i
   expect(await Promise.all([it.get(), it.get()])).toEqual(['a', 'a']);
   it.time += 1001;
   expect([await it.get(), it.reads.length]).toEqual([undefined, 2]);
-  expect(await it.answer('resolve', 'b')).toBe('b');
+  it.reads[1].resolve('b');
+  await setImmediate();
+  expect(await it.get()).toBe('b');
 });
 
 test('a failure leaves no result, and a slow one does not delay the next read', async () => {
