@@ -26,6 +26,7 @@ import {
   planFilter,
 } from './filters.js';
 import { history, historyQuery } from './history.js';
+import { kubeAuditEvents, kubeAuditReport } from './kube-audit.js';
 import { rebuildRequest, replayRequest, replayed, verifyPage, verifyQuery } from './replay.js';
 import { restore, restoreRequest } from './restores.js';
 import type { Role } from './roles.js';
@@ -181,6 +182,11 @@ export const ROUTES = {
     status: 202,
   }),
   getUnstick: get('unsticks/{id}', { summary: 'What came of a request to remove a finalizer', reply: unstick }),
+  reportKubeAudit: post('kube-audit/{id}', 'reporter', {
+    summary: 'Take in audit events of the API server of the cluster named `id`, to learn who deleted what',
+    input: kubeAuditEvents,
+    reply: kubeAuditReport,
+  }),
   whoami: get('whoami', { summary: "The caller's name in the audit trail, and its role", reply: whoami }),
   signIn: post('sign-in', 'viewer', {
     summary: 'Check a token. One from a logged sign-in link is exchanged for a new one',

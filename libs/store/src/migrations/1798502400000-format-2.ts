@@ -3,6 +3,7 @@ import { BUDGET } from './1798502400000/budget.js';
 import { EVIDENCE } from './1798502400000/evidence.js';
 import { EXPIRY_WARNINGS } from './1798502400000/expiry-warnings.js';
 import { FREES } from './1798502400000/frees.js';
+import { KUBE_REQUESTS } from './1798502400000/kube-requests.js';
 import { OWNER_BACKUPS } from './1798502400000/owner-backups.js';
 import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
@@ -31,6 +32,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       UNSTICKS,
       WINDOWS,
       USES,
+      KUBE_REQUESTS,
       OWNER_BACKUPS,
       SESSIONS,
     ])
