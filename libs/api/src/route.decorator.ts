@@ -1,4 +1,4 @@
-import { Get, HttpCode, type PipeTransform, Post, createParamDecorator } from '@nestjs/common';
+import { Get, HttpCode, Post, createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import {
   API_PREFIX,
@@ -15,14 +15,13 @@ import {
 type Request = FastifyRequest<{ Params: { id?: string } }>;
 
 /** Turns a request into the route's `Input`, or throws a `UsageError` that names the wrong parameter. */
-class InputPipe implements PipeTransform<Request, object> {
-  constructor(private readonly route: RouteDeclaration) {}
-
-  transform({ params: { id }, query, body }: Request): object {
-    const { method, input, bodyOptional } = this.route;
-    const given = method === 'GET' ? query : bodyOptional ? (body ?? {}) : body;
-    return { ...(id !== undefined && { id: valid(text, id, () => 'id') }), ...(input && valid(input, given)) };
-  }
+export function inputOf({ method, input, bodyOptional }: RouteDeclaration, request: FastifyRequest): object {
+  const { params, query, body } = request as Request;
+  const given = method === 'GET' ? query : bodyOptional ? (body ?? {}) : body;
+  return {
+    ...(params.id !== undefined && { id: valid(text, params.id, () => 'id') }),
+    ...(input && valid(input, given)),
+  };
 }
 
 const WholeRequest = createParamDecorator((_: unknown, context) => context.switchToHttp().getRequest<Request>());
@@ -39,7 +38,7 @@ type Handler<Name extends RouteName> = (input: Input<Name>, ...rest: never[]) =>
  */
 export function Route<Name extends RouteName>(controller: object, name: Name, method: { value?: Handler<Name> }): void {
   const route: RouteDeclaration = ROUTES[name];
-  WholeRequest(undefined, new InputPipe(route))(controller, name, 0);
+  WholeRequest(undefined, { transform: (request: Request) => inputOf(route, request) })(controller, name, 0);
   HttpCode(route.status ?? 200)(controller, name, method);
   (route.method === 'GET' ? Get : Post)(patternOf(route))(controller, name, method);
 }

@@ -118,7 +118,7 @@ export {
   type RoutesWith,
   type WithId,
 } from './api/routes.js';
-export { type Grant, type Limit, type Scope, limitInWords, outsideInWords } from './api/scopes.js';
+export { type Grant, type Limit, type Scope, limitInWords, limitsInWords, outsideInWords } from './api/scopes.js';
 export {
   AUDIT_ACTIONS,
   AUDIT_OUTCOMES,

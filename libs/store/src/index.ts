@@ -200,6 +200,9 @@ export {
   takeOutgoingRestores,
   writeRestoreResults,
 } from './restores/run.js';
+export { requirePauseInside, requireResumeInside } from './scopes/pauses.js';
+export { countOutside, requirePlansInside, requireRestoreInside } from './scopes/plans.js';
+export { scopedDatabase } from './scopes/scoped-database.js';
 export { type StoredSession, addSession, endSession, readSession } from './sessions/sessions.js';
 export { type FleetCounts, readFleetCounts } from './status/census.js';
 export { readStatus } from './status/read.js';

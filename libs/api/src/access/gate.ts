@@ -3,6 +3,7 @@ import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ROUTES, type Role, type RouteName, type Scope, type Whoami } from '#contracts';
 import { patternOf } from '../route.decorator.js';
+import { scopeRefusal } from '../scopes/rules.js';
 import type { Access } from './access.js';
 import { scopeOfRole } from './grants.js';
 import type { Identity } from './identity.js';
@@ -11,7 +12,7 @@ const NAME_OF = new Map(
   Object.entries(ROUTES).map(([name, route]) => [`${route.method} ${patternOf(route)}`, name as RouteName]),
 );
 
-interface Admitted {
+export interface Admitted {
   readonly caller: Whoami;
   readonly route?: RouteName;
   /** Where the caller has the route's role, if not everywhere. */
@@ -20,16 +21,15 @@ interface Admitted {
 
 const admitted = new WeakMap<FastifyRequest, Admitted>();
 
-export function admissionOf(request: FastifyRequest): Admitted {
-  const admission = admitted.get(request);
-  if (!admission) throw new Error('a request reached its handler without a token check');
-  return admission;
-}
+/** Undefined for a path that needs no token. */
+export const admissionOf = (request: FastifyRequest): Admitted | undefined => admitted.get(request);
 
 /** A handler's parameter: who made the request. */
-export const Caller = createParamDecorator(
-  (_: unknown, context): Whoami => admissionOf(context.switchToHttp().getRequest<FastifyRequest>()).caller,
-);
+export const Caller = createParamDecorator((_: unknown, context): Whoami => {
+  const admission = admissionOf(context.switchToHttp().getRequest<FastifyRequest>());
+  if (!admission) throw new Error('a request reached its handler without a token check');
+  return admission.caller;
+});
 
 /** Also true when the path is percent-encoded, in capitals, or part of an absolute URL from a proxy. */
 const isUnderApi = (url: string): boolean => /^(https?:\/\/[^/]*)?\/+api/i.test(unescape(url));
@@ -53,12 +53,11 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
   } catch {
     // Not a 401, on which a client would throw a good token away. The authority has logged the cause.
     void reply.header('retry-after', '1');
-    return refuse(503, "Kubernetes cannot review the token now, and the server's log says why; try again");
+    return refuse(503, access.whyUnchecked(request.headers.authorization));
   }
   if (!identity) {
     void reply.header('www-authenticate', 'Bearer');
-    const wrong = 'the token is missing or wrong; set GLEANER_TOKEN to yours, or send it as a Bearer token';
-    return refuse(401, access.fault ? `${wrong}. Note that ${access.fault}` : wrong);
+    return refuse(401, access.whyRefused(request.headers.authorization));
   }
   const route = routed ? NAME_OF.get(`${request.method === 'HEAD' ? 'GET' : request.method} ${pattern}`) : undefined;
   if (routed && route === undefined) return refuse(403, 'no role may use this route; report it as a bug');
@@ -67,7 +66,8 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
   const { actor, role, grants } = identity;
   const scope = scopeOfRole(identity, needed);
   if (role === undefined || scope?.length === 0) return refuse(403, lacking(identity, needed));
-  if (scope) return refuse(403, 'this needs a role that is not limited to some clusters or namespaces');
+  const tooNarrow = route && scope && scopeRefusal(route, scope, (request.params as { id?: string }).id);
+  if (tooNarrow) return refuse(403, tooNarrow);
   admitted.set(request, { caller: { actor, role, grants }, route, scope });
   return undefined;
 }

@@ -1,5 +1,6 @@
 // The event log as it leaves the database: over the API, and in an export.
 import { z } from 'zod';
+import { limit } from '../api/access.js';
 import { moment, pageParameters } from '../api/filters.js';
 import { pauseRef } from '../api/pauses.js';
 import { catalogue, snapshot, timestamp } from '../objects.js';
@@ -122,6 +123,7 @@ export const logRange = z.object({
     .describe('Earlier events are the snapshot: only those that the state at this time needs.'),
   until: timestamp,
   prunedBefore: timestamp.optional().describe('Set when the range was cut, since earlier events were pruned.'),
+  scope: z.array(limit).readonly().optional().describe('Set when it has only the events within these limits.'),
 });
 export type LogRange = z.infer<typeof logRange>;
 

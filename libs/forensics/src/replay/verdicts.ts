@@ -1,4 +1,4 @@
-import { streamKey } from '#contracts';
+import { type Scope, streamKey } from '#contracts';
 import {
   type Fact,
   type Judgement,
@@ -8,6 +8,7 @@ import {
   isLive,
   judgeAll,
   keysTouchedBy,
+  scopedSource,
 } from '#ownership';
 
 const OBJECTS_A_BATCH = 1000;
@@ -24,7 +25,11 @@ export class Verdicts {
   private readonly counts = new Map<string, Map<string, number>>();
   private everything = false;
 
-  constructor(private readonly source: MemorySource) {}
+  /** With a `scope`, the source has only what is within it. */
+  constructor(
+    private readonly source: MemorySource,
+    private readonly scope?: Scope,
+  ) {}
 
   get areStale(): boolean {
     return this.everything || this.dirty.size > 0;
@@ -85,7 +90,7 @@ export class Verdicts {
       if (fact && isLive(fact) && this.source.isListed(fact.cluster, fact.kind)) facts.push(fact);
       else ended.push({ fact: old, rulings: [], keys: new Set() });
     }
-    const judgements = await judgeAll(facts, policies, this.source, now);
+    const judgements = await judgeAll(facts, policies, scopedSource(this.source, this.scope), now);
     for (const judgement of judgements) {
       const id = idOfFact(judgement.fact);
       if (judgement.keys.size + judgement.rulings.length > 0) this.judgements.set(id, judgement);

@@ -1,5 +1,5 @@
-import type { TreeFate, TreeForecast } from '#contracts';
-import { type Fact, isTerminating, refOf } from '#ownership';
+import type { Scope, TreeFate, TreeForecast } from '#contracts';
+import { type Fact, isInScope, isTerminating, refOf } from '#ownership';
 import type { GraphSource, Tie, Vertex } from './graph.js';
 import { nodeIdOf } from './overlay.js';
 
@@ -43,6 +43,13 @@ export class Effects {
     const effect = this.effects.get(id);
     const fate = effect && fateOf(effect);
     return fate?.outcome === 'Goes' ? fate : undefined;
+  }
+
+  /** Forgets what is outside the scope, and says how many objects that was. */
+  keepWithin(scope: Scope): number {
+    const outside = [...this.effects].filter(([, { fact }]) => !isInScope(scope, refOf(fact)));
+    for (const [id] of outside) this.effects.delete(id);
+    return outside.length;
   }
 
   totals(): TreeForecast['totals'] {

@@ -10,8 +10,10 @@ import {
   type Ruling,
   all,
   runQueries,
+  findingWithin,
   firstState,
   holdAt,
+  isInScope,
   isLive,
   judgeAll,
   keysTouchedBy,
@@ -168,7 +170,8 @@ class Forecast {
     const { fact } = after;
     const read = new Set([...before.keys, ...after.keys]);
     this.judged.set(nodeIdOf(fact), { before, keys: read });
-    return after.rulings.flatMap((ruling): Change[] => {
+    return after.rulings.flatMap((whole): Change[] => {
+      const ruling = { ...whole, finding: findingWithin(this.record.shown, whole.finding) };
       const { finding, proposal } = ruling;
       const was = before.rulings.find((each) => each.finding.policy === finding.policy);
       const planned = was?.proposal?.loss === proposal?.loss;
@@ -222,14 +225,16 @@ export async function forecastDeletion(
   now: number,
   shown: Tree['limits'],
   limits: { objects: number; waves: number } = FORECAST_LIMITS,
-): Promise<Walked & { forecast: TreeForecast }> {
+): Promise<Walked & { forecast: TreeForecast; outside?: number }> {
   const forecast = new Forecast(record, policies, now, limits);
   await forecast.run([root]);
   const { effects, budgets, complete, examined } = forecast;
+  const outside = record.shown ? effects.keepWithin(record.shown) : 0;
   const graph = effects.graph(root);
   return {
     ...(await walkTree(graph.root, graph.source, { ...shown, direction: 'down' })),
     forecast: { complete, examined: examined.size, totals: effects.totals(), budgets: budgets.summary() },
+    ...(outside > 0 && { outside }),
   };
 }
 
@@ -242,11 +247,13 @@ export async function forecastKnockOn(
 ): Promise<KnockOn> {
   const forecast = new Forecast(record, policies, now, FORECAST_LIMITS);
   await forecast.run(roots.filter(isLive));
-  const items = forecast.knockOn.map(({ fact, fate: { policy, message, needs = [] } }) => ({
+  const every = forecast.knockOn.map(({ fact, fate: { policy, message, needs = [] } }) => ({
     ...refOf(fact),
     policy,
     message,
     needs,
   }));
-  return { complete: forecast.complete, items };
+  const items = every.filter((item) => !record.shown || isInScope(record.shown, item));
+  const outside = every.length - items.length;
+  return { complete: forecast.complete, items, ...(outside > 0 && { outside }) };
 }

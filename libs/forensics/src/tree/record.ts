@@ -1,4 +1,4 @@
-import type { ObjectRef } from '#contracts';
+import type { ObjectRef, Scope } from '#contracts';
 import type {
   ChildrenQuery,
   DeletionWindow,
@@ -13,6 +13,8 @@ import type {
 /** What a forecast reads. Each look-up gives live objects, and at most `most` of them. */
 export interface ForecastRecord {
   readonly facts: FactSource;
+  /** If set, the answer names only what is within it. */
+  readonly shown?: Scope;
   readonly windows: readonly DeletionWindow[];
   /** Those whose last judgement read one of the keys. */
   readers(keys: readonly string[], most: number): Promise<readonly Fact[]>;

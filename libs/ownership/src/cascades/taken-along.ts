@@ -38,6 +38,9 @@ function isRegenerated(fact: Fact, going: ReadonlySet<string>): boolean {
 export function takenAlong(target: Fact, { contents, descendants, containers }: Cascade): TakenAlong[] {
   if (contents.length + descendants.length === 0) return [];
   const going = new Set([target, ...contents, ...descendants].map(({ object }) => object.metadata.uid));
+  const home = target.kind === NAMESPACE ? target.object.metadata.name : target.object.metadata.namespace;
+  // Whoever approves may be limited to that namespace, so nothing elsewhere goes without being shown.
+  const isAtHome = (namespace?: string): boolean => home === undefined || namespace === home;
   const named = (fact: Fact, container: string | undefined): TakenAlong => {
     const { namespace, name, uid, ownerReferences = [] } = fact.object.metadata;
     const owners = ownerReferences.map((reference) => reference.uid).filter((owner) => going.has(owner));
@@ -47,7 +50,7 @@ export function takenAlong(target: Fact, { contents, descendants, containers }: 
       name,
       uid,
       ...(container === undefined ? { owners } : { container }),
-      ...(isRegenerated(fact, going) && { regenerated: true }),
+      ...(isAtHome(namespace) && isRegenerated(fact, going) && { regenerated: true }),
       ...(isTerminating(fact.object) && { terminating: true }),
     };
   };

@@ -11,11 +11,14 @@ function within(scope: Scope, query: Query, answer: Answer): Answer {
   if (query.type === 'fleet') {
     if (!('unseen' in answer)) return answer;
     const unseen = answer.unseen.filter(({ cluster }) => reachesCluster(scope, cluster));
+    if (!query.atBest) unseen.push({ cluster: '*', why: outside('some clusters or namespaces are') });
     return { ...answer, facts: inside(answer.facts), unseen };
   }
   if (coversCluster(scope, query.cluster)) return answer;
   if (!reachesCluster(scope, query.cluster)) return { blind: outside(`cluster ${query.cluster} is`) };
-  if (query.type === 'children') return 'facts' in answer ? { facts: inside(answer.facts) } : answer;
+  // As a scan does with what its user may not read.
+  if (query.type === 'children' || (query.type === 'objects' && query.atBest))
+    return 'facts' in answer ? { facts: inside(answer.facts) } : answer;
   if (query.type !== 'objects' || isInScope(scope, query)) return answer;
   if (query.defining) return { facts: [] };
   const found = query.uid !== undefined && 'facts' in answer ? inside(answer.facts) : [];

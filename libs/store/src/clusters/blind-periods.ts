@@ -26,7 +26,8 @@ export async function readBlindPeriods(
   from: number | undefined,
   to: number | undefined,
 ): Promise<BlindSpell[]> {
-  const rows = await sql.rows<StreamName & { since: Date | null; until: Date | null; reason: string }>(
+  // They may be the streams of an owner outside the caller's scope.
+  const rows = await sql.unscoped.rows<StreamName & { since: Date | null; until: Date | null; reason: string }>(
     `with wanted as (select distinct * from jsonb_to_recordset($1::text::jsonb) as w(cluster text, kind text))
      select * from (
        select cluster, kind, since, until, reason from wanted join blind_spells using (cluster, kind)

@@ -24,9 +24,9 @@ export const blindStreams = (now: string): string => `(
   ) every_stream where reason is not null
 )`;
 
-/** The blind streams by key, as words. */
+/** The blind streams by key, as words. A verdict inside a scope may rest on a stream outside it. */
 export async function readBlindness(sql: Sql): Promise<Map<string, string>> {
-  const rows = await sql.rows<{ key: string; cluster: string; kind: string; reason: string }>(
+  const rows = await sql.unscoped.rows<{ key: string; cluster: string; kind: string; reason: string }>(
     `select * from ${blindStreams('$1')} b`,
     await sql.timestamp(),
   );

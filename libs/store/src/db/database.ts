@@ -1,9 +1,16 @@
 import type { Scope } from '#contracts';
+import type { Sql } from './connection.js';
 import type { Health } from './health.js';
 import { migrate } from './migrate.js';
-import type { Pool, Work } from './pool.js';
+import type { Mode, Pool, Work } from './pool.js';
 
 export type { Sql } from './connection.js';
+
+/** How a limited caller's work gets its connection. */
+interface Limited {
+  readonly scope: Scope;
+  lend<Result>(sql: Sql, work: Work<Result>): Promise<Result>;
+}
 
 export class Database {
   /**
@@ -20,8 +27,10 @@ export class Database {
   constructor(
     private readonly pool: Pool,
     private readonly isRoutine = false,
+    private readonly limited?: Limited,
   ) {
-    this.routine = isRoutine ? this : new Database(pool, true);
+    this.routine = isRoutine || limited ? this : new Database(pool, true);
+    this.scope = limited?.scope;
     this.health = pool.health;
     this.folder = pool.folder;
   }
@@ -35,6 +44,10 @@ export class Database {
     this.pool.clock = clock;
   }
 
+  limitedTo(limited: Limited): Database {
+    return new Database(this.pool, false, limited);
+  }
+
   connect(): Promise<void> {
     return this.pool.connect();
   }
@@ -46,12 +59,12 @@ export class Database {
 
   /** Inside `work`, use only its `Sql`: the embedded database has a single connection. */
   read<Result>(work: Work<Result>): Promise<Result> {
-    return this.pool.run(work, { isRoutine: this.isRoutine });
+    return this.run(work);
   }
 
   /** Resolves once the commit is on disk. */
   transaction<Result>(work: Work<Result>): Promise<Result> {
-    return this.pool.run(work, { isolation: 'READ COMMITTED', isRoutine: this.isRoutine });
+    return this.run(work, 'READ COMMITTED');
   }
 
   /**
@@ -67,10 +80,15 @@ export class Database {
 
   /** Reads from one snapshot, so that several queries agree. */
   snapshot<Result>(work: Work<Result>): Promise<Result> {
-    return this.pool.run(work, { isolation: 'REPEATABLE READ', isRoutine: this.isRoutine });
+    return this.run(work, 'REPEATABLE READ');
   }
 
   close(): Promise<void> {
     return this.pool.close();
+  }
+
+  private run<Result>(work: Work<Result>, isolation?: Mode['isolation']): Promise<Result> {
+    const { limited, isRoutine } = this;
+    return this.pool.run(limited ? (sql) => limited.lend(sql, work) : work, { isolation, isRoutine });
   }
 }

@@ -12,7 +12,7 @@ const READ_ONLY = '25006';
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 export type Work<Result> = (sql: Sql) => Promise<Result>;
 
-interface Mode {
+export interface Mode {
   /** Absent outside a transaction. */
   readonly isolation?: 'READ COMMITTED' | 'REPEATABLE READ';
   readonly isRoutine: boolean;

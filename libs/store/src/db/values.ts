@@ -43,3 +43,10 @@ export function present<Row extends object>(row: Row): { [Key in keyof Row]: Exc
     typeof present<Row>
   >;
 }
+
+/** A glob as a pattern for LIKE. */
+export const likePattern = (glob: string): string =>
+  glob
+    .replace(/[\\%_]/g, '\\$&')
+    .replaceAll('*', '%')
+    .replaceAll('?', '_');

@@ -1,8 +1,8 @@
-import { type LogPage, type LogQuery, UsageError, UserError, timeOf } from '#contracts';
+import { type LogPage, type LogQuery, UsageError, UserError, rangeOf } from '#contracts';
 import { Conditions, DEFAULT_PAGE, foreignCursor } from '../db/conditions.js';
 import type { Database, Sql } from '../db/database.js';
 import { lockIntake } from '../db/locks.js';
-import { readLogStart, unprunedTime } from './log-start.js';
+import { readLogStart, unpruned } from './log-start.js';
 import { EVENT_COLUMNS, type EventRow, toEvent } from './rows.js';
 import { Snapshot, readReleasers, standingEvents } from './snapshot.js';
 
@@ -30,7 +30,8 @@ async function firstPlace(sql: Sql, query: LogQuery): Promise<Place> {
     'select min(id) as first, max(id) as last from events',
   );
   const now = await sql.now();
-  const since = Math.max(query.since ? timeOf(query.since, now) : 0, (await readLogStart(sql))?.getTime() ?? 0);
+  const asked = rangeOf(query, now);
+  const since = Math.max(asked.since ?? 0, (await readLogStart(sql))?.getTime() ?? 0);
   const [after, last] = [Math.max(0, Number(ends?.first) - 1), Number(ends?.last)];
   // A watcher's clock may be ahead of the database's.
   const [newest] = await sql.rows<{ time: Date | null }>(
@@ -38,7 +39,7 @@ async function firstPlace(sql: Sql, query: LogQuery): Promise<Place> {
     last - DEFAULT_PAGE,
   );
   const end = Math.max(now, newest?.time?.getTime() ?? 0);
-  const until = query.until ? Math.min(end, await unprunedTime(sql, query.until)) : end;
+  const until = asked.until === undefined ? end : Math.min(end, await unpruned(sql, asked.until));
   if (since > until) throw new UsageError('since: it is later than the end of the range; give an earlier time');
   return { after, last, since, until };
 }
@@ -97,6 +98,7 @@ export async function readLog(database: Database, query: LogQuery): Promise<LogP
       since: from,
       until: new Date(until).toISOString(),
       prunedBefore: start === since ? from : undefined,
+      scope: sql.scope,
     };
   });
 }

@@ -47,7 +47,7 @@ export const toPause = ({ id, name, cluster, policy, actor, reason, time, until 
 export const listPauses = async (sql: Sql): Promise<Pause[]> => (await readPauses(sql)).map(toPause);
 
 /** Reads the pauses under a lock, so that two requests for the same pause cannot both add a row. */
-async function lockPauses(sql: Sql): Promise<Pause[]> {
+export async function lockPauses(sql: Sql): Promise<Pause[]> {
   await sql.rows('select pg_advisory_xact_lock($1::bigint)', hashed('gleaner/pauses'));
   return listPauses(sql);
 }

@@ -2,7 +2,7 @@
 import type { PolicyObject, WindowEntry } from '#contracts';
 import type { DeletionWindow } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { iso, json, likePattern } from '../db/values.js';
 
 /** How far the policy cluster's DeletionWindow objects have been read. It is stored as JSON. */
 export interface WindowReading {
@@ -53,13 +53,6 @@ export interface Settlement extends WindowSources {
   /** When time alone may next change any of this. */
   readonly settleAt: number;
 }
-
-/** A glob as a pattern for LIKE. */
-const likePattern = (glob: string): string =>
-  glob
-    .replace(/[\\%_]/g, '\\$&')
-    .replaceAll('*', '%')
-    .replaceAll('?', '_');
 
 export async function writeSettlement(sql: Sql, settlement: Settlement): Promise<void> {
   const { files, reading, revision, entries, closed, settleAt } = settlement;

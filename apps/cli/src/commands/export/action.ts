@@ -1,4 +1,4 @@
-import { type LogPage, logQuery } from '#contracts';
+import { type LogPage, limitsInWords, logQuery } from '#contracts';
 import { Client, type ConnectionFlags } from '../../client.js';
 import { type FilterFlags, filterOf } from '../../filters.js';
 import { print, remark } from '../../output/text.js';
@@ -7,13 +7,15 @@ import { exportText } from './file.js';
 
 export function exportLog(flags: ConnectionFlags & FilterFlags): Promise<void> {
   const range = filterOf(logQuery, flags);
-  async function* warningIfPruned(pages: AsyncIterable<LogPage>): AsyncGenerator<LogPage> {
-    let prunedBefore: string | undefined;
-    for await (const page of pages) yield (({ prunedBefore } = page), page);
+  async function* warningIfPartial(pages: AsyncIterable<LogPage>): AsyncGenerator<LogPage> {
+    let last: LogPage | undefined;
+    for await (last of pages) yield last;
+    const { prunedBefore, scope } = last ?? {};
+    if (scope) remark(`The export has only the events within your scope: ${limitsInWords(scope)}.`);
     if (prunedBefore)
       remark(`Events before ${prunedBefore} were pruned, so the export starts from a snapshot of that time.`);
   }
   return Client.use(flags, async (client) => {
-    for await (const text of exportText(warningIfPruned(logOf(client, range)))) await print(text);
+    for await (const text of exportText(warningIfPartial(logOf(client, range)))) await print(text);
   });
 }

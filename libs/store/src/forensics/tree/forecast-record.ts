@@ -1,5 +1,5 @@
 import type { ForecastRecord } from '#forensics';
-import { type Fact, type OpenPlan, graceEndsAt } from '#ownership';
+import { type Fact, type OpenPlan, graceEndsAt, scopedSource } from '#ownership';
 import type { Sql } from '../../db/database.js';
 import { hashed, json } from '../../db/values.js';
 import { placeOf, readReturning } from '../../deletions/intents.js';
@@ -63,7 +63,7 @@ const readWaiting = (sql: Sql, policy: string): Promise<OpenPlan[]> =>
 export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
   const [pauses, now, { policies }] = [await readPauses(sql), await sql.now(), await readPolicies(sql)];
   return {
-    facts: new RecordedSource(sql),
+    facts: scopedSource(new RecordedSource(sql), sql.scope),
     windows: (await readWindows(sql)).windows,
     readers(keys, most) {
       const questions = keys.map((key) => ({ key: hashed(key) }));
@@ -79,11 +79,12 @@ export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
       const returning = await readReturning(sql, places);
       return places.map((place) => returning.has(place));
     },
+    // A budget is spent by every team together.
     commitments: async ({ name, budget }) => ({
-      spent: await readSpending(sql, name, budget.perMs),
-      open: await readWaiting(sql, name),
+      spent: await readSpending(sql.unscoped, name, budget.perMs),
+      open: await readWaiting(sql.unscoped, name),
     }),
-    covered: (policy, clusters) => readCovered(sql, policy, clusters),
+    covered: (policy, clusters) => readCovered(sql.unscoped, policy, clusters),
     isPaused(cluster, policy) {
       // A pause that runs out within the grace period holds nothing up.
       const dueAt = graceEndsAt(policies.find(({ name }) => name === policy) ?? { graceMs: 0 }, now);
@@ -93,3 +94,9 @@ export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
     },
   };
 }
+
+/** For the policies in force. What a deletion does outside the caller's scope is worked out too, and then only counted. */
+export const wholeRecord = async (sql: Sql): Promise<ForecastRecord> => ({
+  ...(await forecastRecord(sql.unscoped)),
+  shown: sql.scope,
+});

@@ -4,12 +4,13 @@ import type { Sql } from '../../db/database.js';
 import { readFactsById } from '../../objects/read.js';
 import { noSuchPlan } from '../../plans/selection.js';
 import { readPolicies } from '../../policies/policies.js';
-import { forecastRecord } from './forecast-record.js';
+import { wholeRecord } from './forecast-record.js';
 
 /** What policies would delete once the plan's pending objects are gone. Give it a snapshot. */
 export async function readKnockOn(sql: Sql, plan: string): Promise<KnockOn> {
   await sql.rows(`select set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)`);
-  const [row] = await sql.rows<{ ids: string[] }>(
+  if ((await sql.rows('select id from plans where id = $1', plan)).length === 0) throw noSuchPlan(plan);
+  const [row] = await sql.unscoped.rows<{ ids: string[] }>(
     `select array(
        select object_id::text from plan_items where plan_id = p.id and state = 'Pending' and p.finished_at is null
        order by rank desc, object_id limit $2) as ids
@@ -17,7 +18,6 @@ export async function readKnockOn(sql: Sql, plan: string): Promise<KnockOn> {
     plan,
     FORECAST_LIMITS.objects + 1,
   );
-  if (!row) throw noSuchPlan(plan);
-  const [roots, { policies }] = [await readFactsById(sql, row.ids), await readPolicies(sql)];
-  return forecastKnockOn(roots, await forecastRecord(sql), policies, await sql.now());
+  const [roots, { policies }] = [await readFactsById(sql.unscoped, row?.ids ?? []), await readPolicies(sql)];
+  return forecastKnockOn(roots, await wholeRecord(sql), policies, await sql.now());
 }

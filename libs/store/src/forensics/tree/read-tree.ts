@@ -8,13 +8,15 @@ import { readLogStart, unprunedTime } from '../../log/log-start.js';
 import { readFactsById } from '../../objects/read.js';
 import { readPolicies } from '../../policies/policies.js';
 import { readDependents } from './dependents.js';
-import { forecastRecord } from './forecast-record.js';
+import { wholeRecord } from './forecast-record.js';
 import { readOwnerless, readOwners } from './owners.js';
 import { readRoot } from './root.js';
 import type { StoredVertex } from './vertices.js';
 
 /** A client's clock may be this far ahead of the database's. */
 const MOST_SKEW_MS = 60_000;
+
+type Counted = { readonly total: number };
 
 const limitsOf = ({ direction = 'both', depth, fanOut, maxNodes, ifDeleted }: TreeQuery): Tree['limits'] => ({
   direction: ifDeleted ? 'down' : direction,
@@ -32,7 +34,18 @@ async function forecast(
   if (!fact)
     throw new UserError(`${describe(root.node.object)} is gone already; leave --if-deleted out to see what it took`);
   const { policies } = await readPolicies(sql);
-  return forecastDeletion(fact, await forecastRecord(sql), policies, await sql.now(), limits);
+  return forecastDeletion(fact, await wholeRecord(sql), policies, await sql.now(), limits);
+}
+
+/** How many more dependents a level has than the caller may see. */
+async function countHidden(
+  sql: Sql,
+  level: readonly StoredVertex[],
+  seen: readonly Counted[],
+  at?: number,
+): Promise<number> {
+  const sum = (found: readonly Counted[]): number => found.reduce((count, { total }) => count + total, 0);
+  return sum(await readDependents(sql.unscoped, level, { each: 0, all: 0 }, at)) - sum(seen);
 }
 
 /** The graph around an object. Give it a snapshot, so that its levels agree. */
@@ -45,11 +58,14 @@ export async function readTree(sql: Sql, query: TreeQuery): Promise<Tree> {
   if (at !== undefined && at > now + MOST_SKEW_MS)
     throw new UsageError(`at: that time is still to come, as it is ${new Date(now).toISOString()}; check its zone`);
   const root = await readRoot(sql, query, at);
+  let outside = 0;
   const source: GraphSource<StoredVertex> = {
-    neighbours: (level, direction, allowance) =>
-      direction === 'up'
-        ? readOwners(sql, level, allowance, catalogues, at)
-        : readDependents(sql, level, allowance, at),
+    async neighbours(level, direction, allowance) {
+      if (direction === 'up') return readOwners(sql, level, allowance, catalogues, at);
+      const found = await readDependents(sql, level, allowance, at);
+      if (sql.scope) outside += await countHidden(sql, level, found, at);
+      return found;
+    },
   };
   const graph = query.ifDeleted ? await forecast(sql, root, limits) : await walkTree(root, source, limits);
 
@@ -79,6 +95,7 @@ export async function readTree(sql: Sql, query: TreeQuery): Promise<Tree> {
     omitted,
     blind: [...earlier, ...periods],
     prunedBefore: (await readLogStart(sql))?.toISOString(),
+    ...(outside > 0 && { outside }),
     ...rest,
   };
 }

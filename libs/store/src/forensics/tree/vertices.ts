@@ -1,6 +1,6 @@
 import type { ObjectRef, OwnerRef, OwnerReference, TreeNode } from '#contracts';
 import { type Vertex, treeNodeId } from '#forensics';
-import { CRD, NAMESPACE } from '#ownership';
+import { CRD, NAMESPACE, isInScope } from '#ownership';
 import type { Sql } from '../../db/database.js';
 import { json, present } from '../../db/values.js';
 
@@ -82,7 +82,8 @@ function toVertex(row: Row, asked: OwnerRef, at: number): StoredVertex {
 /** A node for each reference, recorded or not, as it was at a time or is now. */
 export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: number): Promise<StoredVertex[]> {
   if (refs.length === 0) return [];
-  const rows = await sql.rows<Row>(
+  // An owner outside the caller's scope must not look as if it had never been seen. The graph ends at it.
+  const rows = await sql.unscoped.rows<Row>(
     `select o.id as row, o.cluster, o.kind, o.namespace, o.name, o.uid, o.forgotten, o.gone_at as "goneAt",
        o.lived_until as "livedUntil", v.metadata is not null as seen, v.metadata -> 'ownerReferences' as "references",
        v.metadata -> 'deletionTimestamp' is not null as terminating, d.began, d.recorded, i.intent,
@@ -120,5 +121,7 @@ export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: num
     json(refs.map(({ cluster, kind, name, uid }, i) => ({ i, cluster, kind, name, uid }))),
     at === undefined ? 'infinity' : new Date(at).toISOString(),
   );
-  return refs.flatMap((ref, i) => (rows[i] ? [toVertex(present(rows[i]), ref, at ?? Infinity)] : []));
+  return refs
+    .flatMap((ref, i) => (rows[i] ? [toVertex(present(rows[i]), ref, at ?? Infinity)] : []))
+    .map((vertex) => (!sql.scope || isInScope(sql.scope, vertex.node.object) ? vertex : { ...vertex, references: [] }));
 }
