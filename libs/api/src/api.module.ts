@@ -2,7 +2,6 @@ import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { RuntimeModule } from '#service';
-import { DatabaseModule } from '#store';
 import { Access } from './access/access.js';
 import { admit } from './access/gate.js';
 import { AuditController } from './controllers/audit.controller.js';
@@ -17,9 +16,10 @@ import { StatusController } from './controllers/status.controller.js';
 import { UnsticksController } from './controllers/unsticks.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { SignInModule } from './oidc/sign-in.module.js';
+import { ScopesModule } from './scopes/scopes.module.js';
 
 @Module({
-  imports: [RuntimeModule, DatabaseModule],
+  imports: [RuntimeModule, ScopesModule],
   controllers: [
     AuditController,
     DecisionsController,
