@@ -94,19 +94,8 @@ export {
   verifyPage,
   verifyQuery,
 } from './api/replay.js';
-export {
-  type BackedUpOwner,
-  type OwnerBackupStatus,
-  RESTORE_STATES,
-  type Restorable,
-  type Restore,
-  type RestoreRequest,
-  type RestoreState,
-  type RestoredObject,
-  restore,
-  restoreRequest,
-  restoredObject,
-} from './api/restores.js';
+export type { BackedUpOwner, OwnerBackupStatus, RestoreState, RestoredObject } from './api/restored.js';
+export { type Restorable, type Restore, type RestoreRequest, restore, restoreRequest } from './api/restores.js';
 export { ALL_ROLES, GLEANER_ACTOR, ROLES, type Role, roleAllows } from './api/roles.js';
 export { API_PREFIX, type RouteDeclaration } from './api/route.js';
 export {

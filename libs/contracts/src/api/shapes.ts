@@ -6,7 +6,7 @@ import { heldByWindows, windowState } from '../windows.js';
 import { latestDecision } from './latest-decision.js';
 import { pause, pauseRef } from './pauses.js';
 import { rejection } from './rejections.js';
-import { lastRestore, ownerBackupStatus } from './restores.js';
+import { lastRestore, ownerBackupStatus } from './restored.js';
 
 export const PLAN_STATES = [
   'Reported',
