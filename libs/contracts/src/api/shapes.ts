@@ -3,6 +3,7 @@ import { APPROVAL_REASONS, REASONS } from '../findings.js';
 import { frees } from '../frees.js';
 import { objectRef, ownerRef } from '../refs.js';
 import { heldByWindows, windowState } from '../windows.js';
+import { limit } from './access.js';
 import { latestDecision } from './latest-decision.js';
 import { pause, pauseRef } from './pauses.js';
 import { rejection } from './rejections.js';
@@ -277,6 +278,7 @@ export const status = z.object({
   failedPutBacks: z
     .array(objectRef.extend({ plan: z.string(), message: z.string() }))
     .describe('Objects whose owner returned as they were deleted, and that a person must restore. The last twenty'),
+  scope: z.array(limit).readonly().optional().describe('Set when it counts only what is within these limits'),
   unreadableMessages: z.int(),
   diskFull: z.string().optional().describe("While the database's disk is full: the cause and the fix"),
 });

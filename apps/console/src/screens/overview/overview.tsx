@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type FindingCounts, type Status, type Verdict } from '#contracts';
+import { type FindingCounts, type Status, type Verdict, limitsInWords } from '#contracts';
 import { useLive, useStatus } from '../../api/live.js';
 import { useConnection } from '../../api/renewal.js';
 import { counted, number, sentence, sum } from '../../format.js';
@@ -77,6 +77,9 @@ export function Overview({ place }: { place: Place }): ReactNode {
       ))}
       {failing.data && <Failing plans={failing.data} />}
       <ClosedWindows windows={status.data?.windows} />
+      {status.data?.scope && (
+        <p className="muted">Counts are limited to your scope: {limitsInWords(status.data.scope)}.</p>
+      )}
       <Totals counts={counts.data} />
       <div className="columns">
         <Waiting total={status.data?.plans.NeedsApproval ?? 0} />
