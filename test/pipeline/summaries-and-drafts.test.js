@@ -251,7 +251,11 @@ describe.each([
         { name: 'risky', replaces: false },
       ],
       problems: [],
-      warnings: [expect.stringContaining('prefer Annotation'), 'policy risky: no cluster serves the kind ConfigMop'],
+      warnings: [expect.stringMatching(/^draft:3:\d+: .*ConfigMop/), expect.stringContaining('prefer Annotation')],
+      placedWarnings: [
+        { line: 3, column: expect.any(Number), message: expect.stringContaining('did you mean ConfigMap?') },
+        { line: 3, column: expect.any(Number), message: expect.stringContaining('prefer Annotation') },
+      ],
     });
   });
 
@@ -280,6 +284,14 @@ describe.each([
       'old teams: Orphan/OwnerReplaced > Owned/OwnerAlive',
     ]);
     expect(await state()).toEqual(untouched);
+  });
+
+  test('`policy preview` names what a draft would delete, and warns with the line', async () => {
+    const file = join(tempDir(), 'draft.json');
+    writeFileSync(file, JSON.stringify(edited({ mode: 'Enforce', strays: 'Collect', ignoreOwnerKinds: ['Namespce'] })));
+    const { stdout, stderr } = await cli(execute, 'policy', 'preview', file);
+    expect(stdout).toMatch(new RegExp(`^8 objects would be deleted without approval[^]*^Goes .* ${me}/stray `, 'm'));
+    expect(stderr).toMatch(/^warning: .*draft\.json:1:\d+: spec.ignoreOwnerKinds.* did you mean Namespace\?\n$/);
   });
 
   test("a preview shows the draft's vetoes on another policy, even on a kind that it does not cover", async () => {
@@ -347,8 +359,8 @@ describe.each([
     expect(replayed.totals).toMatchObject({ items: 8, more: 7, spared: 0, waiting: 1 });
     expect([replayed.items.at(-1).object.name, replayed.unknown]).toEqual([FORMULA, 1]);
     const many = Array(MOST_PREVIEWED + 1).fill(replayed.items.at(-1));
-    const cut = abridged({ items: [...many, replayed.items[0]], spared: many, waiting: many });
-    expect(cut.totals).toEqual({ items: 202, more: 1, spared: 201, waiting: 201 });
+    const cut = abridged({ items: [...many, replayed.items[0]], spared: many, waiting: many, plans: [] });
+    expect(cut.totals).toEqual({ items: 202, more: 1, spared: 201, waiting: 201, plans: 0 });
     expect([cut.items[0].really, cut.items.length, cut.spared.length, cut.waiting.length]).toEqual([
       'Kept',
       200,

@@ -213,6 +213,24 @@ test('replay shows what a budget would have held, and only then has that column'
   expect(replayText({ ...replayed, items: [item] }, false)).not.toMatch(/held/i);
 });
 
+test('a replay of other policies starts with their own effect, and with what each plan waits for', () => {
+  const waits = { cause: 'OwnerDeleted', needs: ['Budget'], graceSeconds: 300 };
+  const text = replayText(
+    {
+      ...replayed,
+      items: [{ ...finding, time, really: 'Kept', own: true }],
+      spared: [{ ...finding, time: '2020-01-01T00:00:00Z', own: false }],
+      plans: [{ ...waits, policy, cluster, owner: finding.owners[0], deleted: 1, waiting: 0, own: true }],
+    },
+    false,
+    true,
+  );
+  expect(tooWide(text)).toEqual([]);
+  expect(text.replace(/\s+/g, ' ')).toMatch(
+    /^Your policies would have deleted 1 object, .* leaves out deleted 1 object.*budget; .* period of 5m .* \+ 20.* - 2020/,
+  );
+});
+
 describe('an empty list', () => {
   const prod = (stream, more) => ({ name: 'prod', streams: [{ kind: 'Secret', objects: 0, ...stream }], ...more });
   const listing = prod({ listing: true, blind: 'its first list has not finished' });

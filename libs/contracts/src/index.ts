@@ -27,7 +27,11 @@ export {
   type DraftReplay,
   type DraftReplayRequest,
   MOST_PREVIEWED,
+  PREVIEW_OUTCOMES,
   type PolicyTexts,
+  type PreviewedDeletion,
+  type PreviewedDeletions,
+  type ReplayTotals,
   draft,
   draftCheck,
   draftPreview,
@@ -80,6 +84,7 @@ export {
   type ReplayRequest,
   type Replayed,
   type ReplayedDeletion,
+  type ReplayedPlan,
   type SparedObject,
   type VerifyPage,
   type VerifyQuery,
@@ -194,6 +199,7 @@ export {
   treeQuery,
 } from './api/tree.js';
 export { UNSTICK_ID, type Unstick, type UnstickRequest, type UnstickState, unstickRequest } from './api/unsticks.js';
+export type { Waits } from './api/waits.js';
 export {
   type Approval,
   type Attribution,

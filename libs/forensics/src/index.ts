@@ -1,6 +1,7 @@
+export type { PlanRecord, StandingPlan } from './drafts/deletions.js';
 export { type Merged, mergeDraft } from './drafts/merge.js';
 export { Preview, type Watched } from './drafts/preview.js';
-export { abridged } from './drafts/replay.js';
+export { abridged, ownTotals, withOwnEffect } from './drafts/replay.js';
 export { AUDIT_COLUMNS } from './export/audit-columns.js';
 export { csvText, ndjsonText } from './export/formats.js';
 export { diffVersions } from './history/diff.js';
@@ -14,6 +15,7 @@ export {
 } from './history/events.js';
 export { applyEvent } from './replay/apply-event.js';
 export { Decisions } from './replay/decisions.js';
+export type { Fleet } from './replay/recorded-fields.js';
 export { ReplayState } from './replay/replay-state.js';
 export { replay } from './replay/replay.js';
 export { edgesUnder, streamsUnderTree } from './tree/blindness.js';

@@ -12,19 +12,22 @@ export { POLICY_RESOURCE, WINDOW_RESOURCE, policyCrdYaml, windowCrdYaml } from '
 export {
   InvalidPolicyError,
   type Path,
+  type Problem,
   type Tree,
   fieldName,
+  formatProblem,
   isTree,
   printable,
   problemText,
   valueAtPath,
 } from './language/issues.js';
 export { POLICY_API_VERSION, POLICY_KIND, type PolicyDocument, policyJsonSchema } from './language/schema.js';
+export { misspeltIssues, unservedIssues } from './language/unserved.js';
 export { policyWarnings } from './language/warnings.js';
 export { FileFeed, PolicyFeed } from './loading/feed.js';
-export { loadPolicyFiles, watchPolicyFiles } from './loading/load.js';
+export { loadDraft, loadPolicyFiles, watchPolicyFiles } from './loading/load.js';
 export { parsePolicyObject } from './loading/object.js';
-export { parsePolicies } from './loading/parse.js';
+export { type PolicySet, parsePolicies } from './loading/parse.js';
 export { policyYaml } from './loading/write.js';
 export { PACKS, type Pack } from './packs/catalogue.js';
 export { packDocuments, packSource } from './packs/read.js';

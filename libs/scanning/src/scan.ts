@@ -1,6 +1,6 @@
 import type { Finding } from '#contracts';
 import { type Policy, unservedKinds } from '#ownership';
-import { type PolicyChoice, compilePolicy, loadChosen } from '#policy';
+import { type PolicyChoice, compilePolicy, formatProblem, loadChosen, unservedIssues } from '#policy';
 import { judgeSource } from './judging.js';
 import { type SourceFlags, openSource } from './open-source.js';
 import type { Unread } from './source.js';
@@ -31,11 +31,19 @@ export async function runScan(
   const policies = chosen.entries.map(compilePolicy);
   const source = await openSource(flags, policies, progress);
   const { findings, objects } = await judgeSource(source, policies, progress);
+  const inFiles = new Set<string>();
+  const unserved = chosen.inspect((policy) => {
+    inFiles.add(policy.name);
+    return unservedIssues(policy, source.catalogues);
+  });
   const warnings = [
     ...chosen.warnings,
-    ...policies.flatMap((policy) =>
-      unservedKinds(policy, source.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
-    ),
+    ...unserved.map(formatProblem),
+    ...policies
+      .filter(({ name }) => !inFiles.has(name))
+      .flatMap((policy) =>
+        unservedKinds(policy, source.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
+      ),
   ];
   if (objects === 0 && flags.namespace !== undefined && !flags.from)
     warnings.push(`the namespace ${flags.namespace} holds nothing that the policies read; check its name`);

@@ -1,17 +1,20 @@
 import { Controller, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import type {
-  Draft,
-  DraftCheck,
-  DraftPreview,
-  DraftReplay,
-  DraftReplayRequest,
-  PolicyTexts,
-  WindowEntry,
-} from '#contracts';
-import { type Merged, abridged, mergeDraft } from '#forensics';
-import { type Policy, unservedKinds } from '#ownership';
-import { InvalidPolicyError, compilePolicy, parsePolicies, policyYaml, problemText } from '#policy';
+import type { Draft, DraftCheck, DraftPreview, DraftReplay, DraftReplayRequest, PolicyTexts } from '#contracts';
+import { type Merged, abridged, mergeDraft, withOwnEffect } from '#forensics';
+import type { Policy } from '#ownership';
+import {
+  InvalidPolicyError,
+  type PolicySet,
+  type Problem,
+  compilePolicy,
+  compileWindow,
+  formatProblem,
+  parsePolicies,
+  policyYaml,
+  problemText,
+  unservedIssues,
+} from '#policy';
 import { Database, previewDraft, readCatalogues, readPolicies, readWindows } from '#store';
 import { compute } from '../computing.js';
 import { replayLog } from '../replay-log.js';
@@ -19,10 +22,16 @@ import { Route } from '../route.decorator.js';
 
 const PREVIEW_LIMITS = { objects: 200_000, ms: 20_000 };
 
-function readDraft(text: string): { policies: Policy[]; windows: WindowEntry[]; warnings: string[] } {
-  const { documents, windows, warnings } = parsePolicies(text, 'draft');
-  return { policies: documents.map((document) => compilePolicy({ document, implied: false })), windows, warnings };
+function readDraft(text: string): PolicySet & { policies: Policy[] } {
+  const set = parsePolicies(text, 'draft');
+  return { ...set, policies: set.documents.map((document) => compilePolicy({ document, implied: false })) };
 }
+
+const placed = (problem: Problem): DraftCheck['placedWarnings'][number] => ({
+  line: problem.line,
+  column: problem.column,
+  message: problemText(problem),
+});
 
 /** The policies in force, and what a draft would change. Nothing here writes. */
 @Controller()
@@ -38,37 +47,40 @@ export class PoliciesController {
   @Route
   async checkDraft({ text }: Draft): Promise<DraftCheck> {
     try {
-      const { policies, windows, warnings } = readDraft(text);
+      const { policies, windows, placedWarnings, inspect } = readDraft(text);
       const { entries } = await this.database.read(readWindows);
       const { inForce, drafted } = await this.merge(policies);
       const catalogues = await this.database.read(readCatalogues);
-      const unserved = drafted.flatMap((policy) =>
-        unservedKinds(policy, catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
+      // As merged, since a default pack that is pasted back unchanged stays one.
+      const unserved = inspect((policy) =>
+        unservedIssues(drafted.find(({ name }) => name === policy.name) ?? policy, catalogues),
       );
+      const warnings = [...placedWarnings, ...unserved].sort((a, b) => a.line - b.line || a.column - b.column);
       return {
         policies: drafted.map(({ name }) => ({ name, replaces: inForce.some((policy) => policy.name === name) })),
         ...(windows.length > 0 && {
           windows: windows.map(({ name }) => ({ name, replaces: entries.some((entry) => entry.name === name) })),
         }),
         problems: [],
-        warnings: [...warnings, ...unserved],
+        warnings: warnings.map(formatProblem),
+        placedWarnings: warnings.map(placed),
       };
     } catch (error) {
       if (!(error instanceof InvalidPolicyError)) throw error;
-      const problems = error.problems.map((each) => ({
-        line: each.line,
-        column: each.column,
-        message: problemText(each),
-      }));
-      return { policies: [], problems, warnings: [] };
+      return { policies: [], problems: error.problems.map(placed), warnings: [], placedWarnings: [] };
     }
   }
 
   @Route
   previewDraft({ text }: Draft, @Res({ passthrough: true }) reply: FastifyReply): Promise<DraftPreview> {
-    const { policies } = readDraft(text);
+    const { policies, windows } = readDraft(text);
     return compute(reply, async (breathe) =>
-      previewDraft(this.database, await this.merge(policies), { ...PREVIEW_LIMITS, breathe }),
+      previewDraft(
+        this.database,
+        await this.merge(policies),
+        { ...PREVIEW_LIMITS, breathe },
+        windows.map(compileWindow),
+      ),
     );
   }
 
@@ -78,9 +90,17 @@ export class PoliciesController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<DraftReplay> {
     const { policies, windows } = readDraft(text);
-    return compute(reply, async (breathe) =>
-      abridged(await replayLog(this.database, { since }, (await this.merge(policies)).merged, breathe, windows)),
-    );
+    return compute(reply, async (breathe) => {
+      const { inForce, merged } = await this.merge(policies);
+      const names = policies.map(({ name }) => name);
+      const replayed = await replayLog(this.database, { since }, merged, breathe, windows);
+      // Only a second replay, of the same range, can tell what the draft does to the other policies.
+      const hasOthers = [...replayed.items, ...replayed.spared, ...replayed.waiting].some(
+        ({ policy }) => !names.includes(policy),
+      );
+      const without = hasOthers ? await replayLog(this.database, replayed, inForce, breathe) : undefined;
+      return abridged(withOwnEffect(replayed, names, without));
+    });
   }
 
   private async merge(policies: readonly Policy[]): Promise<Merged> {

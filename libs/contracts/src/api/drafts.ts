@@ -1,9 +1,11 @@
 // The policies in force, and what a draft would change. Nothing here puts a policy in force.
 import { z } from 'zod';
 import { finding } from '../findings.js';
+import { logRange } from '../messages/log.js';
 import { objectRef } from '../refs.js';
 import { moment } from './filters.js';
 import { logGap, replayed } from './replay.js';
+import { waits } from './waits.js';
 
 /** The most items in each list of a preview. */
 export const MOST_PREVIEWED = 200;
@@ -27,15 +29,48 @@ export const draftCheck = z.object({
     .optional()
     .describe('Its DeletionWindows, if it has any'),
   problems: z.array(z.object({ line: z.int().optional(), column: z.int().optional(), message: z.string() })),
-  warnings: z.array(z.string()),
+  warnings: z.array(z.string()).describe('Each as `draft:LINE:COLUMN: message`'),
+  placedWarnings: z
+    .array(z.object({ line: z.int(), column: z.int(), message: z.string() }))
+    .describe('The same warnings, in the form of `problems`'),
 });
 export type DraftCheck = z.infer<typeof draftCheck>;
+
+/** The most urgent first. */
+export const PREVIEW_OUTCOMES = ['Goes', 'NeedsApproval', 'Reported', 'NotYet'] as const;
+
+const namedObject = z.object({ object: objectRef, policy: z.string(), message: z.string() });
+
+export const previewedDeletion = namedObject.extend({
+  outcome: z
+    .enum(PREVIEW_OUTCOMES)
+    .describe(
+      'Goes: without approval. Reported: its policy is in Audit mode. NotYet: it is too young, or not unused for long enough',
+    ),
+  plan: z.string().optional().describe('The plan that holds it now, if the draft leaves that plan in place'),
+  takes: z.int().describe('How many recorded objects Kubernetes would take along'),
+  ...waits.shape,
+});
+export type PreviewedDeletion = z.infer<typeof previewedDeletion>;
+
+export const previewedDeletions = z.object({
+  items: z
+    .array(previewedDeletion)
+    .describe(
+      `What the draft's policies would delete now, and what the draft changes for others. The first ${MOST_PREVIEWED}, by outcome`,
+    ),
+  spared: z.array(namedObject).describe(`The first ${MOST_PREVIEWED} that would go now, and with the draft would stay`),
+  totals: z.object({ goes: z.int(), needsApproval: z.int(), reported: z.int(), notYet: z.int(), spared: z.int() }),
+});
+export type PreviewedDeletions = z.infer<typeof previewedDeletions>;
 
 const byVerdict = z.record(z.string(), z.int());
 
 export const draftPreview = z.object({
   complete: z.boolean().describe('False when it stopped at its limit, so that more may change'),
   examined: z.int().describe('How many objects were judged'),
+  scope: logRange.shape.scope,
+  deletions: previewedDeletions,
   before: byVerdict.describe("The examined objects' findings under the policies in force, by verdict"),
   after: byVerdict.describe('The same with the draft'),
   changed: z
@@ -53,11 +88,13 @@ export type DraftPreview = z.infer<typeof draftPreview>;
 export const draftReplayRequest = draft.extend({ since: moment.optional() });
 export type DraftReplayRequest = z.infer<typeof draftReplayRequest>;
 
+const replayTotals = z.object({ items: z.int(), more: z.int(), spared: z.int(), waiting: z.int(), plans: z.int() });
+export type ReplayTotals = z.infer<typeof replayTotals>;
+
 export const draftReplay = replayed.extend({
-  totals: z
-    .object({ items: z.int(), more: z.int(), spared: z.int(), waiting: z.int() })
-    .describe(
-      `Each list has its first ${MOST_PREVIEWED}. \`more\` counts the items that really stayed, which come first`,
-    ),
+  totals: replayTotals.describe(
+    `Each list has its first ${MOST_PREVIEWED}, the draft's own first. \`more\` counts the items that really stayed`,
+  ),
+  ownTotals: replayTotals.describe('The same, for what is marked `own`'),
 });
 export type DraftReplay = z.infer<typeof draftReplay>;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { APPROVAL_REASONS, finding } from '../findings.js';
-import { objectRef } from '../refs.js';
+import { objectRef, ownerRef } from '../refs.js';
 import { logRange } from '../messages/log.js';
 import { heldByWindows } from '../windows.js';
 import { pageParameters, text, timeRange } from './filters.js';
+import { waits } from './waits.js';
 
 export const replayRequest = z
   .strictObject({
@@ -21,7 +22,15 @@ const really = z
   .describe('What the log shows: Gleaner deleted it, it went in some other or unknown way, or it stayed.');
 export type Really = z.infer<typeof really>;
 
+const own = z
+  .boolean()
+  .optional()
+  .describe("In the replay of a draft: it falls under the draft's policies, or would be otherwise without the draft.");
+const planNumber = z.int().optional().describe('The `number` of its plan in `plans`.');
+
 export const replayedDeletion = finding.extend({
+  own,
+  planNumber,
   time: z.string().describe('When the replay deletes it.'),
   really,
   heldFor: z
@@ -32,12 +41,26 @@ export const replayedDeletion = finding.extend({
 export type ReplayedDeletion = z.infer<typeof replayedDeletion>;
 
 export const replayedWait = finding.extend({
+  own,
+  planNumber,
   needs: z.array(z.enum(APPROVAL_REASONS)).describe('What a person would have to approve.'),
   dueAt: z.string().describe('The end of its grace period.'),
   ...heldByWindows,
 });
 
+export const replayedPlan = waits.extend({
+  number: z.int().describe('It means something only within this replay.'),
+  own,
+  policy: z.string(),
+  cluster: z.string(),
+  owner: ownerRef,
+  deleted: z.int().describe('How many of its objects are in `items`.'),
+  waiting: z.int().describe('How many are in `waiting`.'),
+});
+export type ReplayedPlan = z.infer<typeof replayedPlan>;
+
 export const sparedObject = z.object({
+  own,
   object: objectRef,
   time: z.string().describe('When it really went.'),
   policy: z.string(),
@@ -60,6 +83,7 @@ export const replayed = logRange.extend({
   waiting: z
     .array(replayedWait)
     .describe('What waits at the end: for a person, its grace, a window or a blind stream.'),
+  plans: z.array(replayedPlan).describe('The plans that the replay forms, and what each waits for.'),
   gaps: z.array(logGap).describe('What the policies read and the log lacks.'),
   useCountedFrom: z
     .string()

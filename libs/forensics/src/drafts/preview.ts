@@ -1,6 +1,7 @@
 import { type DraftPreview, type Finding, type LogGap, MOST_PREVIEWED, streamKey } from '#contracts';
 import {
   type AnswerCache,
+  type DeletionWindow,
   type Querying,
   type Fact,
   type FactSource,
@@ -16,6 +17,7 @@ import {
   whileBlind,
 } from '#ownership';
 import { type Fleet, RecordedFields } from '../replay/recorded-fields.js';
+import { DraftDeletions } from './deletions.js';
 import type { Merged } from './merge.js';
 
 /** What is watched now. */
@@ -28,6 +30,8 @@ export interface Watched {
 }
 
 type Change = DraftPreview['changes'][number];
+
+const findingOf = ({ finding }: Ruling): Finding => finding;
 
 const isLeak = (finding?: Finding): boolean => finding?.verdict === 'Orphan' || finding?.verdict === 'Stray';
 
@@ -56,6 +60,7 @@ function tally(counts: Record<string, number>, findings: readonly Finding[]): vo
 /** Judges objects under the policies in force and with a draft, on the same facts, and keeps what differs. */
 export class Preview {
   examined = 0;
+  readonly deletions: DraftDeletions;
   private changed = 0;
   private readonly before: Record<string, number> = {};
   private readonly after: Record<string, number> = {};
@@ -71,7 +76,9 @@ export class Preview {
     private readonly policies: Merged,
     private readonly watched: Watched,
     private readonly now: number,
+    windows: readonly DeletionWindow[] = [],
   ) {
+    this.deletions = new DraftDeletions(policies, windows, now);
     const { inForce, merged } = policies;
     this.edited = [...inForce, ...merged].filter((policy) => inForce.includes(policy) !== merged.includes(policy));
     for (const { cluster, kind, paths } of watched.streams) {
@@ -117,12 +124,15 @@ export class Preview {
     const before = await under(inForce);
     const after = this.edited.length === 0 ? before : await under(merged);
     this.note(facts);
-    for (const [i, fact] of facts.entries())
-      this.compare(fact, this.read(before[i]?.rulings ?? [], inForce), this.read(after[i]?.rulings ?? [], merged));
+    for (const [i, fact] of facts.entries()) {
+      const [had, has] = [this.read(before[i]?.rulings ?? [], inForce), this.read(after[i]?.rulings ?? [], merged)];
+      this.compare(fact, had.map(findingOf), has.map(findingOf));
+      this.deletions.take(had, has);
+    }
     this.examined += facts.length;
   }
 
-  result(complete: boolean): DraftPreview {
+  result(complete: boolean): Omit<DraftPreview, 'deletions'> {
     const { examined, before, after, changed } = this;
     const changes = [...this.leaks, ...this.others].slice(0, MOST_PREVIEWED);
     return { complete, examined, before, after, changed, changes, gaps: this.gaps() };
@@ -132,21 +142,21 @@ export class Preview {
     for (const { cluster, kind, paths, object } of facts) this.recorded.add(cluster, kind, paths, object);
   }
 
-  private read(rulings: readonly Ruling[], policies: readonly Policy[]): Finding[] {
-    return rulings.map(({ finding, basis }) => {
-      // A deleted owner whose fields were not kept cannot be matched, so it would look as if it had never existed.
-      const policy = finding.verdict === 'Stray' && policies.find(({ name }) => name === finding.policy);
-      const lack = policy && basis.map((key) => this.missingFields.get(policy)?.get(key)).find(Boolean);
-      if (!lack) return whileBlind(finding, basis, this.watched.blindness);
-      const message = `${lack}; in force it may be a Stray, since owners that are gone cannot be read again`;
-      return {
-        ...finding,
-        verdict: 'Unknown',
-        reason: 'Blind',
-        message,
-        evidence: { ...finding.evidence, blind: lack },
-      };
+  /** The rulings as they read now. One that rests on what cannot be seen asks for no deletion. */
+  private read(rulings: readonly Ruling[], policies: readonly Policy[]): Ruling[] {
+    return rulings.map((ruling) => {
+      const finding = this.readFinding(ruling, policies);
+      return finding === ruling.finding ? ruling : { finding, basis: ruling.basis };
     });
+  }
+
+  private readFinding({ finding, basis }: Ruling, policies: readonly Policy[]): Finding {
+    // A deleted owner whose fields were not kept cannot be matched, so it would look as if it had never existed.
+    const policy = finding.verdict === 'Stray' && policies.find(({ name }) => name === finding.policy);
+    const lack = policy && basis.map((key) => this.missingFields.get(policy)?.get(key)).find(Boolean);
+    if (!lack) return whileBlind(finding, basis, this.watched.blindness);
+    const message = `${lack}; in force it may be a Stray, since owners that are gone cannot be read again`;
+    return { ...finding, verdict: 'Unknown', reason: 'Blind', message, evidence: { ...finding.evidence, blind: lack } };
   }
 
   private compare(fact: Fact, had: readonly Finding[], has: readonly Finding[]): void {

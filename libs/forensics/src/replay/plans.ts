@@ -19,12 +19,14 @@ import {
 } from '#ownership';
 
 export interface ReplayedItem extends PlanTotals {
-  readonly plan: ReplayedPlan;
+  readonly plan: FormedPlan;
 }
 
-interface ReplayedPlan extends Pick<OpenPlan, 'id' | 'cluster' | 'owner'> {
+interface FormedPlan extends Pick<OpenPlan, 'id' | 'cluster' | 'owner'> {
   readonly key: string;
   readonly account: Account;
+  /** As it was when the plan was made. */
+  readonly policy: Policy;
   readonly createdAt: number;
   readonly pending: Set<ReplayedItem>;
   readonly deleted: ReplayedItem[];
@@ -37,7 +39,7 @@ interface ReplayedPlan extends Pick<OpenPlan, 'id' | 'cluster' | 'owner'> {
 interface Account {
   policy: Policy;
   /** The plans that count against the budget, or have changed since the last `advance`. */
-  readonly open: Set<ReplayedPlan>;
+  readonly open: Set<FormedPlan>;
   spent: (Spending & { readonly finishedAt: number })[];
 }
 
@@ -60,7 +62,7 @@ function coveredBy({ spent, open }: Account, verdicts: ReadonlyMap<string, numbe
 export class ReplayedPlans {
   private readonly accounts = new Map<string, Account>();
   private readonly changed = new Set<Account>();
-  private readonly joinable = new Map<string, ReplayedPlan>();
+  private readonly joinable = new Map<string, FormedPlan>();
   /** When the replay deleted objects of each name. */
   private readonly deletedAt = new Map<string, number[]>();
   private count = 0;
@@ -114,7 +116,7 @@ export class ReplayedPlans {
     }
   }
 
-  private planFor(cluster: string, policy: Policy, { loss, lostOwner }: Proposal, now: number): ReplayedPlan {
+  private planFor(cluster: string, policy: Policy, { loss, lostOwner }: Proposal, now: number): FormedPlan {
     const account = this.accounts.get(policy.name) ?? { policy, open: new Set(), spent: [] };
     this.accounts.set(policy.name, Object.assign(account, { policy }));
     // With the digest, since an edit of a policy cancels its plans.
@@ -122,10 +124,11 @@ export class ReplayedPlans {
     const known = this.joinable.get(key);
     // A replay shows what a policy in Audit would delete, so no plan is only reported.
     if (known && acceptsObjects({ state: 'Waiting', createdAt: known.createdAt }, policy, now)) return known;
-    const plan: ReplayedPlan = {
+    const plan: FormedPlan = {
       id: String(++this.count),
       key,
       account,
+      policy,
       cluster,
       owner: lostOwner,
       createdAt: now,
@@ -138,7 +141,7 @@ export class ReplayedPlans {
     return plan;
   }
 
-  private touch(plan: ReplayedPlan): void {
+  private touch(plan: FormedPlan): void {
     plan.account.open.add(plan);
     this.changed.add(plan.account);
   }

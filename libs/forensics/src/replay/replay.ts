@@ -59,6 +59,7 @@ export async function replay(events: readonly LoggedEvent[], options: ReplayOpti
   const gaps = gapsIn(wanted, rerun.policies, rerun.past.clusters).filter(
     ({ fields }) => options.policies !== undefined || fields.length === 0,
   );
+  options.onClusters?.(rerun.past.clusters);
   return {
     ...rerun.outcome(),
     gaps,

@@ -28,7 +28,9 @@ import {
   uidKey,
 } from '#ownership';
 import { Agenda } from './agenda.js';
+import { type Member, planList } from './plan-list.js';
 import { type ReplayedItem, ReplayedPlans } from './plans.js';
+import type { Fleet } from './recorded-fields.js';
 import { ReplayState } from './replay-state.js';
 import { Verdicts, idOfFact } from './verdicts.js';
 import { ReplayedWindows, heldBy } from './windows.js';
@@ -41,12 +43,14 @@ export interface ReplayOptions {
   readonly windows?: readonly WindowEntry[];
   readonly compile: (entry: PolicyEntry) => Policy;
   readonly compileWindow: (entry: WindowEntry) => DeletionWindow;
+  /** Is given the clusters as they are at the end, with the kinds that they serve. */
+  readonly onClusters?: (clusters: Fleet) => void;
   /** Awaited now and then, so that the caller can do other work, or stop it by throwing. */
   readonly breathe?: () => Promise<void> | void;
 }
 
 /** Events this close together are judged together, as the planner takes them in batches. */
-const BATCH_MS = 1000;
+export const BATCH_MS = 1000;
 
 /** A deletion that a policy asks for, and has asked for without a break. */
 interface PendingDeletion extends Ruling {
@@ -66,13 +70,13 @@ const isDeletion = ({ type, data }: ObjectEvent): boolean => type === 'object.de
 export class Rerun {
   readonly past = new ReplayState();
   policies: readonly Policy[];
-  private readonly verdicts = new Verdicts(this.past.source);
+  private readonly verdicts: Verdicts;
   private readonly pending = new Map<string, PendingDeletion[]>();
   private readonly agenda: Agenda<Fact>;
   private readonly windows: ReplayedWindows;
   /** Nothing is supposed, so what Gleaner really did shows what the log alone cannot. */
   private readonly asRecorded: boolean;
-  private readonly deleted = new Map<string, { deletion: ReplayedDeletion; item?: ReplayedItem }>();
+  private readonly deleted = new Map<string, { deletion: ReplayedDeletion; member?: Member }>();
   private readonly plans = new ReplayedPlans();
   private readonly spared = new Map<string, SparedObject>();
   /** What the rerun deleted, with its contents. Later events about these objects are skipped. */
@@ -87,6 +91,7 @@ export class Rerun {
   ) {
     this.policies = options.policies ?? [];
     this.now = start;
+    this.verdicts = new Verdicts(this.past.source, options.range.scope);
     this.agenda = new Agenda(Date.parse(options.range.until));
     this.windows = new ReplayedWindows(options.compileWindow, options.windows);
     this.asRecorded = !options.policies && !options.windows?.length;
@@ -126,19 +131,24 @@ export class Rerun {
     this.now = Math.max(this.now, time);
   }
 
-  outcome(): Pick<Replayed, 'items' | 'spared' | 'waiting' | 'unknown'> {
-    const waiting = [...this.pending.values()].flat();
+  outcome(): Pick<Replayed, 'items' | 'spared' | 'waiting' | 'plans' | 'unknown'> {
+    const [deleted, waiting] = [[...this.deleted.values()], [...this.pending.values()].flat()];
     return {
-      items: [...this.deleted.values()].map(({ deletion, item }) =>
-        item?.plan.reasons.length ? { ...deletion, heldFor: [...item.plan.reasons] } : deletion,
+      items: deleted.map(({ deletion, member }) =>
+        member?.item.plan.reasons.length ? { ...deletion, heldFor: [...member.item.plan.reasons] } : deletion,
       ),
       spared: [...this.spared.values()],
       waiting: waiting.map((pending) => ({
         ...pending.finding,
+        planNumber: Number(pending.item.plan.id),
         needs: [...pending.proposal.needs],
         dueAt: iso(pending.item.dueAt),
         ...heldBy(this.holdOn(pending)),
       })),
+      plans: planList([
+        ...deleted.flatMap(({ member }) => member ?? []),
+        ...waiting.map((each) => ({ ...each, isDeleted: false, hold: this.holdOn(each), blind: this.blindness(each) })),
+      ]),
       unknown: this.verdicts.all().filter(({ finding }) => finding.verdict === 'Unknown').length,
     };
   }
@@ -215,6 +225,12 @@ export class Rerun {
     return this.windows.holdAt({ cluster, policy }, Math.max(this.now, item.dueAt));
   }
 
+  /** The first blind stream that the deletion rests on, in words. */
+  private blindness({ basis }: PendingDeletion): string | undefined {
+    const key = basis.find((each) => this.past.streams.get(each)?.blind !== undefined);
+    return key && `the stream ${key} is blind`;
+  }
+
   /** Deletes the object if its grace period has ended and its windows are open. `real` is the deletion that Gleaner really made at this time. */
   private deleteIfDue(fact: Fact, real?: DeletedBy): void {
     const id = idOfFact(fact);
@@ -222,13 +238,13 @@ export class Rerun {
       this.verdicts.queue(fact);
     const asked = this.pending.get(id) ?? [];
     const pending = asked.find((each) => {
-      const { finding, proposal, item, basis } = each;
+      const { finding, proposal, item } = each;
       const same = real?.policy === finding.policy;
       // The real grace period ran on the database's clock, and may have begun before the snapshot.
       if (same && this.asRecorded) return true;
       const allowed = proposal.needs.length === 0 || (same && real.approvedBy !== undefined);
       const isDue = item.dueAt <= this.now && !this.holdOn(each);
-      return allowed && isDue && basis.every((key) => this.past.streams.get(key)?.blind === undefined);
+      return allowed && isDue && this.blindness(each) === undefined;
     });
     if (pending) this.delete(pending);
     else for (const each of asked) if (this.holdOn(each)) this.schedule(each);
@@ -237,7 +253,11 @@ export class Rerun {
   private delete({ fact, finding, proposal, item }: PendingDeletion): void {
     const { source } = this.past;
     const really = this.spared.delete(idOfFact(fact)) ? 'Deleted' : 'Kept';
-    this.deleted.set(idOfFact(fact), { deletion: { ...finding, time: iso(this.now), really }, item });
+    const hold = this.windows.holdAt({ cluster: fact.cluster, policy: finding.policy }, item.dueAt);
+    this.deleted.set(idOfFact(fact), {
+      deletion: { ...finding, planNumber: Number(item.plan.id), time: iso(this.now), really },
+      member: { item, proposal, isDeleted: true, hold },
+    });
     this.plans.delete(fact, item, this.now);
     const contents = proposal.contents.flatMap((uid) => source.factsAt(uidKey(fact.cluster, uid)));
     for (const each of [fact, ...contents]) {

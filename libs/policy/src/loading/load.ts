@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { EXIT, UsageError } from '#contracts';
-import { type FileWatch, watchFiles } from '#runtime';
+import { type FileWatch, decodeText, watchFiles } from '#runtime';
 import { MAX_FILE_BYTES } from '../input/documents.js';
 import { EXTENSIONS, type InputFile, listFiles, readUpTo, unreadable } from '../input/files.js';
 import { printable } from '../language/issues.js';
@@ -42,6 +42,15 @@ async function readPolicyFiles(paths: readonly string[]): Promise<PolicyFile[]> 
 /** Reads files, folders (not their subfolders) and `-` for standard input. Throws UsageError or InvalidPolicyError. */
 export const loadPolicyFiles = async (paths: readonly string[]): Promise<PolicySet> =>
   parsePolicyFiles(await readPolicyFiles(paths));
+
+/** One file's text, to send to a running Gleaner. It is checked here, so that a mistake is reported with the file's name. */
+export async function loadDraft(path: string): Promise<{ name: string; text: string }> {
+  const [file, ...more] = await readPolicyFiles([path]);
+  if (!file || more.length > 0)
+    throw new UsageError(printable(`${path} holds several files; name one, or join them with --- between them`));
+  parsePolicyFiles([file]);
+  return { name: printable(file.name), text: decodeText(Buffer.from(file.content)) };
+}
 
 /**
  * Reports the policies each time that the files change, until the signal aborts. The first content is reported too, so

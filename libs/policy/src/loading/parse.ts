@@ -1,10 +1,11 @@
 import type { z } from 'zod';
 import type { WindowEntry } from '#contracts';
-import { LAST_APPLIED } from '#ownership';
+import { LAST_APPLIED, type Policy } from '#ownership';
 import { type SourceDocument, byPosition, readDocuments } from '../input/documents.js';
 import { compileSpec } from '../language/compile.js';
 import {
   InvalidPolicyError,
+  type Issue,
   MAX_PROBLEMS,
   type Problem,
   closest,
@@ -34,6 +35,10 @@ export interface PolicySet {
   readonly windows: WindowEntry[];
   /** One line each: `FILE:LINE:COLUMN: field: risk; fix`. */
   readonly warnings: string[];
+  /** The same, with their places apart. */
+  readonly placedWarnings: Problem[];
+  /** Runs a further check, such as one that needs a cluster, and places what it finds in the files. */
+  readonly inspect: (check: (policy: Policy) => Issue[]) => Problem[];
 }
 
 export interface PolicyFile {
@@ -68,11 +73,12 @@ function trimmed({ apiVersion, kind, metadata, spec }: PolicyDocument): PolicyDo
 /** Collects the policies of several files, or all that is wrong with them. */
 class Collector {
   readonly documents: PolicyDocument[] = [];
-  readonly warnings: string[] = [];
+  readonly warnings: Problem[] = [];
   problems: Problem[] = [];
   readonly windows = new WindowCollector();
   /** False once a part that may be a window could not be read. */
   hasAllWindows = true;
+  private readonly sources: { document: SourceDocument; policy: Policy }[] = [];
   private readonly places = new Map<string, Problem>();
 
   addFile({ name, content }: PolicyFile): void {
@@ -91,6 +97,16 @@ class Collector {
     if (this.problems.length > 0 && mentionsWindow(content) > this.windows.entries.length - windowsBefore)
       this.hasAllWindows = false;
     this.problems = earlier.concat(this.problems.sort(byPosition));
+  }
+
+  inspect(check: (policy: Policy) => Issue[]): Problem[] {
+    const found = this.sources.flatMap(({ document, policy }) =>
+      check(policy)
+        // The user of a pack chooses its dependents. Its links may well name tools that are not installed.
+        .filter(({ path }) => path[1] === 'dependents' || valueAtPath(document.value, ['spec', 'pack']) === undefined)
+        .map((issue) => document.problem(issue)),
+    );
+    return [...new Map(found.map((problem) => [formatProblem(problem), problem])).values()];
   }
 
   private add(document: SourceDocument): void {
@@ -119,7 +135,7 @@ class Collector {
   private addWindow(document: SourceDocument): void {
     const { problems, warnings } = this.windows.add(document);
     this.problems.push(...problems.slice(0, 1000));
-    this.warnings.push(...warnings.map(formatProblem));
+    this.warnings.push(...warnings);
     if (problems.length > 0) this.hasAllWindows = false;
   }
 
@@ -142,10 +158,7 @@ class Collector {
     const issues = packUseIssues(spec);
     this.problems.push(...issues.map((issue) => document.problem(issue)));
     const idle = spec.ownerCluster !== undefined && idleOwnerCluster('it', [spec.pack]);
-    if (idle)
-      this.warnings.push(
-        formatProblem(document.problem({ path: ['spec', 'ownerCluster'], atKey: true, message: idle })),
-      );
+    if (idle) this.warnings.push(document.problem({ path: ['spec', 'ownerCluster'], atKey: true, message: idle }));
     for (const expanded of issues.length === 0 ? usePack(metadata, spec) : []) {
       const { data: checked, issues: faults } = checkShape(policySchema, expanded);
       this.problems.push(...faults.map((issue) => document.problem(issue)));
@@ -172,7 +185,8 @@ class Collector {
         path: ['metadata', 'namespace'],
         message: 'a policy has no namespace, so this limits nothing; use spec.dependents.namespaces',
       });
-    this.warnings.push(...warnings.map((warning) => formatProblem(document.problem(warning))));
+    this.warnings.push(...warnings.map((warning) => document.problem(warning)));
+    this.sources.push({ document, policy });
     this.documents.push(trimmed(written));
   }
 }
@@ -183,7 +197,13 @@ export function parsePolicyFiles(files: readonly PolicyFile[]): PolicySet {
   const { documents, warnings, problems, hasAllWindows } = collector;
   const windows = collector.windows.entries;
   if (problems.length > 0) throw new InvalidFilesError(problems, hasAllWindows ? windows : undefined);
-  return { documents, windows, warnings };
+  return {
+    documents,
+    windows,
+    warnings: warnings.map(formatProblem),
+    placedWarnings: warnings,
+    inspect: (check) => collector.inspect(check),
+  };
 }
 
 /** The policies in a file's content, each of which compiles. Throws InvalidPolicyError. */

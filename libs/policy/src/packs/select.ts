@@ -2,6 +2,7 @@ import { type PolicyEntry, UsageError, type WindowEntry } from '#contracts';
 import { compilePolicy } from '../language/compile.js';
 import type { PackUse, PolicyDocument } from '../language/schema.js';
 import { loadPolicyFiles } from '../loading/load.js';
+import type { PolicySet } from '../loading/parse.js';
 import { PACKS } from './catalogue.js';
 import { packDocuments } from './read.js';
 import { idleOwnerCluster, usePack } from './use.js';
@@ -56,11 +57,11 @@ export function entriesFor(choice: PolicyChoice, documents: readonly PolicyDocum
 
 export async function loadChosen(
   choice: PolicyChoice,
-): Promise<{ entries: PolicyEntry[]; windows: WindowEntry[]; warnings: string[] }> {
-  const { documents, windows, warnings } = choice.policy?.length
+): Promise<{ entries: PolicyEntry[]; windows: WindowEntry[]; warnings: string[] } & Pick<PolicySet, 'inspect'>> {
+  const { documents, windows, warnings, inspect } = choice.policy?.length
     ? await loadPolicyFiles(choice.policy)
-    : { documents: [], windows: [], warnings: [] };
+    : { documents: [], windows: [], warnings: [], inspect: () => [] };
   const entries = entriesFor(choice, documents);
   const idle = choice.packOwnerCluster !== undefined && idleOwnerCluster('--pack-owner-cluster', choice.pack ?? []);
-  return { entries, windows, warnings: idle ? [...warnings, idle] : warnings };
+  return { entries, windows, inspect, warnings: idle ? [...warnings, idle] : warnings };
 }

@@ -1,7 +1,9 @@
 import { EXIT, printable } from '#contracts';
 import {
   type PolicyChoice,
+  formatProblem,
   loadPolicyFiles,
+  misspeltIssues,
   policyCrdYaml,
   policyJsonSchema,
   runCases,
@@ -14,8 +16,8 @@ import { isData, printValue } from '../../output/lists.js';
 import { print, remark, styled } from '../../output/text.js';
 
 export async function validate(files: string[]): Promise<void> {
-  const { documents, windows, warnings } = await loadPolicyFiles(files);
-  for (const warning of warnings) remark(`warning: ${warning}`);
+  const { documents, windows, warnings, inspect } = await loadPolicyFiles(files);
+  for (const warning of [...warnings, ...inspect(misspeltIssues).map(formatProblem)]) remark(`warning: ${warning}`);
   const names = [...documents.map(({ metadata }) => metadata.name), ...windows.map(({ name }) => `the window ${name}`)];
   await print(names.map((name) => `${name} is valid\n`).join('') || 'There are no policies.\n');
 }

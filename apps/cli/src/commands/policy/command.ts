@@ -1,10 +1,10 @@
 import { Option } from 'commander';
 import { type Definition, clusterOptions, policyOptions } from '#options';
-import { from, namespace, output } from '../../options.js';
+import { connectionOptions, from, namespace, output } from '../../options.js';
 
 export const policyCommand: Definition = {
   usage: 'policy',
-  description: 'validate, test and suggest policies',
+  description: 'validate, test, preview and suggest policies',
   subcommands: [
     {
       usage: 'validate <file...>',
@@ -16,6 +16,12 @@ export const policyCommand: Definition = {
       description: 'run policy tests from files or folders, without a cluster',
       options: [...policyOptions(), output()],
       load: async () => (await import('./action.js')).test,
+    },
+    {
+      usage: 'preview <file>',
+      description: 'show what a draft would delete now, beside the policies in force; - is standard input',
+      options: [...connectionOptions(), output()],
+      load: async () => (await import('./preview.js')).preview,
     },
     {
       usage: 'suggest',

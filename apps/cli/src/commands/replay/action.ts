@@ -10,8 +10,8 @@ import {
   printable,
   rangeOf,
 } from '#contracts';
-import { replay as runReplay } from '#forensics';
-import { type PolicyChoice, compilePolicy, compileWindow, loadChosen } from '#policy';
+import { type Fleet, replay as runReplay, withOwnEffect } from '#forensics';
+import { type PolicyChoice, compilePolicy, compileWindow, formatProblem, loadChosen, unservedIssues } from '#policy';
 import { Progress } from '#runtime';
 import { Client, type ConnectionFlags } from '../../client.js';
 import { filterOf } from '../../filters.js';
@@ -70,7 +70,8 @@ async function replayEvents(flags: ReplayFlags): Promise<void> {
   const supposed = windows?.length && chosen?.entries.length === 0 ? undefined : chosen?.entries;
   const entries = supposed ?? (flags.fromKafka ? await (await kafka()).policiesInKafka(flags) : undefined);
   const progress = new Progress();
-  const replayed = await record(flags, asked, progress)
+  let clusters: Fleet = new Map();
+  const whole = await record(flags, asked, progress)
     .then(({ range, events }) =>
       runReplay(events, {
         range,
@@ -78,12 +79,22 @@ async function replayEvents(flags: ReplayFlags): Promise<void> {
         windows,
         compile: compilePolicy,
         compileWindow,
+        onClusters: (last) => (clusters = last),
       }),
     )
     .finally(() => progress.stop());
+  const catalogues = new Map([...clusters].map(([name, { catalogue }]) => [name, catalogue]));
+  for (const problem of chosen?.inspect((each) => unservedIssues(each, catalogues)) ?? [])
+    remark(`warning: ${formatProblem(problem)}`);
+  const replayed = supposed
+    ? withOwnEffect(
+        whole,
+        supposed.map((entry) => compilePolicy(entry).name),
+      )
+    : whole;
   await (isData(flags.output)
     ? printValue(replayed, flags.output)
-    : print(replayText(replayed, flags.output === 'wide')));
+    : print(replayText(replayed, flags.output === 'wide', supposed !== undefined)));
   explain(...replayCaveats(replayed));
 }
 

@@ -4,11 +4,13 @@ import {
   type Difference,
   type ObjectRef,
   type Replayed,
+  type ReplayedPlan,
   counted,
   toSecond,
 } from '#contracts';
-import { approvalWords, bareKind, describe, holdInWords } from '#ownership';
-import { placeOf } from '../../output/cells.js';
+import { ownTotals } from '#forensics';
+import { approvalWords, bareKind, describe, holdInWords, scopeCaveat, waitWords } from '#ownership';
+import { briefName, placeOf } from '../../output/cells.js';
 import type { View } from '../../output/lists.js';
 import { type Column, Table } from '../../output/table.js';
 import { paragraphs } from '../../output/wrap.js';
@@ -20,6 +22,7 @@ interface Row {
   readonly policy: string;
   readonly heldFor?: readonly ApprovalReason[];
   readonly why: string;
+  readonly own?: boolean;
 }
 
 const HELD_FOR: Column<Row> = { title: 'HELD FOR', cell: ({ heldFor }) => heldFor?.join(',') };
@@ -55,8 +58,36 @@ function heldLines(items: readonly Pick<Row, 'heldFor'>[]): string[] {
   });
 }
 
-/** The replay as a diff against what really happened. */
-export function replayText({ items, spared, waiting, since, until, events }: Replayed, wide: boolean): string {
+const PLAN_COLUMNS: Column<ReplayedPlan>[] = [
+  { title: 'PLAN FOR', cell: ({ owner, cluster }) => briefName(owner, cluster) },
+  { title: 'CLUSTER', cell: ({ cluster }) => cluster },
+  { title: 'POLICY', cell: ({ policy }) => policy, optional: true },
+  { title: 'OBJECTS', cell: ({ deleted, waiting }) => deleted + waiting },
+  { title: 'WAITS FOR', cell: waitWords, prose: true },
+];
+
+/** What the policies that were given do, apart from what follows from leaving the others out. */
+function ownEffectText(replayed: Replayed, wide: boolean): string {
+  const { items, more, spared, waiting } = ownTotals(replayed);
+  const others = replayed.spared.length - spared;
+  const lines = [
+    `Your policies would have deleted ${items > 0 ? `${counted(items, 'object')}, of which ${more} in fact stayed` : 'nothing'}.`,
+    waiting > 0 && `${counted(waiting, 'object')} would still wait.`,
+    spared > 0 && `They would have spared ${counted(spared, 'object')} that Gleaner deleted under their names.`,
+    others > 0 && `Policies that this replay leaves out deleted ${counted(others, 'object')}, listed last.`,
+  ].filter((line) => line !== false);
+  const plans = new Table(PLAN_COLUMNS, wide).render(replayed.plans);
+  return `${paragraphs(lines, wide)}
+${
+  plans &&
+  `${plans}
+`
+}`;
+}
+
+/** The replay as a diff against what really happened. `isSupposed` if the policies are not the recorded ones. */
+export function replayText(replayed: Replayed, wide: boolean, isSupposed = false): string {
+  const { items, spared, waiting, since, until, events } = replayed;
   const rows: Row[] = [
     ...items.map((each) => ({ ...each, sign: SIGNS[each.really], why: each.message })),
     ...spared.map((each) => ({ ...each, sign: '-', why: each.message })),
@@ -71,7 +102,7 @@ export function replayText({ items, spared, waiting, since, until, events }: Rep
         why: each.message + needs + (held ? `; ${held}` : ''),
       };
     }),
-  ].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+  ].sort((a, b) => Number(b.own ?? false) - Number(a.own ?? false) || Date.parse(a.time) - Date.parse(b.time));
   const totals = Object.entries(MEANINGS).flatMap(([sign, meaning]) => {
     const count = rows.filter((row) => row.sign === sign).length;
     return count > 0 ? [`${sign} ${counted(count, 'object')} ${meaning}`] : [];
@@ -82,12 +113,14 @@ export function replayText({ items, spared, waiting, since, until, events }: Rep
     ...held,
     `Replayed ${counted(events, 'event')}${since ? ` from ${since}` : ''} until ${until}.`,
   ];
-  return new Table(columnsFor(wide, held.length > 0), wide).render(rows) + paragraphs(lines, wide);
+  const table = new Table(columnsFor(wide, held.length > 0), wide).render(rows);
+  return (isSupposed && rows.length > 0 ? ownEffectText(replayed, wide) : '') + table + paragraphs(lines, wide);
 }
 
 /** What limits the answer. */
-export function replayCaveats({ gaps, unknown, prunedBefore, useCountedFrom }: Replayed): string[] {
+export function replayCaveats({ gaps, unknown, prunedBefore, useCountedFrom, scope }: Replayed): string[] {
   return [
+    ...(scope ? [scopeCaveat(scope)] : []),
     ...(prunedBefore
       ? [`Events before ${prunedBefore} were pruned, so the replay starts from a snapshot of that time.`]
       : []),

@@ -5,18 +5,19 @@ interface Props {
   readonly onChange: (text: string) => void;
   /** From 1. */
   readonly badLines: ReadonlySet<number | undefined>;
+  readonly doubtfulLines: ReadonlySet<number>;
   readonly describedBy: string;
   readonly ref: RefObject<HTMLTextAreaElement | null>;
 }
 
 /** A plain text area, so that undo, the keyboard and screen readers work as everywhere else. */
-export function Editor({ text, onChange, badLines, describedBy, ref }: Props): ReactNode {
+export function Editor({ text, onChange, badLines, doubtfulLines, describedBy, ref }: Props): ReactNode {
   const lines = text.split('\n');
   return (
     <div className="editor">
       <div className="gutter" aria-hidden>
         {lines.map((_, i) => (
-          <div key={i} className={badLines.has(i + 1) ? 'red' : undefined}>
+          <div key={i} className={badLines.has(i + 1) ? 'red' : doubtfulLines.has(i + 1) ? 'amber' : undefined}>
             {i + 1}
           </div>
         ))}

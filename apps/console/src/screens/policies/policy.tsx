@@ -57,12 +57,7 @@ export function PolicyScreen({ place: { parameters } }: { place: Place }): React
                   </span>
                 </nav>
               )}
-              <Draft
-                key={starter.name}
-                original={inForce ?? starter.text(name)}
-                linked={draft}
-                file={`${name ?? 'policy'}.yaml`}
-              />
+              <Draft key={starter.name} original={inForce ?? starter.text(name)} linked={draft} name={name} />
             </>
           );
         }}

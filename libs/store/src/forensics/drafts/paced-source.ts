@@ -1,4 +1,4 @@
-import type { Answer, FactSource, Query } from '#ownership';
+import { type Answer, type FactSource, type Query, scopedSource } from '#ownership';
 import type { Database } from '../../db/database.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
 
@@ -25,7 +25,9 @@ export class PacedSource implements FactSource {
       await this.breathe();
       if (performance.now() >= this.end) throw new OutOfTime();
       const some = queries.slice(answers.length, answers.length + QUERIES_A_READ);
-      answers.push(...(await this.database.read((sql) => new RecordedSource(sql).answer(some))));
+      answers.push(
+        ...(await this.database.read((sql) => scopedSource(new RecordedSource(sql), sql.scope).answer(some))),
+      );
     } while (answers.length < queries.length);
     this.pausedAt = performance.now();
     return answers;

@@ -1,8 +1,10 @@
 import type { DraftPreview } from '#contracts';
 import { type Merged, Preview } from '#forensics';
+import type { DeletionWindow } from '#ownership';
 import type { Database } from '../../db/database.js';
 import { readLiving } from './living.js';
 import { OutOfTime, PacedSource } from './paced-source.js';
+import { planRecord } from './plan-record.js';
 import { readWatched } from './watched.js';
 
 /** Pages start small and double, so that even a costly policy has something to show when the time is up. */
@@ -15,24 +17,38 @@ export interface PreviewLimits {
   readonly breathe: () => Promise<void>;
 }
 
-/** What a draft would change now. Owners are read after their dependents, as when the planner judges. */
-export async function previewDraft(database: Database, policies: Merged, limits: PreviewLimits): Promise<DraftPreview> {
+/** What a draft would change now. `windows` are the draft's. */
+export async function previewDraft(
+  database: Database,
+  policies: Merged,
+  limits: PreviewLimits,
+  windows?: readonly DeletionWindow[],
+): Promise<DraftPreview> {
+  const preview = await database.read(
+    async (sql) => new Preview(policies, await readWatched(sql), await sql.now(), windows),
+  );
+  const complete = await examineAll(database, preview, limits);
+  const deletions = await database.read(async (sql) => preview.deletions.result(await planRecord(sql)));
+  return { ...preview.result(complete), deletions, scope: database.scope };
+}
+
+/** False if it stopped at a limit. Owners are read after their dependents, as when the planner judges. */
+async function examineAll(database: Database, preview: Preview, limits: PreviewLimits): Promise<boolean> {
   const source = new PacedSource(database, limits.breathe, performance.now() + limits.ms);
-  const preview = await database.read(async (sql) => new Preview(policies, await readWatched(sql), await sql.now()));
   try {
     for (const streams of preview.rounds())
       for (let [after, size] = ['0', PAGE.first]; ; size = Math.min(size * 2, PAGE.largest)) {
         const facts = await database.read((sql) => readLiving(sql, streams, after, size));
         const left = limits.objects - preview.examined;
         await preview.examine(facts.slice(0, left), source, source.isPauseDue);
-        if (facts.length > left) return preview.result(false);
+        if (facts.length > left) return false;
         const last = facts[size - 1];
         if (!last) break;
         after = last.id;
       }
-    return preview.result(true);
+    return true;
   } catch (error) {
-    if (error instanceof OutOfTime) return preview.result(false);
+    if (error instanceof OutOfTime) return false;
     throw error;
   }
 }
