@@ -1,20 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiClient } from './api-client.js';
+import { startControlPlane, TOKENS, WRITING } from './control-plane.js';
 import { objectsOf } from './objects.js';
-import { accepts, despitePortRaces, freePort, LOOPBACK } from './ports.js';
-import { cleanEnv, startProcess, startServer } from './processes.js';
+import { borrowControlPlane, hasPool } from './pool.js';
+import { LOOPBACK } from './ports.js';
+import { cleanEnv, flags, startProcess } from './processes.js';
 import { program } from './programs.js';
 import { hold, holdFolder, tempDir } from './resources.js';
-
-/** Every cluster of this process takes both. The user `limited` has no rights until a test binds it a role. */
-export const TOKENS = { admin: randomUUID(), limited: randomUUID() };
-
-const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
-
-const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
 /**
  * Writes a kubeconfig with a context for each `{name, port, ca}`; the first is current. `token` is 'admin', 'limited'
@@ -39,151 +33,79 @@ export function writeKubeconfig(clusters, token = 'admin', path = join(tempDir()
   return path;
 }
 
-async function startEtcd(dir, launch) {
-  const [command, port] = [await program('etcd'), await freePort()];
-  const [url, peer] = [`http://${LOOPBACK}:${port}`, `http://${LOOPBACK}:${await freePort()}`];
-  const args = flags({
-    'data-dir': join(dir, 'etcd'),
-    'unsafe-no-fsync': true,
-    'listen-client-urls': url,
-    'advertise-client-urls': url,
-    'listen-peer-urls': peer,
-    'initial-advertise-peer-urls': peer,
-    'initial-cluster': `default=${peer}`,
-    // A lone member still waits out an election before it serves.
-    'heartbeat-interval': 50,
-    'election-timeout': 250,
-  });
-  return {
-    url,
-    ...(await startServer(
-      () => launch('etcd', command, args),
-      () => accepts(port),
-    )),
-  };
-}
-
-function writeCredentials(dir) {
-  const [key, tokens] = [join(dir, 'service-accounts.key'), join(dir, 'tokens.csv')];
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  writeFileSync(key, privateKey.export({ type: 'sec1', format: 'pem' }));
-  writeFileSync(tokens, `${TOKENS.admin},admin,admin,system:masters\n${TOKENS.limited},limited,limited\n`);
-  return { 'service-account-key-file': key, 'service-account-signing-key-file': key, 'token-auth-file': tokens };
-}
+const requestsIn = (log, verbs) =>
+  readFileSync(log, 'utf8')
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line))
+    .filter(({ verb }) => verbs.includes(verb))
+    .map(({ verb, requestURI: url, objectRef }) => ({ verb, url, ...objectRef }));
 
 /**
  * An etcd and a kube-apiserver. No controller runs until `startControllers`, so nothing cascades.
- * `apiserverFlags` adds to the server's flags or replaces them, as `{name: value}`.
+ * `apiserverFlags` adds to the server's flags or replaces them, as `{name: value}`. Without it, a test borrows the
+ * servers from the pool, which is much cheaper.
  */
-export const startCluster = (name = 'lab', { apiserverFlags = {} } = {}) =>
-  despitePortRaces(async () => {
-    const [apiserverPath, kubectlPath] = [await program('kube-apiserver'), await program('kubectl')];
-    const folder = holdFolder();
-    const dir = folder.path;
-    const env = cleanEnv({ HOME: dir });
-    const children = [];
-    const launch = (role, command, args) => {
-      children.unshift(startProcess(command, args, { env, log: join(dir, `${role}.log`) }));
-      return children[0];
-    };
-    let client;
-    const close = async () => {
+export async function startCluster(name = 'lab', { apiserverFlags } = {}) {
+  const kubectlPath = await program('kubectl');
+  const plane = await (hasPool() && !apiserverFlags ? borrowControlPlane() : startControlPlane(apiserverFlags));
+  const [port, ca] = [plane.port, Buffer.from(plane.ca)];
+  const client = apiClient(port, ca, TOKENS.admin);
+  const release = hold(client.disconnect);
+  // kubectl keeps what it has discovered in its home, which must not pass to the next borrower.
+  const home = holdFolder();
+  const env = cleanEnv({ HOME: home.path });
+  const kubeconfig = writeKubeconfig([{ name, port, ca }], 'admin', join(home.path, 'kubeconfig'));
+  const managers = [];
+  return {
+    name,
+    dir: plane.dir,
+    port,
+    ca,
+    kubeconfig,
+    etcd: { url: plane.etcdUrl },
+    call: client.call,
+    ...objectsOf(name, client.call),
+    /** Runs kubectl to its end, and returns what it printed. It throws if kubectl fails. */
+    kubectl: (kubectlArgs, input) =>
+      execFileSync(kubectlPath, ['--kubeconfig', kubeconfig, ...kubectlArgs], {
+        env,
+        input,
+        encoding: 'utf8',
+        stdio: 'pipe',
+        maxBuffer: 1 << 29,
+      }),
+    /** Starts kube-controller-manager with these controllers, such as 'garbagecollector' and 'namespace'. */
+    async startControllers(names, moreFlags = {}) {
+      const controllers = [names].flat().join(',');
+      const values = { kubeconfig, controllers, 'leader-elect': false, 'secure-port': 0, v: 1, ...moreFlags };
+      const manager = startProcess(await program('kube-controller-manager'), flags(values), { env });
+      managers.push(manager);
+      await manager.ready(() => manager.output().includes('Started controller'));
+      return manager;
+    },
+    /** What the user `limited` has asked for, unless there are `apiserverFlags`. */
+    lists: () => requestsIn(plane.requestLog, ['list']),
+    writes: () => requestsIn(plane.requestLog, WRITING),
+    /** Not of a borrowed API server. */
+    pid: plane.pid,
+    /** Kills the API server. Its etcd goes on. */
+    async stop() {
+      await plane.stop();
+      client.disconnect();
+    },
+    resume: plane.resume,
+    /** Copies etcd's data. Gives a function that restarts etcd and the API server on that copy. */
+    async copyEtcd() {
+      const copy = await plane.copyEtcd();
+      return () => plane.restoreEtcd(copy).then(client.disconnect);
+    },
+    async close() {
       release();
-      client?.disconnect();
-      for (const child of children) await child.stop();
-      folder.remove();
-    };
-    const release = hold(() => client?.disconnect());
-
-    const etcd = await startEtcd(dir, launch);
-    const port = await freePort();
-    const args = flags({
-      ...writeCredentials(dir),
-      'etcd-servers': etcd.url,
-      'cert-dir': dir,
-      'secure-port': port,
-      'bind-address': LOOPBACK,
-      'advertise-address': LOOPBACK,
-      // The usual reconciler refuses a loopback address.
-      'endpoint-reconciler-type': 'none',
-      // A call to a fixture's Service then stays on this machine.
-      'service-cluster-ip-range': '127.96.0.0/16',
-      'service-account-issuer': `https://${LOOPBACK}:${port}`,
-      'authorization-mode': 'RBAC',
-      // It refuses Pods until a controller has made their namespace's ServiceAccount.
-      'disable-admission-plugins': 'ServiceAccount',
-      // Streaming lists fail on etcd 3.4.
-      'feature-gates': 'WatchList=false',
-      ...apiserverFlags,
-    });
-    let ca;
-    const isReady = async () => {
-      if (!(await accepts(port))) return false;
-      ca ??= readFileSync(join(dir, 'apiserver.crt'));
-      client ??= apiClient(port, ca, TOKENS.admin);
-      const urls = ['/readyz', ...SYSTEM_NAMESPACES.map((namespace) => `/api/v1/namespaces/${namespace}`)];
-      for (const url of urls) if ((await client.call('GET', url)).status !== 200) return false;
-      return true;
-    };
-    const apiserver = await startServer(() => launch('apiserver', apiserverPath, args), isReady).catch(
-      async (error) => {
-        await close();
-        throw error;
-      },
-    );
-
-    const kubeconfig = writeKubeconfig([{ name, port, ca }], 'admin', join(dir, 'kubeconfig'));
-    return {
-      name,
-      dir,
-      port,
-      ca,
-      kubeconfig,
-      etcd,
-      call: client.call,
-      ...objectsOf(name, client.call),
-      /** Runs kubectl to its end, and returns what it printed. It throws if kubectl fails. */
-      kubectl: (kubectlArgs, input) =>
-        execFileSync(kubectlPath, ['--kubeconfig', kubeconfig, ...kubectlArgs], {
-          env,
-          input,
-          encoding: 'utf8',
-          stdio: 'pipe',
-          maxBuffer: 1 << 29,
-        }),
-      /** Starts kube-controller-manager with these controllers, such as 'garbagecollector' and 'namespace'. */
-      async startControllers(names, moreFlags = {}) {
-        const controllers = [names].flat().join(',');
-        const values = { kubeconfig, controllers, 'leader-elect': false, 'secure-port': 0, v: 1, ...moreFlags };
-        const role = `controllers-${children.length}`;
-        const manager = launch(role, await program('kube-controller-manager'), flags(values));
-        await manager.ready(() => manager.output().includes('Started controller'));
-        return manager;
-      },
-      pid: apiserver.pid,
-      /** Kills the API server. Its etcd goes on. */
-      async stop() {
-        await apiserver.stop();
-        client.disconnect();
-      },
-      resume: apiserver.resume,
-      /** Copies etcd's data. Gives a function that restarts etcd and the API server on that copy. */
-      async copyEtcd() {
-        const [data, copy] = [join(dir, 'etcd'), join(dir, `etcd-${randomUUID()}`)];
-        await etcd.stop();
-        cpSync(data, copy, { recursive: true });
-        await etcd.resume();
-        await apiserver.resume();
-        return async () => {
-          await apiserver.stop();
-          client.disconnect();
-          await etcd.stop();
-          rmSync(data, { recursive: true });
-          cpSync(copy, data, { recursive: true });
-          await etcd.resume();
-          await apiserver.resume();
-        };
-      },
-      close,
-    };
-  });
+      client.disconnect();
+      for (const manager of managers) await manager.stop();
+      await plane.close();
+      home.remove();
+    },
+  };
+}

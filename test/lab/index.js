@@ -1,6 +1,7 @@
 // Real, throwaway servers on loopback, for the tests, the demo and the benchmarks.
 export { podSpec, workload } from './bodies.js';
-export { startCluster, TOKENS, writeKubeconfig } from './cluster.js';
+export { startCluster, writeKubeconfig } from './cluster.js';
+export { TOKENS } from './control-plane.js';
 export { startKafka } from './kafka.js';
 export { exists } from './objects.js';
 export { startPgBouncer } from './pgbouncer.js';

@@ -1,6 +1,7 @@
-import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { createHash, randomBytes } from 'node:crypto';
+import { cpSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { cached, cacheFolder } from './cache.js';
 import { accepts, despitePortRaces, freePort, LOOPBACK } from './ports.js';
 import { cleanEnv, runProcess, startProcess, startServer } from './processes.js';
 import { java, kafkaLibs } from './programs.js';
@@ -15,7 +16,23 @@ const JVM = ['-Xms128m', '-Xmx512m', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-D
  * client's traffic passes there. `settings` are added to server.properties. `listeners` maps the names of more
  * listeners to their protocols; their `addresses` are given by name. `scram` maps users to their passwords.
  */
-export const startKafka = ({ proxied = false, settings = {}, listeners = {}, scram = {} } = {}) =>
+export const startKafka = async (options = {}) => startBroker(options, await prepareKafka());
+
+/**
+ * Starts a broker once, to keep its formatted data folder and the classes that its JVM has loaded. With those, each
+ * later start takes a third of the work. Gives the folder that holds them.
+ */
+export const prepareKafka = async () => {
+  const sources = [java(), await kafkaLibs()].map((path) => [realpathSync(path), statSync(path).mtimeMs]);
+  const digest = createHash('sha256')
+    .update(JSON.stringify([sources, SHORT_LIVED_JVM]))
+    .digest('hex');
+  return cached(join(cacheFolder(), `kafka-prepared-${digest.slice(0, 12)}`), async (into) => {
+    await (await startBroker({}, into, { fills: true })).close('SIGTERM');
+  });
+};
+
+const startBroker = ({ proxied = false, settings = {}, listeners = {}, scram = {} }, prepared, { fills } = {}) =>
   despitePortRaces(async () => {
     const [command, libs] = [java(), await kafkaLibs()];
     const folder = holdFolder();
@@ -57,9 +74,14 @@ export const startKafka = ({ proxied = false, settings = {}, listeners = {}, scr
     for (const [name, password] of Object.entries(scram))
       for (const bits of [256, 512])
         format.push('--add-scram', `SCRAM-SHA-${bits}=[name=${name},password=${password}]`);
-    await runProcess(command, ['-XX:TieredStopAtLevel=1', ...jvm, ...format, '--config', file], options);
+    const [data, formatted] = [folder.path, prepared].map((each) => join(each, 'data'));
+    if (fills || Object.keys(scram).length > 0)
+      await runProcess(command, ['-XX:TieredStopAtLevel=1', ...jvm, ...format, '--config', file], options);
+    else cpSync(formatted, data, { recursive: true });
+    if (fills) cpSync(data, formatted, { recursive: true });
+    const classes = `-XX:${fills ? 'ArchiveClassesAtExit' : 'SharedArchiveFile'}=${join(prepared, 'classes.jsa')}`;
     const broker = await startServer(
-      () => startProcess(command, [...jvm, 'kafka.Kafka', file], options),
+      () => startProcess(command, [classes, ...jvm, 'kafka.Kafka', file], options),
       () => accepts(port),
     );
     return {
@@ -68,9 +90,9 @@ export const startKafka = ({ proxied = false, settings = {}, listeners = {}, scr
       addresses,
       port,
       proxy,
-      async close() {
+      async close(signal) {
         await proxy?.close();
-        await broker.stop();
+        await broker.stop(signal);
         folder.remove();
       },
     };

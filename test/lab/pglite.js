@@ -1,32 +1,27 @@
-// PGlite's initdb takes several seconds, so the tests run it once and start from copies. The result has none of
-// Gleaner's tables: every test still runs the migrations.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
-import { cached, cacheFolder } from './cache.js';
+import { hasPool, sharedDataFolder } from './pool.js';
+import { runProcess } from './processes.js';
+import { tempDir } from './resources.js';
 import { underJest } from './short-lived.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const { dependencies } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
-/** A folder that holds an empty database twice: as the folder `data`, and as `data.tar`. */
-export const emptyPGlite = () =>
-  cached(join(cacheFolder(), `pglite-${dependencies['@electric-sql/pglite']}`), async (folder) => {
-    prepareInMemory();
-    const { PGlite } = await import('@electric-sql/pglite');
-    mkdirSync(join(folder, 'data'), { mode: 0o700 });
-    const database = await PGlite.create(join(folder, 'data'));
-    await database.exec('checkpoint');
-    writeFileSync(join(folder, 'data.tar'), Buffer.from(await (await database.dumpDataDir('none')).arrayBuffer()));
-    await database.close();
-  });
+/** Has the built code make and migrate a database in a new folder, and returns that folder. */
+export async function makeDataFolder() {
+  const folder = tempDir();
+  const script = `import('#store').then(async (store) => (await store.openEmbedded(process.argv[1])).close())`;
+  await runProcess(process.execPath, ['--eval', script, join(folder, 'database')], { cwd: ROOT });
+  return folder;
+}
 
-/** Makes a data folder for Gleaner that holds only an empty database. */
+/** Makes a data folder for Gleaner. Where there is a pool, it holds an empty database, which saves a first start. */
 export async function prepareDataFolder(path) {
   mkdirSync(path, { mode: 0o700 });
-  cpSync(join(await emptyPGlite(), 'data'), join(path, 'database'), { recursive: true });
+  if (hasPool()) await runProcess('cp', ['-Rp', join(await sharedDataFolder(), 'database'), path]);
 }
 
 /** Readies this process for in-memory databases, which need no build. */

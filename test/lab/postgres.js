@@ -1,10 +1,12 @@
-import { chownSync, writeFileSync } from 'node:fs';
+import { chownSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
+import { cached, cacheFolder } from './cache.js';
 import { despitePortRaces, freePort, LOOPBACK } from './ports.js';
 import { cleanEnv, runProcess, startProcess, startServer } from './processes.js';
 import { isRoot, postgresBin } from './programs.js';
 import { holdFolder } from './resources.js';
+import { SHORT_LIVED_POSTGRES } from './short-lived.js';
 import { until } from './waiting.js';
 
 const NOBODY = 65534;
@@ -42,7 +44,12 @@ export const startPostgres = ({ files = {} } = {}) =>
       ...(isRoot() && { uid: NOBODY, gid: NOBODY }),
     };
     const create = ['--pgdata=data', `--username=${USER}`, '--auth=trust', '--encoding=UTF8', '--no-sync'];
-    await runProcess(join(bin, 'initdb'), create, options);
+    const version = `${process.getuid()}-${Math.round(statSync(join(bin, 'postgres')).mtimeMs)}`;
+    const empty = await cached(join(cacheFolder(), `postgres-data-${version}`), async (into) => {
+      await runProcess(join(bin, 'initdb'), create, options);
+      await runProcess('mv', ['data', into], { cwd: folder.path });
+    });
+    await runProcess('cp', ['-Rp', join(empty, 'data'), folder.path]);
     const write = (texts) => {
       for (const [name, text] of Object.entries(texts)) {
         const file = join(folder.path, 'data', name);
@@ -52,6 +59,7 @@ export const startPostgres = ({ files = {} } = {}) =>
     };
     write(files);
     const serve = ['-D', 'data', '-h', LOOPBACK, '-p', String(port), '-c', 'unix_socket_directories='];
+    serve.push(...SHORT_LIVED_POSTGRES);
     const server = await startServer(
       () => startProcess(join(bin, 'postgres'), serve, options),
       () => query(url, 'select 1'),
@@ -73,9 +81,10 @@ export const startPostgres = ({ files = {} } = {}) =>
         await query(url, 'select pg_reload_conf()');
         await until('Postgres to read its settings', async () => (await loadedAt()) !== before);
       },
-      async createDatabase() {
+      /** `template` is the URL of a database to copy, to which nothing may be connected. */
+      async createDatabase(template) {
         const name = `lab_${++databases}`;
-        await query(url, `create database ${name}`);
+        await query(url, `create database ${name} template ${template?.split('/').at(-1) ?? 'template1'}`);
         return urlOf(name);
       },
       async close() {

@@ -8,9 +8,9 @@ import { until } from './waiting.js';
 
 const LONGEST_START_MS = 120_000;
 const TAIL_LINES = 15;
-const USERS_OWN = /^(KUBERNETES_|KUBECONFIG$|GLEANER_|XDG_|HELM_|ETCD_|PG)/;
+const USERS_OWN = /^(KUBERNETES_|KUBECONFIG$|GLEANER_|XDG_|HELM_|ETCD_|PG|LAB_POOL)/;
 
-/** An environment in which a child cannot find the user's clusters, databases or Gleaner settings. */
+/** An environment in which a child cannot find the user's clusters, databases or Gleaner settings, or the pool. */
 export const cleanEnv = (extra = {}) => ({
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !USERS_OWN.test(name))),
   HOME: extra.HOME ?? tempDir(),
@@ -19,6 +19,8 @@ export const cleanEnv = (extra = {}) => ({
   ...SHORT_LIVED_ENV,
   ...extra,
 });
+
+export const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
 /**
  * Starts a child that cannot outlive the lab. Its output is appended to the file `log`, and other options go to `spawn`.
@@ -93,5 +95,5 @@ export async function startServer(launch, check) {
     await child.ready(check);
   };
   await resume();
-  return { resume, stop: async () => void (await child.stop()), pid: () => child.pid };
+  return { resume, stop: async (signal) => void (await child.stop(signal)), pid: () => child.pid };
 }

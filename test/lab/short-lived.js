@@ -26,3 +26,6 @@ export const SHORT_LIVED_JVM = underJest
       '-XX:-BytecodeVerificationRemote',
     ]
   : [];
+
+// Tests kill Postgres but not the machine, so what it has written survives without a sync.
+export const SHORT_LIVED_POSTGRES = underJest ? ['-c', 'fsync=off'] : [];

@@ -1,10 +1,9 @@
 // Drives the built `gleaner` from outside, in either wiring. The lab's `closeAll` ends all that a stage started.
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as lab from '../lab/index.js';
 import { prepareDataFolder } from '../lab/pglite.js';
-import { underJest } from '../lab/short-lived.js';
 import { execute, GLEANER, succeed } from './command.js';
 import { CLUSTER_BINDING, TEAM } from './fixtures.js';
 import { CANARY, observer } from './observer.js';
@@ -13,36 +12,16 @@ const SERVICES = { embedded: ['run'], fleet: ['planner', 'watcher', 'executor'] 
 export const WIRINGS = Object.keys(SERVICES);
 
 const RBAC = 'rbac.authorization.k8s.io';
-const WRITING = ['create', 'update', 'patch', 'delete', 'deletecollection'];
-const LOGGED = {
-  apiVersion: 'audit.k8s.io/v1',
-  kind: 'Policy',
-  omitStages: ['RequestReceived'],
-  rules: [{ level: 'Metadata', users: ['limited'], verbs: ['list', ...WRITING] }],
-};
 
 /** A cluster that serves Teams. Gleaner is a user of its own there, and the API server logs its `lists` and `writes`. */
 export async function stageCluster(name) {
-  const dir = lab.tempDir();
-  const [rules, log] = [join(dir, 'rules.json'), join(dir, 'requests.log')];
-  writeFileSync(rules, JSON.stringify(LOGGED));
-  writeFileSync(log, '');
-  const cluster = await lab.startCluster(name, {
-    apiserverFlags: { 'audit-policy-file': rules, 'audit-log-path': log },
-  });
+  const cluster = await lab.startCluster(name);
   await cluster.make(CLUSTER_BINDING, 'stage', {
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
     subjects: [{ apiGroup: RBAC, kind: 'User', name: 'limited' }],
   });
   await cluster.define(TEAM, 'Cluster');
-  const requests = (verbs) =>
-    readFileSync(log, 'utf8')
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => JSON.parse(line))
-      .filter(({ verb }) => verbs.includes(verb))
-      .map(({ verb, requestURI: url, objectRef }) => ({ verb, url, ...objectRef }));
-  return { ...cluster, lists: () => requests(['list']), writes: () => requests(WRITING) };
+  return cluster;
 }
 
 /**
@@ -63,7 +42,7 @@ export async function openStage({
   const dir = lab.tempDir();
   const [dataDir, policyFile] = [join(dir, 'data'), join(dir, 'policies.json')];
   // An installed or an earlier Gleaner makes its own database, as does any that is given another --data-dir.
-  if (underJest && wiring === 'embedded' && gleaner === GLEANER) await prepareDataFolder(dataDir);
+  if (wiring === 'embedded' && gleaner === GLEANER) await prepareDataFolder(dataDir);
   const env = lab.cleanEnv({
     HOME: dir,
     KUBECONFIG: lab.writeKubeconfig(clusters, 'limited'),
