@@ -46,7 +46,7 @@ describe('every container', () => {
       return variables.filter((name) => name.startsWith('GLEANER_') && !known.includes(name));
     });
     const files = new Set(others.map((name) => name.replace(/(_FILE)?$/, '_FILE')));
-    expect(files.size).toBe(9);
+    expect(files.size).toBe(10);
     const missing = join(lab.tempDir(), 'missing');
     for (const name of files) {
       const env = jest.replaceProperty(process, 'env', { [name]: missing });

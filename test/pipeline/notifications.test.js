@@ -7,7 +7,7 @@ import {
   EnabledChannels,
   WebhookModule,
 } from '#notifying';
-import { changePolicies, offerPolicies } from '#planning';
+import { NamespaceLabels, Sender, changePolicies, offerPolicies } from '#planning';
 import { Metrics, createLog } from '#runtime';
 import { KubeModule, createApplication } from '#service';
 import {
@@ -20,10 +20,12 @@ import {
   pause,
   pruneExpiryWarnings,
   pruneNotifications,
+  rejectPlans,
   retireCluster,
 } from '#store';
 import { rootModule } from '../support/application.js';
-import { until, writeKubeconfig } from '../lab/index.js';
+import { sleep, until, writeKubeconfig } from '../lab/index.js';
+import { fileOf } from '../support/files.js';
 import { useRigs } from '../support/rig.js';
 import { HIDDEN, SECRET, startReceiver } from '../support/webhook-receiver.js';
 
@@ -114,7 +116,7 @@ test('a plan is told once on each occasion, with what was deleted, refused and l
   expect(await reasonsFor(rig, id)).toEqual(['PlanFinished', 'PlanNeedsApproval', 'PlanWaiting']);
 
   // As after a crash between sending and recording it.
-  await rig.sql(`update notifications set state = 'Pending'`);
+  await rig.sql(`update notifications set state = 'Pending' where state = 'Sent'`);
   await poll(rig);
   const ids = receiver.requests.map(({ headers }) => headers['webhook-id']);
   expect([ids.slice(3), new Set(ids).size]).toEqual([ids.slice(0, 3), 3]);
@@ -164,7 +166,7 @@ test('what was there before the first start is no news, and rows go once their p
   await approve(rig, id);
   await rig.execute();
   await poll(rig);
-  expect(await prune()).toBe(4);
+  expect(await prune()).toBe(6);
   await poll(rig);
   expect([told(), await reasonsFor(rig, id)]).toEqual([['plan.finished'], ['PlanFinished']]);
 });
@@ -276,7 +278,7 @@ test('no Event goes into another cluster under the name, nor once the policy is 
   await rig.database.transaction((sql) => changePolicies(sql, entries));
   await poll(rig, 10_000);
   expect(await eventsAbout(rig, id)).toEqual([]);
-  expect(await rig.sql(`select state from notifications where channel = 'event'`)).toEqual([{ state: 'Withheld' }]);
+  expect(await rig.sql(`select state from notifications where receiver = 'main'`)).toEqual([{ state: 'Withheld' }]);
 });
 
 test('a missing right is logged once, and a cluster that joins later is served', async () => {
@@ -331,7 +333,7 @@ test('both modules run in one application', async () => {
   } finally {
     await app.close();
   }
-  const rows = await database.read((sql) => sql.rows('select state from notifications'));
+  const rows = await database.read((sql) => sql.rows('select state from notifications where notice is not null'));
   expect([told(), rows]).toEqual([['cluster.blind'], [{ state: 'Sent' }]]);
   expect(lines.filter((line) => /"warn"|"error"/.test(line) || line.includes(HIDDEN))).toEqual([]);
 });
@@ -348,6 +350,157 @@ test('a plan that a window holds is told as waiting, with when the window opens'
   await rig.plan();
   await poll(rig);
   expect([told(), last().plan.opensAt]).toEqual([['plan.waiting'], '2099-01-01T00:00:00.000Z']);
+});
+
+describe('several receivers', () => {
+  const ofTeam = (team) => ({ namespaceSelector: { matchLabels: { team } } });
+  let ends;
+  afterEach(() => Promise.all(Object.values(ends).map((end) => end.close())));
+
+  async function receive(choices) {
+    ends = {};
+    for (const name of Object.keys(choices)) ends[name] = await startReceiver();
+    const receivers = Object.entries(ends).map(([name, { url }]) => ({ name, url, secret: SECRET, ...choices[name] }));
+    Object.assign(settings, { receivers: fileOf(JSON.stringify({ receivers })), consoleUrl: 'https://gleaner.test' });
+  }
+  const heard = (name) => ends[name].requests.map(({ json }) => json.type.replace('dev.gleaner.notice.', ''));
+  const counts = () => Object.fromEntries(Object.keys(ends).map((name) => [name, heard(name).length]));
+  const newest = (name) => ends[name].requests.at(-1).json.data;
+
+  /** As the planner does when a receiver has a selector. No policy here reads Namespaces. */
+  async function watchNamespaces(rig) {
+    const bus = { publish: async (_, messages) => rig.watcher.control(messages) };
+    await new Sender(rig.database, bus, new NamespaceLabels(() => true)).sendControl();
+    await until('the Namespaces', () => rig.watcher.waitingFor() === undefined);
+    await rig.plan();
+  }
+
+  /** A ConfigMap of the rig's owner for each team, in a Namespace with that team's label. */
+  async function teams(rig, ...names) {
+    const made = {};
+    for (const team of names)
+      made[team] = {
+        home: await rig.k.make('Namespace', `${rig.name}-${team}`, { labels: { team } }),
+        map: await rig.k.make('ConfigMap', `${rig.name}-${team}/of-${team}`, { labels: rig.marks() }),
+      };
+    return made;
+  }
+
+  test("each hears of what it chose, and a team of nothing in another's namespace, even once its own is gone", async () => {
+    await receive({
+      cluster: { clusters: ['m*'], policies: ['teams'] },
+      far: { clusters: ['far'] },
+      ttl: { policies: ['ttl'] },
+      shop: ofTeam('shop'),
+      named: { namespaces: ['*-shop', '*-vault'] },
+      heir: ofTeam('heir'),
+    });
+    const rig = await newRig();
+    const [owner, { shop, vault }] = [await rig.owner(), await teams(rig, 'shop', 'vault')];
+    await rig.start(rig.policy({ mode: 'Approve' }));
+    await poll(rig, 0);
+    await rig.remove(owner);
+    await rig.plan();
+    const [{ id }] = await rig.plans();
+    await poll(rig);
+    expect(counts()).toEqual({ cluster: 1, far: 0, ttl: 0, shop: 0, named: 1, heir: 0 });
+    await watchNamespaces(rig);
+    await poll(rig);
+    expect([told().length, counts()]).toEqual([1, { cluster: 1, far: 0, ttl: 0, shop: 1, named: 1, heir: 0 }]);
+    expect(newest('shop')).toMatchObject({
+      link: `https://gleaner.test/#/plan?id=${id}`,
+      commands: [`gleaner plans --plan ${id}`],
+      plan: { partial: true, deletions: 1, counts: { pending: 1 }, objects: [{ name: 'of-shop' }] },
+    });
+    expect([newest('named').plan.partial, newest('named').commands]).toEqual([undefined, last().commands]);
+
+    await approve(rig, id);
+    rig.before.delete = (...call) => {
+      if (JSON.stringify(call).includes('of-vault')) throw new KubeError('main', 'a hook denies it', 403);
+    };
+    await rig.execute();
+    await rig.seen(shop.map, 'deleted');
+    await poll(rig, FAILING_AFTER_MS + 1000);
+    await rig.decide(pause, { reason: `while we look at ${vault.map.name}` });
+
+    // The Namespace goes, and another team takes its name a clear second after the ConfigMap was made.
+    await rig.k.remove(shop.home);
+    const { apiVersion, kind, metadata } = await rig.k.read(shop.home);
+    await rig.k.call('PUT', `${shop.home.url}/finalize`, { apiVersion, kind, metadata, spec: {} });
+    await rig.seen(shop.home, 'deleted');
+    await sleep(1000);
+    await rig.seen(await rig.k.make('Namespace', shop.home.name, { labels: { team: 'heir' } }), 'created');
+    await rig.plan();
+    await poll(rig);
+    await rig.decide(rejectPlans, { plans: [{ id }], reason: `${vault.map.name} is needed` });
+    await poll(rig);
+    expect(told()).toEqual(['plan.needs-approval', 'plan.failing', 'plan.waiting', 'plan.finished']);
+    expect([heard('shop'), heard('named'), heard('heir')]).toEqual([told().toSpliced(1, 1), told(), []]);
+    expect(JSON.stringify(ends.shop.requests)).not.toContain('vault');
+    expect(JSON.stringify(receiver.requests)).toContain('while we look at of-vault');
+  });
+
+  test('one that hangs, or asks to be left alone, delays no other; rows of an earlier release are sent once', async () => {
+    await receive({ hung: {}, busy: {}, well: {} });
+    const { rig, id } = await orphaned({ mode: 'Approve' });
+    const hanging = new Promise((resolve) => ends.hung.answers.push(resolve));
+    ends.busy.answers.push([429, { 'retry-after': '600' }]);
+    await rig.pass(PLAN_SETTLES_MS);
+    const courier = new Dispatcher((await EnabledChannels.open(settings)).webhook, rig.database, log, metrics);
+    await courier.poll();
+    const reply = await hanging;
+    await until('the hold', async () => (await rig.sql('table notification_channels')).some((row) => row.held_until));
+    await approve(rig, id);
+    await rig.execute();
+    await rig.pass(PLAN_SETTLES_MS);
+    await until('the others', () => courier.poll().then(() => heard('well').length + told().length === 4));
+    expect(counts()).toEqual({ hung: 1, busy: 1, well: 2 });
+    reply.end();
+    await courier.delivered();
+    await poll(rig, 601_000);
+    expect(counts()).toEqual({ hung: 2, busy: 3, well: 2 });
+    expect(lines).toEqual([containing('"receiver":"busy"')]);
+
+    // An earlier release kept one row, under the notification's own key.
+    await rig.sql(`delete from notifications where channel = 'webhook' and (receiver <> '' or notice is null)`);
+    await rig.sql(`update notifications set key = rtrim(key, '@'), state = 'Pending' where channel = 'webhook'`);
+    await poll(rig);
+    await poll(rig);
+    expect([told().length, counts()]).toEqual([4, { hung: 2, busy: 3, well: 2 }]);
+  });
+
+  test('each has its own rate limit', async () => {
+    await receive({ quiet: { policies: ['rare'] } });
+    const { rig, id } = await orphaned({ mode: 'Approve' });
+    const start = Date.now();
+    rig.database.clock = () => start + rig.skewMs;
+    const copy = (policy, from, to) =>
+      rig.sql(
+        `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, reasons, created_at, due_at)
+         select 'p-' || n, $2, policy_digest, cluster, loss, owner, owner_key, cause, state, reasons, created_at, due_at
+         from plans, generate_series($3::integer, $4::integer) n where id = $1`,
+        ...[id, policy, from, to],
+      );
+    await copy('teams', 1, 9).then(() => poll(rig));
+    await copy('rare', 10, 10).then(() => poll(rig));
+    await poll(rig);
+    expect([told().length, heard('quiet').length]).toEqual([10, 1]);
+    await poll(rig, 60_000);
+    expect([told().length, last().plan.id, heard('quiet').length]).toEqual([11, 'p-10', 1]);
+  });
+
+  test('a warning of an expiry names only the objects of the team that gets it', async () => {
+    await receive({ shop: ofTeam('shop'), other: ofTeam('other') });
+    const rig = await newRig();
+    await teams(rig, 'shop', 'vault');
+    const dependents = { kinds: ['ConfigMap'], selector: { matchLabels: rig.marks() } };
+    await rig.start(rig.policy({ dependents, owners: [], expire: { after: '3d' } }));
+    await watchNamespaces(rig);
+    await poll(rig, 49 * 3_600_000);
+    await poll(rig);
+    expect([last().expiring.count, counts()]).toEqual([2, { shop: 1, other: 0 }]);
+    expect(newest('shop').expiring).toMatchObject({ count: 1, objects: [{ name: 'of-shop' }] });
+  });
 });
 
 describe('ahead of an expiry', () => {

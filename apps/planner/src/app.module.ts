@@ -27,7 +27,7 @@ export class PlannerAppModule {
         DatabaseModule.forRoot(database),
         BusModule.forRoot(bus),
         HealthModule.forRoot('planner'),
-        PlanningModule.forRoot(planning),
+        PlanningModule.forRoot({ ...planning, notifications }),
         ApiModule.forRoot(access),
         ConsoleModule,
         WebhookModule.forRoot(notifications),

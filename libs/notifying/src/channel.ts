@@ -1,4 +1,5 @@
 import type { Notification } from '#contracts';
+import type { Audience } from './receivers/audience.js';
 
 export interface Envelope {
   /** The same on every attempt. */
@@ -20,7 +21,11 @@ export interface Channel {
   readonly mostPerMinute: number;
   /** When the channel first starts, it still sends what happened up to this long before. */
   readonly lateStartMs: number;
-  /** With it, each of these clusters receives its own plans. Without, one receiver gets all plans, and the blind clusters too. */
+  /** With it, this process tells only of these clusters' plans. Without, it tells of all plans, and of blind clusters too. */
   clusters?(): readonly string[];
+  /** The receivers that hear of anything in a cluster. */
+  audiencesIn(cluster: string): readonly Audience[];
+  /** Whether this process can send to the receiver. */
+  serves(receiver: string): boolean;
   send(envelope: Envelope, receiver: string): Promise<Delivery>;
 }

@@ -5,7 +5,7 @@ import {
   type ClaimedNotification,
   type Database,
   claimNotification,
-  holdChannel,
+  holdReceiver,
   pruneNotifications,
   readDueReceivers,
   settleNotification,
@@ -94,7 +94,7 @@ export class Dispatcher {
   }
 
   private serves(receiver: string): boolean {
-    return !this.stopping.signal.aborted && (this.channel.clusters?.().includes(receiver) ?? true);
+    return !this.stopping.signal.aborted && this.channel.serves(receiver);
   }
 
   /** A failure ends the round, so that a receiver in trouble gets one attempt for each poll. */
@@ -110,7 +110,8 @@ export class Dispatcher {
       await this.database.transaction(async (sql) => {
         const dueInMs = delivery.outcome === 'failed' ? retryMs(claimed.attempts) : 0;
         await settleNotification(sql, name, claimed.key, STATES[delivery.outcome], dueInMs);
-        if ('cause' in delivery && delivery.retryAfterMs) await holdChannel(sql, name, delivery.retryAfterMs);
+        if ('cause' in delivery && delivery.retryAfterMs)
+          await holdReceiver(sql, name, receiver, delivery.retryAfterMs);
       });
       if (delivery.outcome === 'failed') return;
     }
@@ -140,6 +141,6 @@ export class Dispatcher {
   }
 
   private fieldsOf(receiver: string): Record<string, unknown> {
-    return { channel: this.channel.name, cluster: receiver || undefined };
+    return { channel: this.channel.name, [this.channel.clusters ? 'cluster' : 'receiver']: receiver || undefined };
   }
 }

@@ -26,9 +26,16 @@ export class WebhookModule extends ChannelModule {
     return { module: WebhookModule, providers: [{ provide: EnabledChannels, useValue: notifications }] };
   }
 
+  private readonly following = new AbortController();
+
   constructor({ webhook }: EnabledChannels, database: Database, log: Log, metrics: Metrics) {
     super(webhook && new Dispatcher(webhook, database, log, metrics));
-    if (webhook) log.info({ host: webhook.host, format: webhook.format }, 'notifying a webhook');
+    webhook?.follow(log, this.following.signal);
+  }
+
+  override onModuleDestroy(): Promise<void> {
+    this.following.abort();
+    return super.onModuleDestroy();
   }
 }
 

@@ -119,8 +119,12 @@ function ofPlan(occasion: PlanNotificationType, plan: NotifiedPlan, putBack?: No
       ...(message ? [`Why: ${flat(message, LONGEST_REMARK)}`] : []),
       ...lines.map((line) => `- ${line}`),
       ...(more > 0 ? [`- and ${more} more`] : []),
+      ...(plan.partial
+        ? ['The plan also has objects outside your namespaces, which are not named or counted here']
+        : []),
     ],
-    commands,
+    // Nobody should decide a plan by a part of it.
+    commands: plan.partial ? [`gleaner plans --plan ${plan.id}`] : commands,
   };
 }
 

@@ -85,6 +85,18 @@ test("users' text cannot mention, link or start a line in Slack's form", async (
   expect(json.blocks[2].text.text).toBe('gleaner plans --plan p-1\ngleaner snooze p-1 --for 3d\ngleaner reject p-1');
 });
 
+test("Slack's form has one live link, which users' text cannot leave", async () => {
+  const settings = { webhookFormat: 'slack', consoleUrl: 'https://gleaner.example.com/tools' };
+  const object = { cluster: 'a&b', kind: 'Role', name: '>|<!here>', uid: 'u', expiresAt: '2027-01-01', needs: [] };
+  const expiring = { policy: 'ttl', cluster: 'a&b', count: 1, objects: [object] };
+  await send(settings);
+  await send(settings, { ...envelope, notification: { occasion: 'object.expiring', expiring } });
+  expect(receiver.requests.map(({ json }) => json.blocks.at(-1).text.text)).toEqual([
+    '<https://gleaner.example.com/tools/#/plan?id=p-1|Open the plan in the console>',
+    '<https://gleaner.example.com/tools/#/object?cluster=a%26b&amp;kind=Role&amp;name=%3E%7C%3C%21here%3E&amp;uid=u|Open the object in the console>',
+  ]);
+});
+
 test('long text stays within the limits of Slack and of an Event, and leaves the commands', async () => {
   const long = envelopeAbout('&'.repeat(9000));
   await send({ webhookFormat: 'slack' }, long);
@@ -137,7 +149,7 @@ test('a reply without end is not waited for, and neither is silence', async () =
     () => undefined,
   );
   expect(await send()).toEqual({ outcome: 'sent' });
-  const hasty = new Webhook(new URL(receiver.url), 'slack', [], 100);
+  const hasty = new Webhook({ url: new URL(receiver.url), format: 'slack', keys: [] }, { timeoutMs: 100 });
   expect(await hasty.send(envelope)).toMatchObject({ outcome: 'failed', cause: expect.stringContaining('in 0.1s') });
 });
 

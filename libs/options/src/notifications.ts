@@ -5,6 +5,7 @@ export const webhookOptions = (): Option[] => [
   setting('--webhook-format <format>', 'what is posted to GLEANER_WEBHOOK_URL')
     .choices(['json', 'slack'])
     .default('json'),
+  setting('--receivers <file>', 'more webhooks, chosen by cluster, policy and namespace; reloaded when it changes'),
 ];
 export const eventOptions = (): Option[] => [
   setting('--kubernetes-events <on|off>', 'write an Event for each plan outside Audit')

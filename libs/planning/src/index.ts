@@ -7,5 +7,5 @@ export { PlanningModule, type PlanningOptions } from './planning.module.js';
 export { changePolicies } from './policy-change.js';
 export { offerPolicies, settlePolicies } from './policy-sources.js';
 export { Retention, type RetentionSettings } from './pruner.js';
-export { Sender } from './sending.js';
+export { NamespaceLabels, Sender } from './sending.js';
 export { offerWindows, settleWindows } from './window-sources.js';

@@ -10,7 +10,7 @@ import { type EventBatch, type Taken, takeEvents } from './intake.js';
 import { judgeNext } from './judging.js';
 import { PauseTimer } from './pause-timer.js';
 import { type Settled, offerPolicies, settlePolicies } from './policy-sources.js';
-import { Sender } from './sending.js';
+import { NamespaceLabels, Sender } from './sending.js';
 import { settleWindows } from './window-sources.js';
 
 /** How soon it notices what no message announces: the end of a grace period, or another process's write. */
@@ -53,9 +53,10 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     readiness: Readiness,
     metrics: Metrics,
     @Optional() private readonly watermark?: Watermark,
+    @Optional() labels?: NamespaceLabels,
   ) {
     this.routine = database.routine;
-    this.sender = new Sender(this.routine, bus);
+    this.sender = new Sender(this.routine, bus, labels);
     this.counters = {
       messages: metrics.counter('planner_messages_total', 'Messages taken in, by whether they could be read.', [
         'readable',

@@ -7,6 +7,7 @@ import { DatabaseModule, Watermark } from '#store';
 import type { EventBatch } from './intake.js';
 import { Planner } from './planner.js';
 import { Pruner, Retention } from './pruner.js';
+import { NamespaceLabels } from './sending.js';
 
 @Controller()
 class EventsController {
@@ -23,6 +24,7 @@ export interface PlanningOptions {
   readonly retention: Retention;
   /** Without Kafka's offsets, this is what detects a database that was restored from an older copy. */
   readonly watermark?: Watermark;
+  readonly notifications?: { readonly webhook?: { readonly readsNamespaceLabels: boolean } };
 }
 
 /** Records the watchers' events, judges objects, and commands the executors. */
@@ -32,12 +34,16 @@ export interface PlanningOptions {
   providers: [Planner, Pruner],
 })
 export class PlanningModule {
-  static forRoot({ feed, retention, watermark }: PlanningOptions): DynamicModule {
+  static forRoot({ feed, retention, watermark, notifications }: PlanningOptions): DynamicModule {
     return {
       module: PlanningModule,
       providers: [
         { provide: PolicyFeed, useValue: feed },
         { provide: Retention, useValue: retention },
+        {
+          provide: NamespaceLabels,
+          useValue: new NamespaceLabels(() => notifications?.webhook?.readsNamespaceLabels ?? false),
+        },
         ...(watermark ? [{ provide: Watermark, useValue: watermark }] : []),
       ],
     };

@@ -49,14 +49,20 @@ async function missingStreams(sql: Sql, watchers: readonly Relist[]): Promise<Re
   return relists;
 }
 
+/** Whether the watchers must record Namespaces even where no policy reads them. It can change at any time. */
+export class NamespaceLabels {
+  constructor(readonly areRead: () => boolean) {}
+}
+
 /** Every message is derived from the database, so one that is lost is sent again, and receivers must expect repeats. */
 export class Sender {
-  private published?: { readonly revision: string; readonly policyCluster?: string };
+  private published?: { readonly revision: string; readonly policyCluster?: string; readonly namespaceLabels?: true };
   private remindedAt = -Infinity;
 
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,
+    private readonly labels?: NamespaceLabels,
   ) {}
 
   get hasPublishedPolicies(): boolean {
@@ -106,13 +112,18 @@ export class Sender {
       await forgetOldWatchers(sql);
     }
     const messages: ControlMessage[] = relists.map((relist) => message('dev.gleaner.control.relist', now, relist));
-    const changed = revision !== this.published?.revision || policyCluster !== this.published.policyCluster;
+    const namespaceLabels = this.labels?.areRead() || undefined;
+    const changed =
+      revision !== this.published?.revision ||
+      policyCluster !== this.published.policyCluster ||
+      namespaceLabels !== this.published.namespaceLabels;
     if (revision !== '' && (behind || changed))
       messages.unshift(
         message('dev.gleaner.control.policies', now, {
           revision,
           policies: [...entries],
           ...(policyCluster && { policyCluster }),
+          ...(namespaceLabels && { namespaceLabels }),
         }),
       );
     return messages;

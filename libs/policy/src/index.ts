@@ -21,7 +21,13 @@ export {
   problemText,
   valueAtPath,
 } from './language/issues.js';
-export { POLICY_API_VERSION, POLICY_KIND, type PolicyDocument, policyJsonSchema } from './language/schema.js';
+export {
+  LABEL_VALUE,
+  POLICY_API_VERSION,
+  POLICY_KIND,
+  type PolicyDocument,
+  policyJsonSchema,
+} from './language/schema.js';
 export { misspeltIssues, unservedIssues } from './language/unserved.js';
 export { policyWarnings } from './language/warnings.js';
 export { FileFeed, PolicyFeed } from './loading/feed.js';

@@ -114,17 +114,19 @@ export {
   type NewNotification,
   addNotifications,
   claimNotification,
-  holdChannel,
+  holdReceiver,
   isChannelOpen,
   lockChannel,
   openChannel,
   pruneNotifications,
   readDueReceivers,
+  readQueuedKeys,
   readRecentNotifications,
   readTrustedFingerprint,
   settleNotification,
 } from './notifications/outbox.js';
 export { FAILING_AFTER_MS, PLAN_SETTLES_MS, readPendingPlanNotifications } from './notifications/pending-plans.js';
+export { type PlanPlace, readNamespaceLabels, readPlanPlaces } from './notifications/places.js';
 export { type ChangedUses, writeLastUses } from './objects/last-uses.js';
 export { addListPage, dropListPages, readMissing } from './objects/list-pages.js';
 export { locate } from './objects/locate.js';

@@ -30,11 +30,17 @@ A service gets only those that its job needs.
   {{- $_ := set $all "auth-kubeconfig" (dict "from" $v.access.kubernetes.kubeconfig "flag" "--auth-kubeconfig") }}
   {{- $_ := set $all "webhook-url" (dict "from" $v.notifications.webhook.url "variable" "GLEANER_WEBHOOK_URL_FILE") }}
   {{- $_ := set $all "webhook-secret" (dict "from" $v.notifications.webhook.signingKey "variable" "GLEANER_WEBHOOK_SECRET_FILE") }}
+  {{- $_ := set $all "receivers.yaml" (dict "from" (default dict $v.notifications.receivers) "flag" "--receivers") }}
+  {{- $_ := set $all "oidc-client-secret" (dict "from" (default dict ($v.access.oidc).clientSecret) "variable" "GLEANER_OIDC_CLIENT_SECRET_FILE") }}
+  {{- $_ := set $all "oidc-ca" (dict "from" (default dict ($v.access.oidc).ca) "variable" "NODE_EXTRA_CA_CERTS") }}
+{{- end }}
+{{- if or $job.watches $job.executes }}
+  {{- $key := $v.backups.key }}
+  {{- /* The generated Secret exists only where this release has an executor. */}}
+  {{- if and (eq (include "gleaner.who" (list $root "executes")) "executor") (not $key.secret) }}{{ $key = dict "secret" (print $name "-backup-key") "key" "backup-key" }}{{ end }}
+  {{- $_ := set $all "backup-key" (dict "from" $key "variable" "GLEANER_BACKUP_KEY_FILE") }}
 {{- end }}
 {{- if $job.executes }}
-  {{- $key := $v.backups.key }}
-  {{- if and (eq $service "executor") (not $key.secret) }}{{ $key = dict "secret" (print $name "-backup-key") "key" "backup-key" }}{{ end }}
-  {{- $_ := set $all "backup-key" (dict "from" $key "variable" "GLEANER_BACKUP_KEY_FILE") }}
   {{- $_ := set $all "old-backup-keys" (dict "from" $v.backups.oldKeys "variable" "GLEANER_OLD_BACKUP_KEYS_FILE") }}
 {{- end }}
 {{- range $file, $each := $all }}{{ if not $each.from.secret }}{{ $_ := unset $all $file }}{{ end }}{{ end }}
@@ -102,6 +108,15 @@ A service gets only those that its job needs.
   {{- include "gleaner.flag" (list "--webhook-format" $v.notifications.webhook.format) }}
   {{- include "gleaner.flag" (list "--auth-context" $v.access.kubernetes.context) }}
   {{- include "gleaner.flag" (list "--auth-audience" $v.access.kubernetes.audience) }}
+  {{- include "gleaner.flag" (list "--console-url" $v.consoleUrl) }}
+  {{- with $v.access.oidc }}
+    {{- include "gleaner.flag" (list "--oidc-issuer-url" .issuerUrl) }}
+    {{- include "gleaner.flag" (list "--oidc-client-id" .clientId) }}
+    {{- include "gleaner.flag" (list "--oidc-scopes" (join "," .scopes)) }}
+    {{- include "gleaner.flag" (list "--oidc-username-claim" .usernameClaim) }}
+    {{- include "gleaner.flag" (list "--oidc-groups-claim" .groupsClaim) }}
+    {{- include "gleaner.flag" (list "--oidc-session-length" .sessionLength) }}
+  {{- end }}
   {{- if $v.access.kubernetes.enabled }}
 - --kubernetes-auth
   {{- end }}

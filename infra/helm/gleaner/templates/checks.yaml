@@ -3,6 +3,7 @@
 {{- $services := include "gleaner.services" . | fromYamlArray }}
 {{- $webhook := $v.notifications.webhook }}
 {{- $identities := $v.access.kubernetes }}
+{{- $oidc := default dict $v.access.oidc }}
 {{- $oauth := eq $v.kafka.sasl "oauthbearer" }}
 {{- $tokens := compact (list ($v.kafka.token).secret $v.kafka.tokenAudience $v.kafka.tokenCommand $v.kafka.tokenUrl) }}
 {{- $faults := dict
@@ -47,13 +48,17 @@
   "policies.cluster names a cluster that this Pod does not watch; set it to clusters.name, or set clusters.kubeconfigSecret"
     (and (eq $v.shape "single") $v.policies.cluster (not (include "gleaner.holdsPolicies" .)) (not $v.clusters.kubeconfigSecret))
   "policies, access and the webhook belong to the planner, and this release has none; set them on the fleet's release"
-    (and (not (include "gleaner.who" (list . "plans"))) (or $v.policies.packs $v.policies.inline $v.policies.windows $v.policies.configMap $identities.enabled $v.access.token.secret $v.access.tokens.secret $webhook.url.secret))
+    (and (not (include "gleaner.who" (list . "plans"))) (or $v.policies.packs $v.policies.inline $v.policies.windows $v.policies.configMap $identities.enabled $v.access.token.secret $v.access.tokens.secret $webhook.url.secret ($v.notifications.receivers).secret $oidc.issuerUrl))
   "rbac.delete widens the chart's own role, which is not in use; remove it, or set rbac.create and clusters.local and no rbac.executorRole"
     (and $v.rbac.delete (or $v.rbac.executorRole (not $v.rbac.create) (not $v.clusters.local)))
   "access.kubernetes has settings but is off; set access.kubernetes.enabled to true"
     (and (or $identities.kubeconfig.secret $identities.context $identities.audience) (not $identities.enabled))
   "access.kubernetes.context chooses from a kubeconfig; set access.kubernetes.kubeconfig.secret"
     (and $identities.context (not $identities.kubeconfig.secret))
+  "access.oidc has settings but no provider; set access.oidc.issuerUrl"
+    (and (or $oidc.clientId ($oidc.clientSecret).secret ($oidc.ca).secret $oidc.scopes $oidc.usernameClaim $oidc.groupsClaim $oidc.sessionLength) (not $oidc.issuerUrl))
+  "signing in at a provider needs all of access.oidc.clientId, consoleUrl and access.tokens.secret, whose file lists the groups; set the rest"
+    (and $oidc.issuerUrl (not (and $oidc.clientId $v.consoleUrl $v.access.tokens.secret)))
   "the webhook has no address; set notifications.webhook.url.secret"
     (and (or $webhook.format $webhook.signingKey.secret) (not $webhook.url.secret))
 }}

@@ -1,5 +1,5 @@
 import type { Pause } from '../api/pauses.js';
-import type { RestoredObject } from '../api/restores.js';
+import type { RestoredObject } from '../api/restored.js';
 import type { Plan, PlannedObject } from '../api/shapes.js';
 import type { ApprovalReason } from '../findings.js';
 import type { ObjectRef } from '../refs.js';
@@ -15,6 +15,8 @@ export interface NotifiedPlan extends Omit<
   Plan,
   'objects' | 'contents' | 'knockOn' | 'revision' | 'reason' | 'paused'
 > {
+  /** It has other objects too, which this receiver is not told of, and which are not counted. */
+  readonly partial?: true;
   /** The pauses that hold it. A notification that was stored before pauses had ids has only their scopes. */
   readonly pauses: readonly Partial<Pause>[];
   /** `stuck` are among the deleted, and `failing` among the pending. */

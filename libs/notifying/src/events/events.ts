@@ -2,6 +2,7 @@ import { type KindInfo, type Notification, messageOf } from '#contracts';
 import { type Cluster, type Clusters, KubeError } from '#kube';
 import { type Database, readCatalogues, readPolicies, readTrustedFingerprint } from '#store';
 import type { Channel, Delivery, Envelope } from '../channel.js';
+import type { Audience } from '../receivers/audience.js';
 import { eventsOf } from './format.js';
 
 const EVENTS: KindInfo = {
@@ -37,6 +38,15 @@ export class KubernetesEvents implements Channel {
 
   clusters(): string[] {
     return this.members.all.map(({ name }) => name);
+  }
+
+  /** Each cluster receives its own plans. */
+  audiencesIn(cluster: string): Audience[] {
+    return [{ name: cluster }];
+  }
+
+  serves(cluster: string): boolean {
+    return this.members.get(cluster) !== undefined;
   }
 
   async send(envelope: Envelope, name: string): Promise<Delivery> {

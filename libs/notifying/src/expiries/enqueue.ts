@@ -1,6 +1,6 @@
 // Turns the warnings that are due ahead of expiries into rows of the notification outbox.
 import { type ExpiringObject, digestOf, groupBy } from '#contracts';
-import { type AnswerCache, type Querying, all, judge, refOf, runQueries, warningStep } from '#ownership';
+import { type AnswerCache, NAMESPACE, type Querying, all, judge, refOf, runQueries, warningStep } from '#ownership';
 import {
   type Database,
   type ExpiryWarning,
@@ -13,11 +13,13 @@ import {
   readClustersToWarn,
   readDueWarnings,
   readFactsById,
+  readNamespaceLabels,
   readPolicies,
   readRecentNotifications,
   rescheduleWarnings,
 } from '#store';
 import type { Channel } from '../channel.js';
+import { hearsOfNamespace, hearsOfPolicy } from '../receivers/audience.js';
 
 const WARNINGS_A_POLL = 1000;
 const MOST_OBJECTS_NAMED = 20;
@@ -60,7 +62,7 @@ function rowFor(receiver: string, group: readonly Given[]): NewNotification {
   const { policy, object: first } = group[0]!;
   const objects = group.slice(0, MOST_OBJECTS_NAMED).map(({ object }) => object);
   return {
-    key: `expiry/${digestOf([policy, first.cluster, group.map(({ object }) => [object.uid, object.expiresAt])])}`,
+    key: `expiry/${digestOf([policy, first.cluster, group.map(({ object }) => [object.uid, object.expiresAt])])}@${receiver}`,
     receiver,
     subject: first.uid,
     state: 'Pending',
@@ -71,25 +73,54 @@ function rowFor(receiver: string, group: readonly Given[]): NewNotification {
   };
 }
 
-/** What exceeds the rate limit stays due, for a later poll. */
-async function enqueue(sql: Sql, channel: Channel, receiver: string, clusters: readonly string[]): Promise<void> {
+const homeOf = ({ kind, namespace, name }: ExpiringObject): string => (kind === NAMESPACE ? name : (namespace ?? ''));
+
+/** One message for each receiver that hears of some of a group, whose objects share a policy and a cluster. */
+async function rowsFor(sql: Sql, channel: Channel, group: readonly Given[]): Promise<NewNotification[]> {
+  const { policy, object } = group[0]!;
+  const audiences = channel.audiencesIn(object.cluster).filter((each) => hearsOfPolicy(each, policy));
+  const bySelector = audiences.some(({ namespaceSelector }) => namespaceSelector);
+  const homes = bySelector ? [...new Set(group.map((each) => homeOf(each.object)))] : [];
+  const found = await readNamespaceLabels(
+    sql,
+    homes.map((namespace) => ({ cluster: object.cluster, namespace })),
+  );
+  const labelsOf = new Map(homes.map((home, i) => [home, found[i]?.labels]));
+  return audiences.flatMap((audience) => {
+    const own = group.filter((each) =>
+      hearsOfNamespace(audience, homeOf(each.object), labelsOf.get(homeOf(each.object))),
+    );
+    return own.length > 0 ? [rowFor(audience.name, own)] : [];
+  });
+}
+
+/** A warning is given to all its receivers at once. While it exceeds the rate limit of one, it stays due. */
+async function enqueue(sql: Sql, channel: Channel, clusters: readonly string[]): Promise<void> {
   // A warning leaves its table and enters the outbox under this lock, in one transaction. So it is given once.
   await lockChannel(sql, channel.name);
-  const room = channel.mostPerMinute - (await readRecentNotifications(sql, channel.name, receiver)).warnings;
-  if (room <= 0) return;
+  const room = new Map<string, number>();
+  for (const receiver of new Set(clusters.flatMap((cluster) => channel.audiencesIn(cluster).map(({ name }) => name))))
+    room.set(receiver, channel.mostPerMinute - (await readRecentNotifications(sql, channel.name, receiver)).warnings);
+  const most = Math.max(0, ...room.values());
+  if (room.size > 0 && most === 0) return;
   // An Event is about one object. A webhook's message has all that are due under one policy in one cluster.
   const singly = channel.name === 'event';
   const now = await sql.now();
-  const due = await readDueWarnings(sql, channel.name, clusters, now, singly ? room : WARNINGS_A_POLL);
+  const due = await readDueWarnings(sql, channel.name, clusters, now, singly ? most : WARNINGS_A_POLL);
   const { given, postponed, dropped } = await sortOut(sql, due, now);
-  const together = groupBy(given, ({ id, policy, object }) => `${policy}/${singly ? id : object.cluster}`);
-  const groups = [...together.values()].slice(0, room);
-  await addNotifications(
-    sql,
-    channel.name,
-    groups.map((group) => rowFor(receiver, group)),
-  );
-  await rescheduleWarnings(sql, channel.name, [...groups.flat(), ...postponed]);
+  const [rows, done]: [NewNotification[], Given[]] = [[], []];
+  for (const group of groupBy(
+    given,
+    ({ id, policy, object }) => `${policy}/${singly ? id : object.cluster}`,
+  ).values()) {
+    const messages = await rowsFor(sql, channel, group);
+    if (messages.some(({ receiver }) => (room.get(receiver) ?? 0) <= 0)) continue;
+    for (const { receiver } of messages) room.set(receiver, room.get(receiver)! - 1);
+    rows.push(...messages);
+    done.push(...group);
+  }
+  await addNotifications(sql, channel.name, rows);
+  await rescheduleWarnings(sql, channel.name, [...done, ...postponed]);
   await dropWarnings(sql, channel.name, dropped);
 }
 
@@ -97,6 +128,6 @@ async function enqueue(sql: Sql, channel: Channel, receiver: string, clusters: r
 export async function enqueueExpiryWarnings(database: Database, channel: Channel): Promise<void> {
   const due = await database.read((sql) => readClustersToWarn(sql, channel.name));
   const served = due.filter((cluster) => channel.clusters?.().includes(cluster) ?? true);
-  for (const [receiver, clusters] of groupBy(served, (cluster) => (channel.clusters ? cluster : '')))
-    await database.transaction((sql) => enqueue(sql, channel, receiver, clusters));
+  for (const clusters of groupBy(served, (cluster) => (channel.clusters ? cluster : '')).values())
+    await database.transaction((sql) => enqueue(sql, channel, clusters));
 }

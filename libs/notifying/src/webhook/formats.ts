@@ -1,5 +1,6 @@
 import { NOTIFICATION_VERSION, type Notification } from '#contracts';
 import type { Envelope } from '../channel.js';
+import { linkTo } from '../link.js';
 import { wordingOf } from '../wording.js';
 
 /** Slack refuses a section of over 3000 characters. */
@@ -12,7 +13,7 @@ function subjectOf(notification: Notification): string | undefined {
   return 'cluster' in notification ? notification.cluster.name : undefined;
 }
 
-export function cloudEventOf({ id, time, notification }: Envelope): object {
+export function cloudEventOf({ id, time, notification }: Envelope, consoleUrl?: URL): object {
   const { occasion, ...facts } = notification;
   return {
     specversion: '1.0',
@@ -23,7 +24,7 @@ export function cloudEventOf({ id, time, notification }: Envelope): object {
     subject: subjectOf(notification),
     time: time.toISOString(),
     datacontenttype: 'application/json',
-    data: { ...wordingOf(notification), ...facts },
+    data: { ...wordingOf(notification), link: consoleUrl && linkTo(notification, consoleUrl).url, ...facts },
   };
 }
 
@@ -42,14 +43,20 @@ function fitted(lines: readonly string[]): string {
     .join('\n');
 }
 
-export function slackMessageOf({ notification }: Envelope): object {
+export function slackMessageOf({ notification }: Envelope, consoleUrl?: URL): object {
   const { title, details, commands } = wordingOf(notification);
   const sections = [[title], details, commands].map(fitted).filter(Boolean);
+  // The one live link. Its host is the administrator's, and users' text is percent-encoded in it.
+  const link = consoleUrl && linkTo(notification, consoleUrl);
+  const links = link ? [`<${escaped(link.url)}|${link.label}>`].filter(({ length }) => length < LONGEST_SECTION) : [];
   return {
-    text: inert(sections.join('\n')),
+    text: [inert(sections.join('\n')), ...links].join('\n'),
     mrkdwn: false,
     unfurl_links: false,
     unfurl_media: false,
-    blocks: sections.map((text) => ({ type: 'section', text: { type: 'plain_text', text, emoji: false } })),
+    blocks: [
+      ...sections.map((text) => ({ type: 'plain_text', text, emoji: false })),
+      ...links.map((text) => ({ type: 'mrkdwn', text, verbatim: true })),
+    ].map((text) => ({ type: 'section', text })),
   };
 }

@@ -2,9 +2,10 @@ import type { NotifiedPlan } from '#contracts';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
 import { readPausesOver } from '../forensics/why/records.js';
-import { SHOWN_STATE } from '../plans/selection.js';
+import { SHOWN_APPROVER, SHOWN_STATE } from '../plans/selection.js';
 import { stuckOn } from '../plans/stuck.js';
 import { heldFields, readWindows } from '../windows/windows.js';
+import { HOME } from './places.js';
 
 const MOST_OBJECTS_NAMED = 5;
 
@@ -14,19 +15,28 @@ type Row = Omit<NotifiedPlan, 'pauses' | 'createdAt' | 'dueAt' | 'finishedAt'> &
   finishedAt: Date | null;
 };
 
-export async function readNotifiedPlan(sql: Sql, id: string): Promise<NotifiedPlan | undefined> {
+/** With `namespaces`, it names and counts only the objects in those. */
+export async function readNotifiedPlan(
+  sql: Sql,
+  id: string,
+  namespaces?: readonly string[],
+): Promise<NotifiedPlan | undefined> {
   const [row] = await sql.rows<Row>(
-    `with items as materialized (
-       select i.object_id, i.rank, i.state, i.message, case when i.state in ('Deleted', 'AlreadyGone') then (
-         select ${stuckOn('$2')} from objects o where o.id = i.object_id) end as stuck_on
+    `with every_item as materialized (
+       select i.*, $3::text[] is null or (select ${HOME} = any($3::text[]) from objects o where o.id = i.object_id) as told
        from plan_items i where i.plan_id = $1 and i.state <> 'Withdrawn'
+     ), items as materialized (
+       select i.object_id, i.rank, i.state, i.message, i.weight, case when i.state in ('Deleted', 'AlreadyGone') then (
+         select ${stuckOn('$2')} from objects o where o.id = i.object_id) end as stuck_on
+       from every_item i where told
      ), named as (
        select *, row_number() over (
          order by (state = 'Pending' and message is not null) desc, stuck_on is null, state <> 'Refused', rank desc, object_id) as place
        from items order by place limit ${MOST_OBJECTS_NAMED}
      )
-     select id, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, weight as deletions,
-       approved_by as "approvedBy", message, created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt",
+     select id, policy, cluster, ${SHOWN_STATE} as state, reasons, cause, owner, nullif(partial, false) as partial,
+       case when partial then (select coalesce(sum(weight), 0)::integer from items) else p.weight end as deletions,
+       ${SHOWN_APPROVER} as "approvedBy", message, created_at as "createdAt", due_at as "dueAt", finished_at as "finishedAt",
        (select jsonb_build_object(
            'pending', count(*) filter (where state = 'Pending'),
            'failing', count(*) filter (where state = 'Pending' and message is not null),
@@ -38,9 +48,10 @@ export async function readNotifiedPlan(sql: Sql, id: string): Promise<NotifiedPl
            'cluster', o.cluster, 'kind', o.kind, 'namespace', nullif(o.namespace, ''), 'name', o.name, 'uid', o.uid,
            'state', n.state, 'message', n.message, 'stuckOn', n.stuck_on)) order by n.place), '[]')
          from named n, lateral (select * from objects where id = n.object_id offset 0) o) as objects
-     from plans p where id = $1`,
+     from plans p, lateral (select exists (select from every_item where not told) as partial) x where id = $1`,
     id,
     await sql.timestamp(),
+    namespaces ?? null,
   );
   if (!row) return undefined;
   const startsAt = Math.max(await sql.now(), row.dueAt.getTime());

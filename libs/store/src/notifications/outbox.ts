@@ -1,4 +1,4 @@
-// A row for each notification and channel. After it is sent, the row stays so that it is not queued again.
+// A row for each notification and receiver. After it is sent, the row stays so that it is not queued again.
 import type { Notification, RecentNotifications } from '#contracts';
 import { isCurrent } from '../clusters/watchers.js';
 import type { Sql } from '../db/database.js';
@@ -10,11 +10,11 @@ export const KEEP_NOTIFICATIONS_MS = 86_400_000;
 
 export interface NewNotification {
   readonly key: string;
-  /** A cluster's name for an Event, and empty for the webhook. */
+  /** A cluster's name for an Event, a name from the receivers file, or empty for GLEANER_WEBHOOK_URL. */
   readonly receiver: string;
   readonly subject: string;
-  /** `Old` happened before the channel was switched on. Only a pending one has content. */
-  readonly state: 'Pending' | 'Summarised' | 'Old';
+  /** `Old` happened before the channel was switched on, and `Routed` is owed to nobody else. Only a pending one has content. */
+  readonly state: 'Pending' | 'Summarised' | 'Old' | 'Routed';
   readonly notification?: Notification;
 }
 
@@ -39,10 +39,16 @@ export async function openChannel(sql: Sql, channel: string, since: string): Pro
   await sql.manager.insert(ChannelRow, { channel, since: new Date(since) });
 }
 
-export async function holdChannel(sql: Sql, channel: string, ms: number): Promise<void> {
+/** A named receiver's hold is in a row of its own, beside that of its channel `$1`. */
+const holdOf = (receiver: string): string => `concat_ws('/', $1::text, nullif(${receiver}, ''))`;
+
+export async function holdReceiver(sql: Sql, channel: string, receiver: string, ms: number): Promise<void> {
   await sql.rows(
-    'update notification_channels set held_until = greatest(held_until, $2) where channel = $1',
+    `insert into notification_channels as c (channel, since, held_until) values (${holdOf('$2::text')}, $3, $4)
+     on conflict (channel) do update set held_until = greatest(c.held_until, excluded.held_until)`,
     channel,
+    receiver,
+    await sql.timestamp(),
     await sql.timestamp(ms),
   );
 }
@@ -64,6 +70,16 @@ export async function readRecentNotifications(
   return row ?? { singles: 0, summaries: 0, warnings: 0 };
 }
 
+/** Those of the keys that have a row. */
+export async function readQueuedKeys(sql: Sql, channel: string, keys: readonly string[]): Promise<Set<string>> {
+  const rows = await sql.rows<{ key: string }>(
+    'select key from notifications where channel = $1 and key = any($2::text[])',
+    channel,
+    keys,
+  );
+  return new Set(rows.map(({ key }) => key));
+}
+
 export async function addNotifications(sql: Sql, channel: string, rows: readonly NewNotification[]): Promise<void> {
   if (rows.length === 0) return;
   await sql.rows(
@@ -79,7 +95,7 @@ export async function addNotifications(sql: Sql, channel: string, rows: readonly
 
 /** The messages about one plan or cluster keep their order. One that keeps failing delays no other subject's. */
 const SENDABLE = `n.channel = $1 and n.state = 'Pending' and n.due_at <= $2::timestamptz
-  and not exists (select from notification_channels where channel = $1 and held_until > $2::timestamptz)
+  and not exists (select from notification_channels where channel = ${holdOf('n.receiver')} and held_until > $2::timestamptz)
   and not exists (select from notifications e where e.channel = $1 and e.state = 'Pending'
     and e.receiver = n.receiver and e.subject = n.subject and e.number < n.number)`;
 
