@@ -40,6 +40,9 @@ export async function createApplication(
   const adapter = new FastifyAdapter({
     bodyLimit: LARGEST_REQUEST_BYTES,
     forceCloseConnections: true,
+    // A body in an audit event may have such a key, which must not cost the rest of its batch.
+    onProtoPoisoning: 'remove',
+    onConstructorPoisoning: 'remove',
     // Without these two, the router would reject a malformed or long path itself, before the token is checked.
     rewriteUrl: decodable,
     routerOptions: { maxParamLength: maxHeaderSize },

@@ -28,7 +28,7 @@ export const requester = z.object({
 });
 export type Requester = z.infer<typeof requester>;
 
-export const DOUBTS = ['SeveralFit', 'TimeDiffers', 'FieldSelector', 'EventsMissing', 'Blind'] as const;
+export const DOUBTS = ['SeveralFit', 'TimeDiffers', 'FieldSelector', 'EventsMissing', 'OthersNearby', 'Blind'] as const;
 export type Doubt = (typeof DOUBTS)[number];
 
 /** Without audit events that fit, it has none of these. */

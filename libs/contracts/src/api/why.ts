@@ -139,7 +139,9 @@ export const approval = z.object({
 export type Approval = z.infer<typeof approval>;
 
 export const why = z.object({
-  summary: z.string().describe('The answer in one sentence.'),
+  summary: z
+    .string()
+    .describe('The answer in one sentence, and in a second who deleted it or its owner, if that is known.'),
   fate,
   ...finding.partial().shape,
   at: z.string().optional().describe('The time that was asked about.'),

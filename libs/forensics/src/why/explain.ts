@@ -9,6 +9,7 @@ import { approvalsIn, planStatusAt } from './plan-status.js';
 import { restoreFor } from './restoring.js';
 import { silenceOf } from './silences.js';
 import { summaryOf, toSecond } from './summary.js';
+import { whoDeleted } from './who.js';
 
 function ruleOf({ deciding: { finding, policyDigest, link }, policy }: Decision): Rule {
   const spelled = link === undefined ? undefined : policy?.links[link];
@@ -106,8 +107,11 @@ export function explain(record: ObjectRecord): Why {
   const planStatus = evidence && statusOf(record, evidence);
   const obstacles = obstaclesTo(record, lifecycle, planStatus);
   const isThere = lifecycle.fate === 'Present' || lifecycle.fate === 'NotWatched';
+  const owners = ownerLifecycles(record);
+  const who = whoDeleted(lifecycle, deciding, owners);
+  const named = who && !who.command ? ` ${who.message}` : '';
   return {
-    summary: asOf(summaryOf(lifecycle, deciding, obstacles)),
+    summary: asOf(summaryOf(lifecycle, deciding, obstacles) + named),
     fate: lifecycle.fate,
     object: life.object,
     ...own,
@@ -116,7 +120,8 @@ export function explain(record: ObjectRecord): Why {
     containerFinding: deciding === own ? undefined : deciding,
     otherFindings,
     rule: evidence && ruleOf(evidence),
-    ownerLifecycles: ownerLifecycles(record),
+    ownerLifecycles: owners,
+    who,
     proof: audited?.proof && { ...audited.proof, message: audited.message },
     planStatus,
     approvals: approvalsOf(record, audited),

@@ -75,11 +75,11 @@ export function attributionOf(life: Life): Attribution | undefined {
   if (record) return { by: 'Gleaner', certain: record.outcome === 'Deleted', plan: record.plan };
   const taken = life.containers.flatMap((container) => byContainer(life, container) ?? []);
   const begun = beginning(life);
-  return (
+  const found: Attribution | undefined =
     taken.find(({ certain }) => certain) ??
     taken[0] ??
-    (begun && { by: 'Other', certain: true, parent: deadParent(life, begun[1]) })
-  );
+    (begun && { by: 'Other', certain: true, parent: deadParent(life, begun[1]) });
+  return found && life.origin ? { ...found, origin: life.origin } : found;
 }
 
 export const containerIn = (life: Life, deletion: Attribution | undefined): Life | undefined =>
@@ -115,5 +115,6 @@ export function lifecycleOf(life: Life, watched: boolean): Lifecycle {
     goneVia: life.gone?.via,
     cascadeOrphan: life.orphaning || undefined,
     deletion,
+    ...life.deleter,
   };
 }

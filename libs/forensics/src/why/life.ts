@@ -1,4 +1,4 @@
-import type { AuditEntry, ObjectRef, Snapshot } from '#contracts';
+import type { Attribution, AuditEntry, Authorship, ObjectRef, Snapshot } from '#contracts';
 import type { Fact } from '#ownership';
 
 /** A `Delete` record. */
@@ -28,6 +28,9 @@ export interface Life {
   /** Its Namespace, its CRD and what it went with, and the owners in its ownerReferences, as far as they are recorded. */
   readonly containers: readonly Life[];
   readonly parents: readonly Life[];
+  /** From the API server's audit events. */
+  readonly deleter?: Authorship;
+  readonly origin?: Attribution['origin'];
 }
 
 export const isoOf = (time: number | undefined): string | undefined =>

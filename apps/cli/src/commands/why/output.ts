@@ -12,7 +12,7 @@ import {
   groupBy,
   toSecond,
 } from '#contracts';
-import { blindPeriodText, deleterText } from '#forensics';
+import { authorLines, blindPeriodText, deleterText } from '#forensics';
 import { approvalWords, describe, lifetimeWords } from '#ownership';
 import { styled } from '../../output/text.js';
 import { type ShellCommand, beside } from '../../output/wrap.js';
@@ -55,6 +55,7 @@ function lifeLines(life: Lifecycle, from: string): Line[] {
     early.filter(Boolean).join(', '),
     deletionBegunAt && `deletion began ${toSecond(deletionBegunAt)}`,
     endText(life),
+    ...authorLines(life),
     cascadeOrphan && 'deleted with --cascade=orphan',
     successor && `replaced by a new object of that name, ${successor.uid}`,
   ];
@@ -105,7 +106,7 @@ function silenceLines(silences: readonly Silence[], wide: boolean): Line[] {
 }
 
 export function whyText(why: Why, { wide, connection }: WhyStyle): string {
-  const { lifecycle, restore, proof, containerFinding, object } = why;
+  const { lifecycle, restore, proof, containerFinding, object, who } = why;
   const lifetime = (containerFinding ?? why).evidence?.lifetime;
   const run = (words?: readonly string[]): Line => words && { command: [...words, ...connection] };
   const some = <Item>(items: readonly Item[], lines: (item: Item) => Line[], newest = true): Line[] => {
@@ -129,6 +130,8 @@ export function whyText(why: Why, { wide, connection }: WhyStyle): string {
     ['Container', [containerFinding && `${describe(containerFinding.object)} was ${verdictText(containerFinding)}`]],
     ['Policy', why.rule ? ruleLines(why.rule, wide) : []],
     ['Owner', some(why.ownerLifecycles, (owner) => lifeLines(owner, object?.cluster ?? ''), false)],
+    // Where it is known, the summary has said it.
+    ['Who', who?.command ? [who.message, run(who.command)] : []],
     ['Plan', why.planStatus ? planLines(why.planStatus) : []],
     ['Approved', why.approvals.flatMap((approval) => approvalLines(approval, (containerFinding ?? why).reason))],
     [

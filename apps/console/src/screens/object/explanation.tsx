@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Why as Answer, printable } from '#contracts';
+import { type Why as Answer, commandLine, printable } from '#contracts';
 import { freesWords, lifetimeWords } from '#ownership';
 import { capitalized, sentence } from '../../format.js';
 import { objectLink } from '../../links.js';
@@ -36,6 +36,16 @@ export function Explanation({ why }: { why: Answer }): ReactNode {
             )),
             ...(owners.length > MOST_OWNERS ? [`and ${owners.length - MOST_OWNERS} more`] : []),
           ]),
+          'Who deleted': why.who && (
+            <>
+              {printable(why.who.message)}
+              {why.who.command && (
+                <div>
+                  <code>{printable(commandLine(why.who.command))}</code>
+                </div>
+              )}
+            </>
+          ),
           Plan: plan && (
             <>
               <PlanName id={plan.id} /> <Coded code={plan.state} labels={PLAN_LABELS} />

@@ -3,6 +3,7 @@ import type { Life } from '#forensics';
 import { CRD, NAMESPACE, crdNameOf, kindNamed, mayBeCustom } from '#ownership';
 import type { Sql } from '../../db/database.js';
 import { json } from '../../db/values.js';
+import { withDeleters } from './deleters.js';
 import { type BareLife, keyOf, plainRef, readBareLives } from './lives.js';
 
 const MOST_PARENTS_READ = 10;
@@ -45,8 +46,7 @@ function containersWanted({ object, version }: BareLife, i: number, catalogue?: 
   ];
 }
 
-/** Each object's life as of a time, with those of its containers and its native parents. */
-export async function readLives(
+async function readWithRelatives(
   sql: Sql,
   objects: readonly ObjectRef[],
   catalogues: ReadonlyMap<string, Catalogue>,
@@ -81,9 +81,24 @@ export async function readLives(
   return lives.map((life, i) => ({ ...life, containers: among(containers, i), parents: among(parents, i) }));
 }
 
+/**
+ * Each object's life as of a time, with those of its containers and its native parents, and who deleted it. A caller may
+ * know that of the objects in their scope and of those objects' owners, and a hidden container must not look unseen.
+ */
+export async function readLives(
+  sql: Sql,
+  objects: readonly ObjectRef[],
+  catalogues: ReadonlyMap<string, Catalogue>,
+  at?: number,
+): Promise<readonly StoredLife[]> {
+  const read = (some: readonly ObjectRef[]): Promise<StoredLife[]> =>
+    readWithRelatives(sql.unscoped, some, catalogues, at);
+  return withDeleters(sql, await read(objects), read, at);
+}
+
 /** For each dead object, the next that had its name, if that had been seen by the time. */
 export async function readSuccessors(
-  sql: Sql,
+  { unscoped: sql }: Sql,
   lives: readonly StoredLife[],
   at?: number,
 ): Promise<Map<Life | undefined, ObjectRef>> {

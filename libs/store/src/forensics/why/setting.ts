@@ -67,7 +67,11 @@ export async function readPolicyVersion(
 }
 
 /** Only the present catalogues are kept, so for a past time a kind or a cluster that has left counts as there. */
-export async function readCoverage(sql: Sql, policies: readonly WrittenPolicy[], at?: number): Promise<Coverage> {
+export async function readCoverage(
+  { unscoped: sql }: Sql,
+  policies: readonly WrittenPolicy[],
+  at?: number,
+): Promise<Coverage> {
   const catalogues = new Map<string, Catalogue>();
   for (const row of (await readClusters(sql)).values()) {
     const catalogue = row.retired && at === undefined ? undefined : await readCatalogue(sql, row);
