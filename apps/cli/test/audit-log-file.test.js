@@ -37,13 +37,20 @@ test.each([
 test.each([
   ['at the end', `${LOG}${LINES[0].slice(0, 90)}`, 3],
   ['at the start', `${LINES[0].slice(90)}\n${LOG}`, 1],
-  ['in an indented log', `{\n  "kind": "Event",\n${EVENTS.map((event) => JSON.stringify(event, null, 2)).join('\n')}`, 1],
+  [
+    'in an indented log',
+    `{\n  "kind": "Event",\n${EVENTS.map((event) => JSON.stringify(event, null, 2)).join('\n')}`,
+    1,
+  ],
 ])('an event that is cut short %s is counted, and costs no other', async (_, content, line) =>
   expect(await read(content)).toEqual({ events: EVENTS, count: 1, first: `${join(dir, 'audit.log')}:${line}` }),
 );
 
 test.each([
-  ['kind: Secret\npassword: hunter2\n', /:1: no audit event was found in this file; give the JSON lines .* --audit-log-path$/],
+  [
+    'kind: Secret\npassword: hunter2\n',
+    /:1: no audit event was found in this file; give the JSON lines .* --audit-log-path$/,
+  ],
   ['2026-01-01T00:00:00Z AUDIT: id="1" stage="ResponseComplete"\n', /legacy format/],
   ['{"protoPayload": {}}\n', /Google Cloud/],
   [gzipSync(LOG).subarray(0, -30), /the gzip data is damaged or cut short/],

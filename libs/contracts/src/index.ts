@@ -72,6 +72,13 @@ export {
   historyEvent,
   historyQuery,
 } from './api/history.js';
+export {
+  type AuthorDoubt,
+  type Authorship,
+  type KubeAuditReport,
+  LARGEST_KUBE_AUDIT_BYTES,
+  type Requester,
+} from './api/kube-audit.js';
 export type { LatestDecision } from './api/latest-decision.js';
 export { type BlindSpell, type ObjectQuery, blindSpell, objectQuery } from './api/past.js';
 export { PAUSE_ID, type Pause, type PauseScope, pause, pauseInWords, pauseRef, scopeInWords } from './api/pauses.js';

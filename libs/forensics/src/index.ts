@@ -13,6 +13,12 @@ export {
   periodOverlaps,
   periodsAsOf,
 } from './history/events.js';
+export { type SeenDeletion, deleterOf } from './kube-audit/deleter.js';
+export { cutDown } from './kube-audit/event.js';
+export { relabelersOf } from './kube-audit/relabeler.js';
+export { type KubeRequest, requestOf } from './kube-audit/request.js';
+export { FAR_MS, NEAR_MS, type Sighting, type Span, beginningOf, mayExplain } from './kube-audit/timing.js';
+export { authorLines } from './kube-audit/words.js';
 export { applyEvent } from './replay/apply-event.js';
 export { Decisions } from './replay/decisions.js';
 export type { Fleet } from './replay/recorded-fields.js';
@@ -41,4 +47,5 @@ export { restoreCommand } from './why/restoring.js';
 export { type WrittenPolicy, silenceOf } from './why/silences.js';
 export { usesOf } from './why/uses.js';
 export { type DatedFinding, findingsOn } from './why/verdicts.js';
+export { causeOf, isControlPlane } from './why/who.js';
 export { REASON_WORDS, blindPeriodText, deleterText } from './why/words.js';

@@ -31,11 +31,16 @@ describe('an audit event', () => {
     ['a dry run by the query of a delete', 'delete', { query: '?dryRun=All' }],
     ['a dry run by the body', 'delete', options({ dryRun: ['All'] })],
     ['scaling', 'patch', {}, { ...X, subresource: 'scale' }],
-    ["a custom resource's status", 'update', {}, { ...X, resource: 'apps', apiGroup: 'example.com', subresource: 'status' }],
+    [
+      "a custom resource's status",
+      'update',
+      {},
+      { ...X, resource: 'apps', apiGroup: 'example.com', subresource: 'status' },
+    ],
     ['a namesake in another group', 'delete', {}, { ...X, apiGroup: 'example.com' }],
     ['a namespace that cannot exist', 'deletecollection', {}, { ...X, namespace: 'n'.repeat(64) }],
     ['a time that cannot be stored', 'delete', { stageTimestamp: '0000-01-01T00:00:00Z' }],
-  ])('is dropped for %s', (_, verb, more, ref) => expect(read(verb, more, ref)).toBeUndefined());
+  ])('is dropped for %s', (_, verb, more, ref = X) => expect(read(verb, more, ref)).toBeUndefined());
 
   test.each([
     ['a delete', 'delete', { uid: 'u' }, X, { deletes: true, uid: 'u', real: undefined, answeredAt: T + 10 }],
@@ -79,7 +84,8 @@ test.each([
 
 /** `at` is in milliseconds from the event. */
 const request = (user, at, more) => ({ name: 'x', by: { user }, receivedAt: T + at, answeredAt: T + at + 10, ...more });
-const told = ({ by, candidates = [], doubt }) => [by?.user, ...candidates.map(({ user }) => `${user}?`), doubt].filter(Boolean).join(' ');
+const told = ({ by, candidates = [], doubt }) =>
+  [by?.user, ...candidates.map(({ user }) => `${user}?`), doubt].filter(Boolean).join(' ');
 
 describe('a deletion', () => {
   const object = { kind: 'ConfigMap', name: 'x', uid: 'u' };
@@ -90,32 +96,153 @@ describe('a deletion', () => {
 
   test.each([
     ['one request', {}, [['ada', -10]], 'ada'],
-    ['a dry run just before it', {}, [['dry', -60, own], ['ada', -10, own]], 'ada'],
-    ['the same, with no UID in the replies', {}, [['dry', -60], ['ada', -10]], 'ada'],
+    [
+      'a dry run just before it',
+      {},
+      [
+        ['dry', -60, own],
+        ['ada', -10, own],
+      ],
+      'ada',
+    ],
+    [
+      'the same, with no UID in the replies',
+      {},
+      [
+        ['dry', -60],
+        ['ada', -10],
+      ],
+      'ada',
+    ],
     ['only an earlier dry run', {}, [['dry', -30_000, own]], 'dry? TimeDiffers'],
     ['only a dry run of long ago', {}, [['dry', -600_000, own]], ''],
-    ['two requests at once', {}, [['ada', -12, own], ['bob', -10, own]], 'ada? bob? SeveralFit'],
-    ['a clock that puts the dry run at its time', {}, [['dry', -10, own], ['ada', 9000, own]], 'ada? TimeDiffers'],
+    [
+      'two requests at once',
+      {},
+      [
+        ['ada', -12, own],
+        ['bob', -10, own],
+      ],
+      'ada? bob? SeveralFit',
+    ],
+    [
+      'a clock that puts the dry run at its time',
+      {},
+      [
+        ['dry', -10, own],
+        ['ada', 9000, own],
+      ],
+      'ada? TimeDiffers',
+    ],
     ['a clock that is an hour off, and logged options', {}, [['ada', -3_600_000, { ...own, ...real }]], 'ada'],
-    ['the previous object of that name', { createdAt: T - 500 }, [['bob', -900], ['eve', -300, { uid: 'old' }]], ''],
-    ['the next object of that name', { succeededAt: T - 500 }, [['ada', -10], ['bob', 1500]], 'ada'],
+    [
+      'the previous object of that name',
+      { createdAt: T - 500 },
+      [
+        ['bob', -900],
+        ['eve', -300, { uid: 'old' }],
+      ],
+      '',
+    ],
+    [
+      'the next object of that name',
+      { succeededAt: T - 500 },
+      [
+        ['ada', -10],
+        ['bob', 1500],
+      ],
+      'ada',
+    ],
     ['a deletion before etcd was restored', { revivedAt: T - 9000 }, [['bob', -99_000, { ...own, ...real }]], ''],
     ["a dry run near Gleaner's own deletion", { byGleaner: true }, [['dry', -60, own]], ''],
-    ['a finalizer, and requests in other seconds', held, [['dry', -600], ['ada', -10], ['bob', 600]], 'ada'],
+    [
+      'a finalizer, and requests in other seconds',
+      held,
+      [
+        ['dry', -600],
+        ['ada', -10],
+        ['bob', 600],
+      ],
+      'ada',
+    ],
     ['a finalizer, and a clock that is off', { ...held, seenAt: T + 600_000 }, [['ada', -10]], 'ada'],
-    ['a finalizer, and two in one second', held, [['dry', -300], ['ada', -10]], 'dry? ada? SeveralFit'],
-    ['a finalizer, and a repeat just after', held, [['ada', -10], ['bob', 300]], 'ada OthersNearby'],
+    [
+      'a finalizer, and two in one second',
+      held,
+      [
+        ['dry', -300],
+        ['ada', -10],
+      ],
+      'dry? ada? SeveralFit',
+    ],
+    [
+      'a finalizer, and a repeat just after',
+      held,
+      [
+        ['ada', -10],
+        ['bob', 300],
+      ],
+      'ada OthersNearby',
+    ],
     ['a finalizer, and only a later repeat', held, [['bob', 1500, real]], ''],
-    ['a finalizer, and logged options', held, [['ada', -300, real], ['bob', -10, real]], 'ada'],
-    ["a Pod's grace period", pod, [['ada', -10], ['system:node:n1', 900], ['bob', 29_600]], 'ada'],
+    [
+      'a finalizer, and logged options',
+      held,
+      [
+        ['ada', -300, real],
+        ['bob', -10, real],
+      ],
+      'ada',
+    ],
+    [
+      "a Pod's grace period",
+      pod,
+      [
+        ['ada', -10],
+        ['system:node:n1', 900],
+        ['bob', 29_600],
+      ],
+      'ada',
+    ],
     ['a collection', {}, [['ada', -5000, { ...all, answeredAt: T + 5000, labelSelector: 'team=red' }]], 'ada'],
     ['a collection of others', {}, [['bob', -10, { ...all, labelSelector: 'team=blue' }]], ''],
     ['a collection by an unknown field', {}, [['bob', -10, { ...all, fieldSelector: 'a=b' }]], 'bob? FieldSelector'],
-    ['a collection after a delete', {}, [['ada', -900, own], ['bob', -10, all]], 'ada? bob? SeveralFit'],
-    ['a blind period', blind, [['dry', -900_000, own], ['ada', -600_000, own]], 'ada Blind'],
-    ['a blind period, in which it may have been held', blind, [['ada', -9000], ['bob', -6000]], 'ada? bob? SeveralFit'],
+    [
+      'a collection after a delete',
+      {},
+      [
+        ['ada', -900, own],
+        ['bob', -10, all],
+      ],
+      'ada? bob? SeveralFit',
+    ],
+    [
+      'a blind period',
+      blind,
+      [
+        ['dry', -900_000, own],
+        ['ada', -600_000, own],
+      ],
+      'ada Blind',
+    ],
+    [
+      'a blind period, in which it may have been held',
+      blind,
+      [
+        ['ada', -9000],
+        ['bob', -6000],
+      ],
+      'ada? bob? SeveralFit',
+    ],
   ])('with %s', (_, more, requests, expected) =>
-    expect(told(deleterOf(deletion(more), requests.map((each) => request(...each))))).toBe(expected),
+    expect(
+      told(
+        deleterOf(
+          deletion(more),
+          requests.map((each) => request(...each)),
+        ),
+      ),
+    ).toBe(expected),
   );
 
   test('is never put on a dry run or a repeat without a doubt, however the clocks differ, if no event is missing', () => {
@@ -138,21 +265,70 @@ describe('a deletion', () => {
 });
 
 test.each([
-  ['each by its own request', [0, 80], [['ada', -10], ['bob', 70]], ['ada', 'bob']],
-  ['that a late watch showed together', [900, 900], [['ada', -10], ['bob', 70]], ['ada', 'bob']],
-  ['beside a write that changed no label', [0], [['ada', -10], ['bob', 70]], ['ada? bob? SeveralFit']],
-  ['with more writes a little earlier', [0], [['bob', -20_000], ['ada', -10]], ['ada OthersNearby']],
-  ['by requests that overlap', [0, 5], [['ada', -10], ['bob', -8]], Array(2).fill('ada? bob? SeveralFit')],
+  [
+    'each by its own request',
+    [0, 80],
+    [
+      ['ada', -10],
+      ['bob', 70],
+    ],
+    ['ada', 'bob'],
+  ],
+  [
+    'that a late watch showed together',
+    [900, 900],
+    [
+      ['ada', -10],
+      ['bob', 70],
+    ],
+    ['ada', 'bob'],
+  ],
+  [
+    'beside a write that changed no label',
+    [0],
+    [
+      ['ada', -10],
+      ['bob', 70],
+    ],
+    ['ada? bob? SeveralFit'],
+  ],
+  [
+    'with more writes a little earlier',
+    [0],
+    [
+      ['bob', -20_000],
+      ['ada', -10],
+    ],
+    ['ada OthersNearby'],
+  ],
+  [
+    'by requests that overlap',
+    [0, 5],
+    [
+      ['ada', -10],
+      ['bob', -8],
+    ],
+    Array(2).fill('ada? bob? SeveralFit'),
+  ],
   ['of which one was not logged', [0, 80], [['ada', -10]], Array(2).fill('ada? EventsMissing')],
   ['far apart, of which one was not logged', [0, 9000], [['ada', -10]], ['ada', '']],
   ['of another object of that name', [0], [['ada', -10, { uid: 'other' }]], ['']],
 ])('relabels %s', (_, times, requests, expected) =>
-  expect(relabelersOf('u', times.map((at) => T + at), requests.map((each) => request(...each))).map(told)).toEqual(expected),
+  expect(
+    relabelersOf(
+      'u',
+      times.map((at) => T + at),
+      requests.map((each) => request(...each)),
+    ).map(told),
+  ).toEqual(expected),
 );
 
 test.each([
   [{}, undefined],
   [{ by: { user: 'ada', impersonatedUser: 'bot', userAgent: 'helm/3 (x)' } }, 'by ada acting as bot, using helm/3'],
   [{ by: { user: 'ada' }, doubt: 'Blind' }, 'probably by ada (Gleaner did not see when it happened)'],
-  [{ candidates: [{ user: 'a' }, { user: 'b' }], doubt: 'SeveralFit' }, 'possibly by a or b (several requests fit the time)'],
+  [
+    { candidates: [{ user: 'a' }, { user: 'b' }], doubt: 'SeveralFit' },
+    'possibly by a or b (several requests fit the time)',
+  ],
 ])('%j in words', (authorship, text) => expect(authorText(authorship, true)).toBe(text));

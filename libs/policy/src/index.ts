@@ -4,7 +4,7 @@ export { type SeenKind, dumpCatalogue } from './catalogue/from-objects.js';
 export { MAX_FILE_BYTES, readDocuments } from './input/documents.js';
 export { InputError } from './input/errors.js';
 export { EXTENSIONS, chunksOf, listFiles, unreadable } from './input/files.js';
-export { readLines } from './input/lines.js';
+export { type Line, readLines } from './input/lines.js';
 export { TreeBuilder } from './input/tree.js';
 export { MAX_NESTING, TOO_DEEP, composeYaml } from './input/yaml.js';
 export { compilePolicy, revisionOf } from './language/compile.js';

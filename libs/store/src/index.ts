@@ -83,6 +83,8 @@ export { readHistory } from './forensics/history.js';
 export { readKnockOn } from './forensics/tree/knock-on.js';
 export { readTree } from './forensics/tree/read-tree.js';
 export { readObjectRecord } from './forensics/why/object-record.js';
+export { reportKubeAudit } from './kube-audit/report.js';
+export { pruneKubeRequests } from './kube-audit/upkeep.js';
 export { appendEvents, readVersions } from './log/events.js';
 export { readOffset, setAside, writeOffset } from './log/offsets.js';
 export { pruneLog } from './log/prune.js';

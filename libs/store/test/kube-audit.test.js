@@ -1,6 +1,14 @@
 import { history as historyReply, why as whyReply } from '#contracts';
 import { explain } from '#forensics';
-import { openInMemory, pruneKubeRequests, pruneLog, readHistory, readObjectRecord, rebuild, reportKubeAudit } from '#store';
+import {
+  openInMemory,
+  pruneKubeRequests,
+  pruneLog,
+  readHistory,
+  readObjectRecord,
+  rebuild,
+  reportKubeAudit,
+} from '#store';
 import { auditEvent } from '../../../test/support/kube-audit.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, HOUR, iso, referenceTo } from '../../../test/support/world.js';
@@ -23,7 +31,12 @@ async function pass(ms) {
 
 function request(user, verb, { kind, name, uid, raw }, more) {
   const [bare, ...group] = kind.split('.');
-  const ref = { resource: `${bare.toLowerCase()}s`, apiGroup: group.join('.'), namespace: raw.metadata.namespace, name };
+  const ref = {
+    resource: `${bare.toLowerCase()}s`,
+    apiGroup: group.join('.'),
+    namespace: raw.metadata.namespace,
+    name,
+  };
   return auditEvent(user, verb, ref, fleet.now, { uid: verb === 'delete' ? uid : undefined, ...more });
 }
 function remove(user, thing, how) {
@@ -33,9 +46,11 @@ function remove(user, thing, how) {
 }
 
 const report = (...events) => database.transaction((sql) => reportKubeAudit(sql, 'home', events));
-const stored = async () => (await fleet.sql('select request from kube_requests order by answered_at')).map(({ request }) => request.by.user);
+const stored = async () =>
+  (await fleet.sql('select request from kube_requests order by answered_at')).map(({ request }) => request.by.user);
 const named = ({ kind, name }, more) => ({ kind, name, ...more });
-const why = async (thing, more) => whyReply.parse(explain(await database.snapshot((sql) => readObjectRecord(sql, named(thing, more)))));
+const why = async (thing, more) =>
+  whyReply.parse(explain(await database.snapshot((sql) => readObjectRecord(sql, named(thing, more)))));
 async function authors(thing) {
   const { items } = historyReply.parse(await database.snapshot((sql) => readHistory(sql, named(thing))));
   return items.map(({ type, by }) => (by ? `${type} by ${by.user}` : type));
@@ -86,7 +101,14 @@ test('history names who relabelled, and who began a deletion that a finalizer he
   fleet.remove(x);
   await pass(HOUR);
   expect(await report(...events)).toMatchObject({ added: 3, ignored: 2 });
-  expect(await authors(x)).toEqual(['created', 'relabeled by ada', 'relabeled by bob', 'changed', 'changed by kim', 'deleted by kim']);
+  expect(await authors(x)).toEqual([
+    'created',
+    'relabeled by ada',
+    'relabeled by bob',
+    'changed',
+    'changed by kim',
+    'deleted by kim',
+  ]);
 });
 
 test('each object of a name has its own deleter, also after a blind period or a restore of etcd', async () => {
@@ -98,12 +120,21 @@ test('each object of a name has its own deleter, also after a blind period or a 
   events.push(remove('bob', x));
   const next = fleet.add('ConfigMap', 'a/x');
   await pass(HOUR);
-  events.push(request('eve', 'delete', next, { requestReceivedTimestamp: iso(fleet.now + HOUR), stageTimestamp: iso(fleet.now + HOUR) }));
+  events.push(
+    request('eve', 'delete', next, {
+      requestReceivedTimestamp: iso(fleet.now + HOUR),
+      stageTimestamp: iso(fleet.now + HOUR),
+    }),
+  );
   fleet.now += 2 * HOUR;
   fleet.remove(next, 'miss');
   await pass(HOUR);
   await report(...events);
-  expect((await authors(x)).filter((each) => each !== 'created')).toEqual(['deleted by ada', 'deleted by bob', 'deleted by eve']);
+  expect((await authors(x)).filter((each) => each !== 'created')).toEqual([
+    'deleted by ada',
+    'deleted by bob',
+    'deleted by eve',
+  ]);
   expect((await why(x)).who.message).toBe('It was deleted probably by eve (Gleaner did not see when it happened).');
 });
 
@@ -115,7 +146,12 @@ test('what a controller deleted is traced to the person who deleted the Namespac
   const sibling = fleet.add('ConfigMap', 'a/sibling', { ownerReferences: [referenceTo(owner)] });
   await pass(HOUR);
   const collector = `${CONTROLLERS}:generic-garbage-collector`;
-  const events = [remove('eve', sibling), remove('ada', owner), remove(collector, child), remove(collector, grandchild)];
+  const events = [
+    remove('eve', sibling),
+    remove('ada', owner),
+    remove(collector, child),
+    remove(collector, grandchild),
+  ];
   events.push(request('bob', 'delete', namespace, { uid: undefined }));
   fleet.change(namespace, { deletionTimestamp: iso(fleet.now) });
   await pass(5000);
@@ -123,7 +159,9 @@ test('what a controller deleted is traced to the person who deleted the Namespac
   for (const thing of [inside, namespace]) fleet.remove(thing);
   await pass(HOUR);
   expect(await report(...events)).toMatchObject({ added: 6 });
-  expect((await Promise.all([inside, grandchild, sibling].map((each) => why(each)))).map(({ who }) => who.message)).toEqual([
+  expect(
+    (await Promise.all([inside, grandchild, sibling].map((each) => why(each)))).map(({ who }) => who.message),
+  ).toEqual([
     'It followed Namespace b, which was deleted by bob.',
     'It followed App.example.com a/web, which was deleted by ada.',
     'It was deleted by eve.',
@@ -145,4 +183,6 @@ test('a request is pruned with its event, and one that still waits after a week'
 });
 
 test('events for a cluster that no watcher has reported are refused', () =>
-  expect(database.transaction((sql) => reportKubeAudit(sql, 'hom', []))).rejects.toThrow('no watcher has reported a cluster hom;'));
+  expect(database.transaction((sql) => reportKubeAudit(sql, 'hom', []))).rejects.toThrow(
+    'no watcher has reported a cluster hom;',
+  ));

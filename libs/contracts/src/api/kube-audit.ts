@@ -28,13 +28,20 @@ export const requester = z.object({
 });
 export type Requester = z.infer<typeof requester>;
 
-export const DOUBTS = ['SeveralFit', 'TimeDiffers', 'FieldSelector', 'EventsMissing', 'OthersNearby', 'Blind'] as const;
-export type Doubt = (typeof DOUBTS)[number];
+export const AUTHOR_DOUBTS = [
+  'SeveralFit',
+  'TimeDiffers',
+  'FieldSelector',
+  'EventsMissing',
+  'OthersNearby',
+  'Blind',
+] as const;
+export type AuthorDoubt = (typeof AUTHOR_DOUBTS)[number];
 
 /** Without audit events that fit, it has none of these. */
 export const authorship = z.object({
   by: requester.optional().describe("Whose request did it, by the API server's audit events."),
   candidates: z.array(requester).optional().describe('In place of `by`: who may have done it, earliest first.'),
-  doubt: z.enum(DOUBTS).optional().describe('Why there are only candidates, or why `by` is only probable.'),
+  doubt: z.enum(AUTHOR_DOUBTS).optional().describe('Why there are only candidates, or why `by` is only probable.'),
 });
 export type Authorship = z.infer<typeof authorship>;

@@ -1,4 +1,4 @@
-import { type Authorship, type Doubt, type Requester, groupBy } from '#contracts';
+import { type Authorship, type AuthorDoubt, type Requester, groupBy } from '#contracts';
 import type { KubeRequest } from './request.js';
 
 const MOST_CANDIDATES = 10;
@@ -14,7 +14,7 @@ export function requestersOf(requests: readonly KubeRequest[]): Requester[] {
   );
 }
 
-export const onlyCandidates = (requests: readonly KubeRequest[], doubt: Doubt): Authorship =>
+export const onlyCandidates = (requests: readonly KubeRequest[], doubt: AuthorDoubt): Authorship =>
   requests.length > 0 ? { candidates: requestersOf(requests).slice(0, MOST_CANDIDATES), doubt } : {};
 
 /** Names a person only if every request that fits is theirs. */

@@ -1,7 +1,7 @@
-import type { Attribution, Authorship, Doubt, Requester } from '#contracts';
+import type { Attribution, Authorship, AuthorDoubt, Requester } from '#contracts';
 import { describe } from '#ownership';
 
-const DOUBT_WORDS: Record<Doubt, string> = {
+const DOUBT_WORDS: Record<AuthorDoubt, string> = {
   SeveralFit: 'several requests fit the time',
   TimeDiffers: 'the time does not fit: it was a dry run, or the clocks differ',
   FieldSelector: 'a deletecollection whose selector Gleaner cannot check',
