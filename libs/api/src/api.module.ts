@@ -10,6 +10,7 @@ import { EventLogController } from './controllers/event-log.controller.js';
 import { FindingsController } from './controllers/findings.controller.js';
 import { ForensicsController } from './controllers/forensics.controller.js';
 import { IdentityController } from './controllers/identity.controller.js';
+import { KUBE_AUDIT_LIMIT, KubeAuditController } from './controllers/kube-audit.controller.js';
 import { PlansController } from './controllers/plans.controller.js';
 import { PoliciesController } from './controllers/policies.controller.js';
 import { StatusController } from './controllers/status.controller.js';
@@ -27,12 +28,13 @@ import { ScopesModule } from './scopes/scopes.module.js';
     FindingsController,
     ForensicsController,
     IdentityController,
+    KubeAuditController,
     PlansController,
     PoliciesController,
     StatusController,
     UnsticksController,
   ],
-  providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }],
+  providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }, KUBE_AUDIT_LIMIT],
 })
 export class ApiModule implements OnModuleInit {
   static forRoot(access: Access): DynamicModule {

@@ -9,6 +9,7 @@ import { completionCommand } from './completion/command.js';
 import { exportCommand } from './export/command.js';
 import { findingsCommand } from './findings/command.js';
 import { historyCommand } from './history/command.js';
+import { kubeAuditCommand } from './kube-audit/command.js';
 import { packCommand } from './pack/command.js';
 import { pauseCommand } from './pause/command.js';
 import { plansCommand } from './plans/command.js';
@@ -32,7 +33,7 @@ export const COMMANDS: Record<string, readonly Definition[]> = {
   'Scan once': [scanCommand, stuckCommand],
   'Run Gleaner': [runCommand, watcherCommand, plannerCommand, executorCommand],
   'See what Gleaner has found and done': [statusCommand, findingsCommand, plansCommand, auditCommand],
-  Investigate: [whyCommand, historyCommand, treeCommand, replayCommand, exportCommand],
+  Investigate: [whyCommand, historyCommand, treeCommand, replayCommand, exportCommand, kubeAuditCommand],
   Decide: [
     approveCommand,
     rejectCommand,
