@@ -186,7 +186,11 @@ test('Kubernetes identities get the roles that RBAC gives them, and the trail na
   await allowed(k, planner, { verb: 'create', group: 'authentication.k8s.io', resource: 'tokenreviews' });
 
   const [named, tokens] = ['0123456789abcdef0123', join(tempDir(), 'tokens.yaml')];
-  writeFileSync(tokens, JSON.stringify({ tokens: [{ name: 'ada', role: 'approver', token: named }] }));
+  const groups = [
+    { name: 'system:serviceaccounts:shop', from: 'kubernetes', role: 'approver', namespaces: ['shop-*'] },
+    { name: 'system:serviceaccounts:people', from: 'oidc', role: 'admin' },
+  ];
+  writeFileSync(tokens, JSON.stringify({ tokens: [{ name: 'ada', role: 'approver', token: named }], groups }));
   const app = await (await createApi(log, rig.database, await open({ tokens }))).init();
   stopping.signal.addEventListener('abort', () => void app.close());
   async function ask(token, route, payload) {
@@ -205,6 +209,9 @@ test('Kubernetes identities get the roles that RBAC gives them, and the trail na
     error: expect.stringContaining('role approver'),
   });
   expect(await ask(nobody.token, 'status')).toEqual({ status: 403, error: expect.stringContaining('has no role') });
+  const member = await account(k, 'shop/bot');
+  expect((await ask(member.token, 'whoami')).grants).toEqual([{ role: 'approver', namespaces: ['shop-*'] }]);
+  expect(await ask(member.token, 'pause', {})).toEqual({ status: 403, error: expect.stringContaining('wider than') });
   expect((await ask(approver.token, 'rebuild', {})).status).toBe(403);
   expect((await ask('not.a.token', 'status')).status).toBe(401);
   expect([(await ask(approver.token, 'pause', {})).status, (await ask(named, 'resume', {})).status]).toEqual([

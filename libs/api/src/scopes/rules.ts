@@ -70,18 +70,19 @@ const deciding = <Out>(doing: string): Rule<PlanDecision, Out> => ({
 });
 
 /** A warning that a name matches no cluster would be wrong for someone who sees only some. */
-const statusWithin = ({ clusters, policies, windows, policyCluster, ...rest }: Status, { scope }: Call): Status => ({
+const statusWithin = ({ policies, windows, policyCluster, ...rest }: Status, { scope }: Call): Status => ({
   ...rest,
-  clusters: clusters.map((each) => (coversCluster(scope, each.name) ? each : { ...each, ownersTooLarge: undefined })),
   policies: policies.map((policy) => ({ ...policy, warnings: [] })),
   windows: windows?.map((window) => ({ ...window, warnings: [] })),
   policyCluster: policyCluster && reachesCluster(scope, policyCluster.name) ? policyCluster : undefined,
-  ...{ scope },
+  scope,
 });
 
 /** An owner outside the scope is named, with its fate. Its own parent is not. */
 const whyWithin = (why: Why, { scope }: Call): Why => ({
   ...why,
+  // At a time before the object was seen, they are those of its kind in every cluster.
+  blindSpells: why.blindSpells.filter(({ cluster }) => why.lifecycle ?? reachesCluster(scope, cluster)),
   ownerLifecycles: why.ownerLifecycles.map((life) =>
     life.deletion && !isInScope(scope, life.object)
       ? { ...life, deletion: { ...life.deletion, parent: undefined } }
@@ -153,6 +154,7 @@ export const SCOPE_RULES: { readonly [Name in RouteName]?: Rule<Input<Name>, Rep
       );
     },
   },
+  reportKubeAudit: { clusterInPath: true, guard: (_, { sql }, work) => work(sql.unscoped) },
 
   verifyAudit: "the audit trail's chain runs through every team's records",
   verifyLog: 'it compares all of the recorded state with the event log',

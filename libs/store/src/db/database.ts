@@ -89,6 +89,8 @@ export class Database {
 
   private run<Result>(work: Work<Result>, isolation?: Mode['isolation']): Promise<Result> {
     const { limited, isRoutine } = this;
-    return this.pool.run(limited ? (sql) => limited.lend(sql, work) : work, { isolation, isRoutine });
+    if (!limited) return this.pool.run(work, { isolation, isRoutine });
+    // Always in a transaction, so that its settings end with it.
+    return this.pool.run((sql) => limited.lend(sql, work), { isolation: isolation ?? 'READ COMMITTED', isRoutine });
   }
 }

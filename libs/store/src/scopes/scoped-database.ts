@@ -13,6 +13,8 @@ export function scopedDatabase(whole: Database, scope: Scope, guard: Guard = (sq
   return whole.limitedTo({
     scope,
     async lend(sql, work) {
+      // The filters make a statement look costly, and compiling it would take far longer than running it.
+      await sql.send('set local jit = off');
       const schema = schemas.get(whole) ?? (await readSchema(sql));
       schemas.set(whole, schema);
       return guard(

@@ -168,6 +168,7 @@ export const TABLE_RULES: Readonly<Record<string, Filter | typeof OPEN>> = {
   restores: ({ within, all }) => ({
     rows: `exists (select from ${all}restore_items i where i.restore_id = t.id and ${within.has(placeOfRow('i'))})`,
   }),
+  owner_backups: ({ within }) => ({ rows: within.covers('t.cluster') }),
   unsticks: ({ within }) => ({ rows: within.covers(`(t.object ->> 'cluster')`) }),
   // The totals are not kept by namespace, so a part of a cluster gets the sum of the shares that are still on record.
   freed_totals: ({ within, all }) => {
