@@ -70,24 +70,28 @@ describe('the gate', () => {
         ? 'approver'
         : 'admin';
 
-  test.each(Object.values(ROUTES))('$method $path needs the role $role', async ({ method, path }) => {
-    const needed = neededBy(method, path);
-    expect(openApi().paths[`/${path}`][method.toLowerCase()]['x-role']).toBe(needed);
-    const tail = path.replace('{id}', '7');
-    for (const url of [`/api/v1/${tail}`, `/%61pi/v%31/${tail}`])
-      for (const verb of method === 'GET' ? ['GET', 'HEAD'] : ['POST']) {
-        const before = reached;
-        for (const token of [undefined, 'wrong']) expect((await send(verb, url, token)).status).toBe(401);
-        for (const role of ROLES.slice(0, ROLES.indexOf(needed)))
-          expect(await send(verb, url, role)).toEqual({
-            status: 403,
-            error: expect.stringContaining(`needs the role ${needed}, and a-${role} has the role ${role}`),
-          });
-        expect(reached).toBe(before);
-        for (const role of ROLES.slice(ROLES.indexOf(needed)))
-          expect([200, 400, 503]).toContain((await send(verb, url, role)).status);
-      }
-  });
+  // test/access/scopes.test.js has the reporter, whose role is not one of the three.
+  test.each(Object.values(ROUTES).filter(({ path }) => path !== 'kube-audit/{id}'))(
+    '$method $path needs the role $role',
+    async ({ method, path }) => {
+      const needed = neededBy(method, path);
+      expect(openApi().paths[`/${path}`][method.toLowerCase()]['x-role']).toBe(needed);
+      const tail = path.replace('{id}', '7');
+      for (const url of [`/api/v1/${tail}`, `/%61pi/v%31/${tail}`])
+        for (const verb of method === 'GET' ? ['GET', 'HEAD'] : ['POST']) {
+          const before = reached;
+          for (const token of [undefined, 'wrong']) expect((await send(verb, url, token)).status).toBe(401);
+          for (const role of ROLES.slice(0, ROLES.indexOf(needed)))
+            expect(await send(verb, url, role)).toEqual({
+              status: 403,
+              error: expect.stringContaining(`needs the role ${needed}, and a-${role} has the role ${role}`),
+            });
+          expect(reached).toBe(before);
+          for (const role of ROLES.slice(ROLES.indexOf(needed)))
+            expect([200, 400, 503]).toContain((await send(verb, url, role)).status);
+        }
+    },
+  );
 
   test.each([
     '/api',

@@ -26,6 +26,7 @@ import { statusCommand } from './status/command.js';
 import { stuckCommand } from './stuck/command.js';
 import { treeCommand } from './tree/command.js';
 import { unstickCommand } from './unstick/command.js';
+import { whoamiCommand } from './whoami/command.js';
 import { whyCommand } from './why/command.js';
 
 /** Every command, under its heading in --help. */
@@ -45,5 +46,5 @@ export const COMMANDS: Record<string, readonly Definition[]> = {
     clusterCommand,
   ],
   Policies: [policyCommand, packCommand, rbacCommand],
-  'Set up': [completionCommand],
+  'Set up': [whoamiCommand, completionCommand],
 };
