@@ -1,4 +1,4 @@
-export { BackupCipher, Key, type KeySettings, keysOf } from './backup-cipher.js';
+export { BackupCipher, Key, type KeySettings, MissingKey, type Sealed, keysOf } from './backup-cipher.js';
 export { NAME_PATIENCE_MS, isUnresolved, tlsFaultOf } from './connection-faults.js';
 export { DiskFull, type DiskSpace, isNoSpace, readDiskSpace } from './disk.js';
 export { lockFolder } from './folder-lock.js';

@@ -1,6 +1,18 @@
+import { hash } from 'node:crypto';
 import { messageOf } from '#contracts';
 import type { BackupCipher, Log } from '#runtime';
-import { type BackupKey, type Database, expireBackups, readBackupsUnder, resealBackups } from '#store';
+import {
+  type Backup,
+  type Database,
+  type Sql,
+  type StoredOwnerBackup,
+  expireBackups,
+  expireOwnerBackups,
+  readBackupsUnder,
+  readOwnerBackupsUnder,
+  resealBackups,
+  resealOwnerBackups,
+} from '#store';
 
 /** How long a backup is kept after its deletion. */
 export class BackupLife {
@@ -18,28 +30,47 @@ export async function keepBackups(
   log: Log,
   { clusters }: { clusters?: readonly string[] } = {},
 ): Promise<void> {
-  const expired = await database.transaction((sql) => expireBackups(sql, life.ms, clusters));
+  const expired = await database.transaction(
+    async (sql) => (await expireBackups(sql, life.ms, clusters)) + (await expireOwnerBackups(sql, life.ms, clusters)),
+  );
   if (expired > 0) log.info({ expired }, 'dropped expired backups');
+  if (cipher.earlierKeyIds.length === 0) return;
 
-  let resealed = 0;
-  let after: BackupKey | undefined;
-  while (cipher.earlierKeyIds.length > 0) {
-    const backups = await database.read((sql) => readBackupsUnder(sql, cipher.earlierKeyIds, after, clusters));
-    if (!(after = backups.at(-1))) break;
-    const moved = backups.flatMap((backup) => {
-      try {
-        return [{ ...backup, ...cipher.seal(backup, cipher.open(backup)), was: backup.keyId }];
-      } catch (error) {
-        log.error(
-          { plan: backup.plan, error: messageOf(error) },
-          'cannot re-encrypt a backup, so it still needs its earlier key',
-        );
-        return [];
-      }
-    });
-    // Each row is replaced only if it still has the key that it `was` under, so a backup that was written meanwhile stays.
-    await database.transaction((sql) => resealBackups(sql, moved));
-    resealed += moved.length;
+  /** Each row is replaced only if it still is what it `was`, so a backup that was written meanwhile stays. */
+  async function reseal<Each extends StoredOwnerBackup>(
+    read: (sql: Sql, after: Each | undefined) => Promise<Each[]>,
+    was: (backup: Each) => string,
+    write: (sql: Sql, moved: (Each & { was: string })[]) => Promise<void>,
+  ): Promise<number> {
+    for (let [count, after]: [number, Each?] = [0]; ;) {
+      const backups = await database.read((sql) => read(sql, after));
+      if (!(after = backups.at(-1))) return count;
+      const moved = backups.flatMap((backup) => {
+        try {
+          return [{ ...backup, ...cipher.seal(backup, cipher.open(backup)), was: was(backup) }];
+        } catch (error) {
+          log.error(
+            { cluster: backup.cluster, uid: backup.uid, error: messageOf(error) },
+            'cannot re-encrypt a backup, so it still needs its earlier key',
+          );
+          return [];
+        }
+      });
+      await database.transaction((sql) => write(sql, moved));
+      count += moved.length;
+    }
   }
+
+  let resealed = await reseal<Backup>(
+    (sql, after) => readBackupsUnder(sql, cipher.earlierKeyIds, after, clusters),
+    ({ keyId }) => keyId,
+    resealBackups,
+  );
+  for (const keyId of cipher.earlierKeyIds)
+    resealed += await reseal<StoredOwnerBackup>(
+      (sql, after) => readOwnerBackupsUnder(sql, keyId, after, clusters),
+      ({ sealed }) => hash('sha256', Buffer.from(sealed, 'base64')),
+      resealOwnerBackups,
+    );
   if (resealed > 0) log.info({ resealed }, 'every backup that an earlier key could open is now under the present key');
 }

@@ -1,5 +1,5 @@
 import { type KindInfo, type KubeObject, type OwnerReference, UserError, messageOf } from '#contracts';
-import { KubeError } from '#kube';
+import { KubeError, NamespaceMissing } from '#kube';
 import {
   CLAIM,
   NAMESPACE,
@@ -11,8 +11,8 @@ import {
   qualifiedKind,
   uidOf,
 } from '#ownership';
-import type { Backup, PendingRestore, ActiveRestore, RestoreResult } from '#store';
-import type { BackupCipher } from '#runtime';
+import type { ActiveRestore, PendingRestore, RestoreResult, StoredOwnerBackup } from '#store';
+import { type BackupCipher, MissingKey } from '#runtime';
 import type { ReachedCluster } from '../live-source.js';
 import { type Note, rebind } from './claim.js';
 import {
@@ -24,6 +24,7 @@ import {
   servesJob,
   usersReferences,
 } from './manifest.js';
+import { withNewUids } from './new-uids.js';
 import { precedesOwner } from './order.js';
 import { withoutTaken } from './service.js';
 
@@ -47,6 +48,9 @@ function isTransient(error: unknown): boolean {
 const isLagging = (status: number, message: string): boolean =>
   [404, 405].includes(status) || /status unknown for quota|not found|no PriorityClass/.test(message);
 
+const missingNamespace = ({ namespace }: PendingRestore): string =>
+  `its Namespace ${namespace} does not exist; restore or create that first`;
+
 const VIEW = 'it is a view of another kind with the same UID, and cannot be created by itself';
 
 /** How far the restore has come. */
@@ -66,7 +70,7 @@ export class Restorer {
   ) {}
 
   /** `mayReallocate`: whether a Service may take other addresses and ports than it had. */
-  async restore(item: PendingRestore, backup: Backup | undefined, mayReallocate: boolean): Promise<Outcome> {
+  async restore(item: PendingRestore, backup: StoredOwnerBackup | undefined, mayReallocate: boolean): Promise<Outcome> {
     if (!backup) return { state: 'Failed', message: 'its backup has expired' };
     const { dryRun } = this.progress;
     try {
@@ -78,8 +82,14 @@ export class Restorer {
       if (dryRun) return { state: 'WouldRestore', message: `once the cluster serves ${item.kind}` };
       return retryLater(`the cluster does not serve ${item.kind}; install or restore its CRD`);
     } catch (error) {
-      return { state: isTransient(error) && !dryRun ? 'Pending' : 'Failed', message: messageOf(error) };
+      const mayPass = (isTransient(error) && !dryRun) || this.leavesToAnother(item, error);
+      return { state: mayPass ? 'Pending' : 'Failed', message: messageOf(error) };
     }
+  }
+
+  /** Executors of other clusters read an owner's cluster too, without the key or the rights of the one that serves it. */
+  private leavesToAnother({ isOwner }: PendingRestore, error: unknown): boolean {
+    return isOwner && this.progress.patient && (error instanceof MissingKey || statusOf(error) === 403);
   }
 
   private async bringBack(
@@ -100,7 +110,8 @@ export class Restorer {
 
     // In the version in which it was read, whichever is preferred now.
     const versioned = { ...info, version: backup.apiVersion?.split('/').at(-1) ?? info.version };
-    let object = manifestToRestore(backup, item.kind, this.restoreMarks(item), references);
+    const renewed = withNewUids(backup, this.progress.ownerUids);
+    let object = manifestToRestore(renewed, item.kind, this.restoreMarks(item), references);
     const taken: string[] = [];
     for (;;) {
       let made;
@@ -139,18 +150,19 @@ export class Restorer {
     if (isTransient(error)) throw error;
     const [status = 0, message] = [statusOf(error), messageOf(error)];
     if (this.isView(item) && [400, 405, 422].includes(status)) return skipped(VIEW);
-    const refusal = (why: string): Outcome => ({ ...retryLater(why), awaits: 'other objects' });
+    const refusal = (why: string): Outcome =>
+      this.leavesToAnother(item, error) ? retryLater(why) : { ...retryLater(why), awaits: 'other objects' };
+    if (error instanceof NamespaceMissing) return refusal(missingNamespace(item));
     // The server's message about a Secret is withheld, so the cause has to be looked up.
     const space = [403, 404].includes(status) && item.namespace !== undefined && (await this.stateOf(item.namespace));
     if (space === 'Terminating') return retryLater(`its Namespace ${item.namespace} is still being deleted`);
+    if (space === 'Gone' && status === 404) return refusal(missingNamespace(item));
     if (status === 403 && (item.kind === 'Secret' || /cannot create resource/.test(message))) {
       const resource = [info.plural, groupOf(info.kind)].filter(Boolean).join('.');
       return refusal(
         `${message}. Check that the executor has the right to create ${resource}, which \`gleaner rbac --restore\` gives`,
       );
     }
-    if (space === 'Gone')
-      return refusal(`its Namespace ${item.namespace} does not exist; restore or create that first`);
     return this.progress.patient && isLagging(status, message) ? retryLater(message) : refusal(message);
   }
 
@@ -194,6 +206,12 @@ export class Restorer {
         : { state: 'Exists', message: 'Kubernetes has not deleted it; if it still does, restore it again' };
     }
 
+    if (item.isOwner) {
+      if (uidOf(present) === item.uid) return { state: 'Exists', message: 'it has not been deleted' };
+      return annotations?.[RESTORED_FROM] === item.uid
+        ? { state: 'Exists', newUid: uidOf(present), message: 'an earlier restore brought it back' }
+        : { state: 'Exists', message: 'another object has its name, and was left unchanged' };
+    }
     const earlier = item.kind === CLAIM && annotations?.[RESTORED_FROM] === item.uid && !dryRun;
     const note = earlier ? await rebind(this.reached, backup, present) : undefined;
     return {
@@ -222,9 +240,10 @@ export class Restorer {
     return patched === 'Patched' ? this.find(item, info) : undefined;
   }
 
-  private restoreMarks({ uid, target }: PendingRestore): RestoreMarks {
+  /** An owner may be nobody's dependent, and must not keep its Namespace for ever on that account. */
+  private restoreMarks({ uid, target, isOwner }: PendingRestore): RestoreMarks {
     const { id, putBack } = this.progress;
-    return { restore: id, mark: putBack ? undefined : uid === target ? 'true' : WITH_CONTAINER };
+    return { restore: id, mark: putBack ? undefined : uid === target && !isOwner ? 'true' : WITH_CONTAINER };
   }
 
   /** What is left to do once the object exists. `created` are the references with which it has just been made. */

@@ -4,7 +4,10 @@ import {
   BACKUP_BYTES_A_BATCH,
   type PendingRestore,
   type ActiveRestore,
+  type Sql,
+  type StoredOwnerBackup,
   readBackupsOf,
+  readOwnerBackups,
   readPendingRestores,
   writeRestoreResults,
 } from '#store';
@@ -101,12 +104,22 @@ class Pass {
     if (isBlind(reached)) return new Map(batch.map((item) => [item, retryLater(reached.blind)]));
     const { patient, settled } = this;
     const restorer = new Restorer(this.context.cipher, reached, { ...this.restore, patient, settled, absent });
-    const backups = await this.context.database.read((sql) => readBackupsOf(sql, batch));
+    const backups = await this.context.database.read((sql) => this.readBackups(sql, batch));
     return new Map(
       await Promise.all(
         batch.map(async (item, i) => [item, await restorer.restore(item, backups[i], mayReallocate)] as const),
       ),
     );
+  }
+
+  /** An owner that Gleaner deleted has the backup of that deletion. Any other has the one that the watcher made. */
+  private async readBackups(sql: Sql, batch: readonly PendingRestore[]): Promise<(StoredOwnerBackup | undefined)[]> {
+    const backups = await readBackupsOf(sql, batch);
+    const owners = batch.filter(({ isOwner }, i) => isOwner && !backups[i]);
+    if (owners.length === 0) return backups;
+    const keys = owners.map(({ kind, uid }) => ({ cluster: this.cluster, kind, uid }));
+    const ofOwners = await readOwnerBackups(sql, keys);
+    return batch.map((item, i) => backups[i] ?? ofOwners[owners.indexOf(item)]);
   }
 
   private async record(outcomes: ReadonlyMap<PendingRestore, Outcome>): Promise<AuditEntry[]> {
@@ -134,8 +147,13 @@ class Pass {
 }
 
 async function* passOver(context: ExecutorContext, cluster: string, id: string): AsyncGenerator<AuditEntry[]> {
-  const restore = await context.database.read((sql) => readPendingRestores(sql, id, cluster));
+  const read = (): Promise<ActiveRestore | undefined> =>
+    context.database.read((sql) => readPendingRestores(sql, id, cluster));
+  const restore = await read();
   if (restore) yield* new Pass(context, cluster, restore).run();
+  // If that brought the owners back, the rest need not wait for the next command.
+  const rest = restore?.awaitsOwners && (await read());
+  if (rest && !rest.awaitsOwners) yield* new Pass(context, cluster, rest).run();
 }
 
 /** Restores all that can be restored now. The rest stays pending, and is commanded again. Returns the records written. */

@@ -12,6 +12,7 @@ import type { LinkContext } from './link-context.js';
 import { type OwnerAddress, isPicking, isUsualName, looksLike, ownerAddressesOf } from './owner-address.js';
 import { type KindProblem, doubtAboutCrd, resolveIn } from './owner-kind.js';
 import { statusWithOwners } from './owners.js';
+import { withRestoredOwners } from './restored-owner.js';
 import { strayAmong } from './stray-if.js';
 
 export interface LinkStatus extends OwnerStatus {
@@ -72,7 +73,12 @@ function* statusAmong(context: LinkContext, info: KindInfo, wanted: OwnerRef): Q
   const answer = yield* (info.removed ? reader.fork() : reader).ask({ type: 'objects', ...wanted, dead: true });
   if (isBlind(answer) && !info.removed) return blind(answer.blind, [wanted]);
   const recorded = isBlind(answer) ? [] : answer.facts;
-  const facts = info.removed ? vanished(recorded) : recorded;
+  const facts = info.removed
+    ? vanished(recorded)
+    : wanted.uid === undefined
+      ? recorded
+      : yield* withRestoredOwners(reader, recorded);
+  if ('blind' in facts) return blind(facts.blind, [wanted]);
   if (facts.length === 0 && wanted.name !== undefined && !link.ownerReference && !isUsualName(info.kind, wanted.name))
     return undefined;
 

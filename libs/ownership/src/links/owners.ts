@@ -11,6 +11,7 @@ import type { Scope } from '../judging/policy.js';
 import { candidatesAmong, namesakesAmong, placeOf } from './candidates.js';
 import { type LinkContext, leadsToAddress, statusWith } from './link-context.js';
 import { afterDeletion, ifDependentSince } from './loss.js';
+import { originalsOf } from './restored-owner.js';
 import { isSuperseded } from './siblings.js';
 import { deletedAt, droppedAt, passes, witnessed } from './witness.js';
 
@@ -74,7 +75,9 @@ function* withLiveOwner(
   const predecessors = (): DeadFact[] => owners.filter(isDead).filter((each) => placeOf(each) === placeOf(owner));
   if (link.inventory) return yield* withLiveInventory(context, link.inventory, owner, predecessors());
   if (link.successor === 'Purge' && createdAt(dependent.fact.object) < createdAt(owner.object)) {
-    const replaced = (yield* witnessedAmong(context, predecessors())).map((each) =>
+    const originals = originalsOf(owner, predecessors());
+    const others = predecessors().filter((each) => !originals.includes(each));
+    const replaced = (yield* witnessedAmong(context, others)).map((each) =>
       withDeadOwner(context, each, 'OwnerReplaced', 'OwnerReplaced'),
     );
     const purged = combine(present(yield* all(replaced)));

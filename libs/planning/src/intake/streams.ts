@@ -30,6 +30,7 @@ import {
   addListPage,
   addBlindPeriod,
   appendAndCreate,
+  leaveOwnerBackups,
   markObjectsDeleted,
   dropListPages,
   queueKinds,
@@ -37,9 +38,11 @@ import {
   readLastListing,
   readMissing,
   readStreams,
+  settleOwnerBackups,
   touchKeys,
   writeLastUses,
   writeObjects,
+  writeOwnerBackups,
   writeStreams,
 } from '#store';
 
@@ -85,6 +88,8 @@ export class StreamIntake {
       streams.set(key, stream);
       moved.set(key, { ...stream, cluster, kind });
       if (take) await this.apply(message, before ?? stream, stream);
+      else if (stream.phase === 'stopped' && before?.phase !== 'stopped')
+        await leaveOwnerBackups(this.sql, message.data);
       this.noteBlindness(message, before, stream);
     }
     await this.flush();
@@ -120,7 +125,10 @@ export class StreamIntake {
           message.data.objects.map(({ metadata }) => metadata.uid),
         );
       case 'dev.gleaner.list.finished':
-        return this.finishList(seen, before);
+        await this.finishList(seen, before);
+        return settleOwnerBackups(this.sql, seen, stream.epoch);
+      case 'dev.gleaner.stream.backups':
+        return writeOwnerBackups(this.sql, message);
       case 'dev.gleaner.object.deleted': {
         const object = withoutSecretDigests(kind, message.data.object);
         const known = this.facts.get(idOf(seen, object.metadata.uid));

@@ -8,6 +8,7 @@ import {
   SECRET,
   SOUGHT_KINDS,
   VOLUME,
+  backedUpKinds,
   countsReferences,
   crdNameOf,
   dependentKinds,
@@ -71,6 +72,8 @@ const ESCALATION_VERBS = new Map<string, readonly ['bind' | 'escalate', readonly
 ]);
 
 const ESCALATION_WARNING = 'roles and bindings takes escalate or bind, by which the executor could grant any right';
+
+const RESTORE_WARNING = `restoring ${ESCALATION_WARNING}; leave out --restore until you need it`;
 
 /** Grants the `bind` or `escalate` that writing these kinds needs, and returns whether any does. */
 function allowEscalation(grants: Grants, kinds: readonly KindInfo[]): boolean {
@@ -241,9 +244,17 @@ export function rightsOf(
       ['get'],
       acting.flatMap((policy) => policy.ignoreOwnerKinds.flatMap((name) => resolveKind(catalogue, name))),
     );
-    if (allowEscalation(executor, restored))
-      notes.push(`restoring ${ESCALATION_WARNING}; leave out --restore until you need it`);
+    if (allowEscalation(executor, restored)) notes.push(RESTORE_WARNING);
   }
+
+  const owners = [...backedUpKinds(acting, cluster, catalogue).keys()];
+  if (choice.restore) {
+    executor.allow(['get', 'create'], owners);
+    if (allowEscalation(executor, owners) && !notes.includes(RESTORE_WARNING)) notes.push(RESTORE_WARNING);
+  } else if (owners.length > 0)
+    notes.push(
+      'owners are backed up, but `gleaner restore --with-owner` fails until the executor has the rights of --restore',
+    );
 
   if (choice.namespaceLabels)
     watcher.allow(

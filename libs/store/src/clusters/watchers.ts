@@ -22,6 +22,7 @@ export interface Heartbeat {
   readonly catalogue?: string;
   readonly blind?: string;
   readonly leaving?: true;
+  readonly noBackupKey?: true;
 }
 
 /** Goes by the time of arrival, so that a watcher's clock does not matter. One that leaves counts as silent at once. */
@@ -29,12 +30,14 @@ export async function writeHeartbeats(sql: Sql, beats: readonly Heartbeat[]): Pr
   if (beats.length === 0) return;
   const last = new Map(beats.map((beat) => [`${beat.watcher}/${beat.cluster}`, beat]));
   await sql.send(
-    `insert into watchers (cluster, id, policies, catalogue_digest, blind, heard_at, incarnation)
-     select cluster, watcher, policies, catalogue, blind, case when leaving then $3::timestamptz else $2::timestamptz end, ${INCARNATION}
-     from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text, leaving boolean)
+    `insert into watchers (cluster, id, policies, catalogue_digest, blind, no_backup_key, heard_at, incarnation)
+     select cluster, watcher, policies, catalogue, blind, "noBackupKey",
+       case when leaving then $3::timestamptz else $2::timestamptz end, ${INCARNATION}
+     from jsonb_to_recordset($1::text::jsonb) as b(cluster text, watcher text, policies text, catalogue text, blind text, leaving boolean,
+       "noBackupKey" boolean)
      on conflict (cluster, id) do update set
        policies = excluded.policies, catalogue_digest = excluded.catalogue_digest, blind = excluded.blind,
-       heard_at = excluded.heard_at, incarnation = excluded.incarnation`,
+       no_backup_key = excluded.no_backup_key, heard_at = excluded.heard_at, incarnation = excluded.incarnation`,
     json([...last.values()]),
     await sql.timestamp(),
     await sql.timestamp(-1000 * SILENT_AFTER_SECONDS - 1),

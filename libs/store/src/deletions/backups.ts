@@ -26,10 +26,10 @@ export const nameHash = (alias: string): string => `sha256(convert_to(${alias}.k
 /** The rows `g` of the parameters that `packed` gives. */
 const GIVEN = `jsonb_to_recordset($1::text::jsonb) as g(plan text, target text, uid text, cluster text, kind text,
   namespace text, name text, parents text[], "keyId" text, was text, start integer, bytes integer)`;
-const GIVEN_SEALED = 'substring($2::bytea from g.start + 1 for g.bytes)';
+export const GIVEN_SEALED = 'substring($2::bytea from g.start + 1 for g.bytes)';
 
 /** The ciphertexts travel as one binary parameter: inside JSON, Postgres would copy each several times. */
-function packed(backups: readonly Backup[]): [string, Buffer] {
+export function packed(backups: readonly Pick<Backup, 'sealed'>[]): [string, Buffer] {
   const all = Buffer.alloc(backups.reduce((sum, { sealed }) => sum + Buffer.byteLength(sealed, 'base64'), 0));
   let end = 0;
   const rows = backups.map(({ sealed, ...row }) => {
@@ -82,10 +82,10 @@ export async function readBackupsOf(sql: Sql, keys: readonly BackupKey[]): Promi
 }
 
 /** Whether a backup belongs to one of an executor's clusters, or to a retired one. Null means all. */
-const within = (clusters: string): string =>
+export const within = (clusters: string): string =>
   `(${clusters}::text[] is null or cluster = any(${clusters}::text[]) or cluster in (select name from clusters where retired))`;
 
-const MOST_BACKUPS_A_BATCH = 200;
+export const MOST_BACKUPS_A_BATCH = 200;
 
 /** The next batch of the backups that are under these keys. `after` is the last one read. */
 export const readBackupsUnder = (

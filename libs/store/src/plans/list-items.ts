@@ -2,6 +2,7 @@ import type { PlanItem, PlanItemQuery, PlanItems } from '#contracts';
 import { Conditions, foreignCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
+import { withRestores } from '../restores/of-plan.js';
 import { PLANNED_OBJECT, SHOWN_ITEM, noSuchPlan } from './selection.js';
 import { stuckOn } from './stuck.js';
 
@@ -43,5 +44,6 @@ export async function listPlanItems(
     where.always(`(i.rank, i.object_id) > (${where.bind(rank)}::smallint, ${where.bind(id)}::bigint)`);
   }
   if ((await sql.rows('select id from plans where id = $1', plan)).length === 0) throw noSuchPlan(plan);
-  return readItems(sql, where, limit);
+  const { items, next } = await readItems(sql, where, limit);
+  return { items: await withRestores(sql, plan, items), next };
 }

@@ -2,6 +2,7 @@ import type { Page, Plan, PlanFilter, PlannedObject } from '#contracts';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
 import { readKnockOn } from '../forensics/tree/knock-on.js';
+import { withRestores } from '../restores/of-plan.js';
 import { readPlanContents } from './contents.js';
 import { withPlanFrees } from './frees.js';
 import { PLANNED_OBJECT, SHOWN_ITEM, selectPlans } from './selection.js';
@@ -23,7 +24,7 @@ async function readObjects(sql: Sql, plans: readonly string[]): Promise<Map<stri
   return objects;
 }
 
-/** A plan that is asked for by its id comes with its contents and its knock-on. */
+/** A plan that is asked for by its id comes with its contents, its knock-on and its objects' restores. */
 export async function listPlans(sql: Sql, filter: PlanFilter): Promise<Page<Plan>> {
   const { items, next } = await selectPlans(sql, filter, filter.limit ?? DEFAULT_PAGE, 'oldest');
   const objects = await readObjects(
@@ -32,6 +33,7 @@ export async function listPlans(sql: Sql, filter: PlanFilter): Promise<Page<Plan
   );
   const id = items.find((plan) => plan.id === filter.plan)?.id;
   const more = id !== undefined && {
+    objects: await withRestores(sql, id, objects.get(id) ?? []),
     contents: (await readPlanContents(sql, id)).items,
     knockOn: await readKnockOn(sql, id),
   };

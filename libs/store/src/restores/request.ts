@@ -13,9 +13,8 @@ import { Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { RestoreRow } from '../db/entities.js';
 import { present, storable } from '../db/values.js';
-
-/** An intent `i` without a version was never sent, or only records that its object went with another. */
-const SETTLED = `i.state in ('Deleted', 'AlreadyGone') and i.version is not null`;
+import { COPIED, ONE_FOR_EACH_NAME, SETTLED } from './items.js';
+import { addOwners } from './with-owner.js';
 
 /** The deletions that the request means, as conditions on their intents `i`. */
 async function deletionsIn(sql: Sql, request: RestoreRequest): Promise<Conditions> {
@@ -87,15 +86,6 @@ async function openRestore(
   return id;
 }
 
-/** What an item takes over from its backup. */
-const COPIED = 'plan_id, target_uid, uid, name_hash, cluster, kind, namespace, name, parents';
-
-/** Of several backups under one name, the latest counts. In a tie, it is the one that Gleaner deleted directly. */
-const ONE_FOR_EACH_NAME = {
-  select: 'select distinct on (cluster, kind, namespace, name)',
-  order: 'order by cluster, kind, namespace, name, time desc, uid <> target_uid',
-};
-
 /** Asks for deleted objects to be restored, with all that was backed up with them, because their owner has returned. */
 export async function requestPutBack(
   sql: Sql,
@@ -116,7 +106,8 @@ export async function requestPutBack(
 
 /** The backup that `gleaner unstick` made belongs to no plan, so only its own id restores it, and no filter does. */
 async function restoreUnstuck(sql: Sql, request: RestoreRequest, actor: string): Promise<string> {
-  const { plans = [], dryRun, reason, ...filters } = request;
+  const { plans = [], dryRun, withOwner, reason, ...filters } = request;
+  if (withOwner) throw new UsageError('the backups of `gleaner unstick` have no owner; leave out --with-owner');
   if (!plans.every((each) => UNSTICK_ID.test(each)) || Object.values(filters).some((each) => each !== undefined))
     throw new UsageError('restore the backups of `gleaner unstick` by their ids alone, without plans or filters');
   const [lacking] = await sql.rows<{ id: string }>(
@@ -139,7 +130,7 @@ async function restoreUnstuck(sql: Sql, request: RestoreRequest, actor: string):
 
 /** Records what is to be restored, for the executor. An object brings what went with it, and its Namespace or CRD if it went with that. */
 export async function requestRestore(sql: Sql, request: RestoreRequest, actor: string): Promise<string> {
-  const { plans = [], only = [], dryRun = false, reason, ...filters } = request;
+  const { plans = [], only = [], dryRun = false, withOwner, reason, ...filters } = request;
   if (plans.length + only.length + Object.keys(filters).length === 0)
     throw new UsageError(
       'this would restore everything that Gleaner ever deleted; name a plan, or give a filter such as --since 1h',
@@ -172,6 +163,7 @@ export async function requestRestore(sql: Sql, request: RestoreRequest, actor: s
     throw new UserError(
       'no backup matches; `gleaner audit --outcome Deleted` shows what was deleted, and backups expire',
     );
+  if (withOwner) await addOwners(sql, id, request);
   return id;
 }
 
@@ -179,8 +171,9 @@ export async function readRestore(sql: Sql, id: string): Promise<Restore> {
   const request = await sql.manager.findOneBy(RestoreRow, { id });
   if (!request) throw new UserError(`there is no restore ${id}; pass the id that the request gave`);
   const rows = await sql.rows<RestoredObject>(
-    `select cluster, kind, nullif(namespace, '') as namespace, name, uid, plan_id as plan, state, message, new_uid as "newUid"
-     from restore_items where restore_id = $1 order by settled_at, cluster, kind, namespace, name`,
+    `select cluster, kind, nullif(namespace, '') as namespace, name, uid, plan_id as plan, state, message, new_uid as "newUid",
+       nullif(is_owner, false) as "isOwner"
+     from restore_items where restore_id = $1 order by not is_owner, settled_at, cluster, kind, namespace, name`,
     id,
   );
   return { id, dryRun: request.dryRun, done: rows.every(({ state }) => state !== 'Pending'), items: rows.map(present) };

@@ -1,10 +1,18 @@
-import { type AuditEntry, type RestoreState, type Restorable, UNSTICK_ID, commandLine } from '#contracts';
+import {
+  type AuditEntry,
+  type RestoreState,
+  type Restorable,
+  type RestoredObject,
+  UNSTICK_ID,
+  commandLine,
+} from '#contracts';
 import { restoreCommand } from '#forensics';
 import { appendAudit } from '../audit/append.js';
 import type { Sql } from '../db/database.js';
 import { RestoreRow } from '../db/entities.js';
 import { json, present } from '../db/values.js';
 import { nameHash } from '../deletions/backups.js';
+import { endWaitForOwners } from './with-owner.js';
 
 const SEND_AGAIN_MS = 2000;
 /** Counted from its last progress, so that nothing comes back long after the person who asked has stopped looking. */
@@ -18,6 +26,8 @@ export interface PendingRestore extends Restorable {
   readonly plan: string;
   /** `--only` names it. */
   readonly named: boolean;
+  /** It is the owner of what the restore was asked for. */
+  readonly isOwner: boolean;
   /** The size of its backup. */
   readonly bytes: number;
   /** It, or the object that it went with, was deleted a moment ago. */
@@ -33,6 +43,10 @@ export interface ActiveRestore {
   readonly putBack: boolean;
   /** It began, or brought something back, a moment ago. */
   readonly patient: boolean;
+  /** Owners are pending, here or in another cluster. `items` are then only those, and what they need. */
+  readonly awaitsOwners: boolean;
+  /** The new UID of each owner that is back, by its old one. */
+  readonly ownerUids: ReadonlyMap<string, string>;
   readonly items: readonly PendingRestore[];
   /** The UIDs that a settled item shares with a pending one, each with its new UID. */
   readonly settled: ReadonlyMap<string, string | undefined>;
@@ -57,16 +71,25 @@ export async function readPendingRestores(sql: Sql, id: string, cluster: string)
     await sql.timestamp(-PATIENCE_MS),
   );
   if (!request) return undefined;
+  const first = await sql.rows<Pick<RestoredObject, 'uid' | 'state'> & { newUid: string | null }>(
+    `select uid, state, case when is_owner then new_uid end as "newUid" from restore_items
+     where restore_id = $1 and goes_first and (is_owner or state = 'Pending')`,
+    id,
+  );
+  const awaitsOwners = first.some(({ state }) => state === 'Pending');
   const items = await sql.rows<PendingRestore>(
     `select plan_id as plan, target_uid as target, uid, kind, nullif(namespace, '') as namespace, name, parents, named,
-       new_uid as "newUid", message is not null as explained,
+       is_owner as "isOwner", new_uid as "newUid", message is not null as explained,
        coalesce((select octet_length(sealed) from backups b
-         where (b.plan_id, b.target_uid, b.uid, b.name_hash) = (i.plan_id, i.target_uid, i.uid, i.name_hash)), 0) as bytes,
+         where (b.plan_id, b.target_uid, b.uid, b.name_hash) = (i.plan_id, i.target_uid, i.uid, i.name_hash)),
+         (select octet_length(sealed) from owner_backups b where i.is_owner and (b.cluster, b.kind, b.uid) = (i.cluster, i.kind, i.uid)),
+         0) as bytes,
        exists (select from intents where uid = i.target_uid and cluster || '' = $2 and time > $3::timestamptz offset 0) as recent
-     from restore_items i where restore_id = $1 and cluster = $2 and state = 'Pending'`,
+     from restore_items i where restore_id = $1 and cluster = $2 and state = 'Pending' and goes_first = $4`,
     id,
     cluster,
     await sql.timestamp(-COLLECTOR_MS),
+    awaitsOwners,
   );
   const settled = await sql.rows<{ uid: string; newUid: string | null }>(
     `select uid, max(new_uid) as "newUid" from restore_items where restore_id = $1 and cluster = $2
@@ -77,6 +100,8 @@ export async function readPendingRestores(sql: Sql, id: string, cluster: string)
   return {
     id,
     ...request,
+    awaitsOwners,
+    ownerUids: new Map(first.flatMap(({ uid, newUid }) => (newUid ? [[uid, newUid]] : []))),
     items: items.map(present),
     settled: new Map(settled.map(({ uid, newUid }) => [uid, newUid ?? undefined])),
   };
@@ -122,14 +147,15 @@ export async function writeRestoreResults(
     lock: { mode: 'for_no_key_update' },
   });
   if (!request) return [];
-  const rows = await sql.rows<RestoreResult & Pick<PendingRestore, 'plan' | 'namespace'>>(
-    `update restore_items i set message = g.message, new_uid = coalesce(g."newUid", i.new_uid),
+  const rows = await sql.rows<RestoreResult & Pick<PendingRestore, 'plan' | 'namespace'> & { goesFirst: boolean }>(
+    `update restore_items i set new_uid = coalesce(g."newUid", i.new_uid),
+       message = nullif(concat_ws('; ', g.message, case when g.state in ('Restored', 'WouldRestore') then i.caveat end), ''),
        state = case when g.state = 'Failed' and i.new_uid is not null then 'Restored' else g.state end,
        settled_at = case when g.state <> 'Pending' then $4::timestamptz end
      from jsonb_to_recordset($3::text::jsonb) as g(uid text, kind text, name text, state text, message text, "newUid" text)
      where i.restore_id = $1 and i.cluster = $2 and i.uid = g.uid and i.name_hash = ${nameHash('g')} and i.state || '' = 'Pending'
      returning i.kind, nullif(i.namespace, '') as namespace, i.name, i.uid, i.plan_id as plan, i.state, i.message,
-       i.new_uid as "newUid"`,
+       i.new_uid as "newUid", i.goes_first as "goesFirst"`,
     restore,
     cluster,
     json(await withCommands(sql, restore, cluster, results)),
@@ -137,8 +163,9 @@ export async function writeRestoreResults(
   );
   if (rows.some(({ state }) => state !== 'Pending' && state !== 'Failed'))
     await sql.send('update restores set moved_at = $2 where id = $1', restore, await sql.timestamp());
+  if (rows.some(({ goesFirst, state }) => goesFirst && state !== 'Pending')) await endWaitForOwners(sql, restore);
   const { actor, reason, dryRun } = present(request);
-  const records = rows.map(present).flatMap(({ state, plan, message, newUid, ...object }): AuditEntry[] => {
+  const records = rows.map(present).flatMap(({ state, plan, message, newUid, goesFirst, ...object }): AuditEntry[] => {
     if (dryRun || !(state === 'Restored' || state === 'Exists' || state === 'Failed')) return [];
     const said = [newUid && `it is back as ${newUid}`, message].filter(Boolean).join('; ');
     const outcome = OUTCOME[state];

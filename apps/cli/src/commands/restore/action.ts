@@ -23,7 +23,7 @@ import { remark } from '../../output/text.js';
 const POLL_MS = 300;
 
 interface RestoreFlags
-  extends ConnectionFlags, ClusterFlags, FilterFlags, Pick<RestoreRequest, 'only' | 'dryRun' | 'reason'> {
+  extends ConnectionFlags, ClusterFlags, FilterFlags, Pick<RestoreRequest, 'only' | 'withOwner' | 'dryRun' | 'reason'> {
   readonly plan?: string;
   readonly wait: string;
   readonly output: Format;
@@ -71,11 +71,11 @@ async function follow(
 }
 
 export function restore(ids: string[], flags: RestoreFlags): Promise<void> {
-  const { only, dryRun, reason, plan } = flags;
+  const { only, withOwner, dryRun, reason, plan } = flags;
   const filters = filterOf(z.strictObject(objectFilters).partial(), flags);
   const request = valid(
     restoreRequest,
-    { plans: plan === undefined ? ids : [...ids, plan], ...filters, only, dryRun, reason },
+    { plans: plan === undefined ? ids : [...ids, plan], ...filters, only, withOwner, dryRun, reason },
     (key) => flagOf(key.split('.')[0] ?? key),
   );
   const timeoutMs = parseDuration(flags.wait);

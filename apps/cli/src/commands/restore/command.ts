@@ -8,6 +8,7 @@ export const restoreCommand: Definition = {
   options: decisionOptions(
     ...filterOptions(),
     repeatable(new Option('--only <kind/name>', 'only this object; repeatable')),
+    new Option('--with-owner', 'restore the deleted owner first; its link needs backup: true'),
     new Option('--dry-run', 'only show what would be restored'),
     setting('--wait <duration>', 'stop waiting after this long without progress').default('1m'),
     ...clusterOptions(),
