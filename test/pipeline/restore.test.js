@@ -6,6 +6,7 @@ import { podSpec, until, writeKubeconfig } from '../lab/index.js';
 import { readBackups } from '../support/backups.js';
 import { attempt, backUpWith, collect, finish, gone, restore } from '../support/restoring.js';
 import { referenceTo, useRigs } from '../support/rig.js';
+import { testRestoresWithOwner } from './restore-owner.part.js';
 
 const newRig = useRigs();
 const DAY_MS = 86_400_000;
@@ -476,3 +477,5 @@ test('a Namespace comes back with its contents, owners first, and without dead r
   await rig.plan();
   expect(await rig.verdict(back)).toBe('Orphan/OwnerDeleted');
 });
+
+describe('with the owner', () => testRestoresWithOwner(newRig));

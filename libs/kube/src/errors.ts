@@ -39,6 +39,13 @@ export class WatchCut extends KubeError {
   }
 }
 
+/** An object could not be created because its Namespace does not exist. */
+export class NamespaceMissing extends KubeError {
+  constructor(cluster: string, what: string) {
+    super(cluster, `cannot ${what}: its Namespace does not exist; create that first`, 404);
+  }
+}
+
 /** The parts of a Kubernetes Status that are read here. The server may have sent anything. */
 export interface Status {
   kind?: unknown;

@@ -5,7 +5,7 @@ import { type Catalogue, type KindInfo, type KubeObject, codeOf } from '#contrac
 import type { Cluster, DeleteOptions, ListOptions, Page, Preconditions, WatchEvent, WatchOptions } from './cluster.js';
 import { Discovery } from './discovery.js';
 import type { Endpoint } from './endpoint.js';
-import { KubeError, WatchCut, invalidResponse, oneLine, statusError } from './errors.js';
+import { KubeError, NamespaceMissing, WatchCut, invalidResponse, oneLine, statusError } from './errors.js';
 import { TIMEOUTS, type Timeouts, NOT_SENT } from './exchange.js';
 import { Paths } from './paths.js';
 import { type Reply, isObject, isRecord, statusIn, typedAs } from './reply.js';
@@ -192,6 +192,8 @@ export class HttpCluster implements Cluster {
     const path = this.#paths.collection(kind, namespace ?? '') + (options?.dryRun ? '?dryRun=All' : '');
     const reply = await this.#transport.call({ method: 'POST', path, body: object, operation: 'write' });
     if (isConflict(reply) && statusIn(reply.body)?.reason === 'AlreadyExists') return 'Exists';
+    if (reply.code === 404 && statusIn(reply.body)?.details?.kind === NAMESPACES.plural)
+      throw new NamespaceMissing(this.name, describe('create', kind, namespace, name));
     // A review is not stored, and neither it nor its answer may have a name.
     if (name === '') return this.success(reply, `create ${kind.kind}`, true) as KubeObject;
     return this.written(reply, kind, describe('create', kind, namespace, name));

@@ -10,6 +10,7 @@ spec:
     scope: Namespaced
   owners:
     - kind: Application.app.k8s.io
+      backup: true
       # An empty selector would pick everything. As in the controller, the group v1 is the core, and apps/v1 is apps.
       picks: |-
         owner.?spec.?componentKinds.orValue([]).exists(component,

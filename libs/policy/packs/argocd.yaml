@@ -27,6 +27,7 @@ spec:
   owners:
     # APP is NAMESPACE_NAME outside Argo CD's own namespace. That one has no fixed name, so a bare APP is sought in all.
     - kind: Application.argoproj.io
+      backup: true
       name: { annotation: argocd.argoproj.io/tracking-id, pattern: '^(?:[^:_]+_)?([^:_]+):' }
       namespace: { annotation: argocd.argoproj.io/tracking-id, pattern: '^([^:_]+)_' }
       # include argocd-inventory.yaml

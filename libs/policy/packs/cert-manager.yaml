@@ -23,6 +23,7 @@ spec:
     # include applied-by-hand.cel
   owners:
     - kind: Certificate.cert-manager.io
+      backup: true
       name: { annotation: cert-manager.io/certificate-name }
       deleteUnless: owner.?spec.?secretName.orValue('') in ['', object.metadata.name]
       askIf:

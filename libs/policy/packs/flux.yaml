@@ -19,6 +19,7 @@ spec:
   ignoreIf: size(managers(object)) > 0 && !('kustomize-controller' in managers(object))
   owners:
     - kind: Kustomization.kustomize.toolkit.fluxcd.io
+      backup: true
       name: { label: kustomize.toolkit.fluxcd.io/name }
       namespace: { label: kustomize.toolkit.fluxcd.io/namespace }
       # include flux-inventory.yaml

@@ -11,6 +11,7 @@ spec:
       # include helm-link.yaml
     # Flux installs the release again for as long as this exists.
     - kind: HelmRelease.helm.toolkit.fluxcd.io
+      backup: true
       name: { label: helm.toolkit.fluxcd.io/name }
       namespace: { label: helm.toolkit.fluxcd.io/namespace }
   keepIfListedBy:

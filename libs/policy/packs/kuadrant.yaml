@@ -15,6 +15,7 @@ spec:
   deleteWhen: AnyOwnerGone
   owners:
     - kind: DNSPolicy.kuadrant.io
+      backup: true
       name: { label: kuadrant.io/dnspolicy }
       namespace:
         { expr: "object.metadata.labels[?'kuadrant.io/dnspolicy-namespace'].orValue(object.metadata.namespace)" }
@@ -26,6 +27,7 @@ spec:
           owner.spec.targetRef.?namespace.orValue(owner.metadata.namespace) ==
             object.metadata.labels[?'kuadrant.io/gateway-namespace'].orValue(object.metadata.namespace))
     - kind: Gateway.gateway.networking.k8s.io
+      backup: true
       name: { label: kuadrant.io/gateway }
       namespace: { expr: "object.metadata.labels[?'kuadrant.io/gateway-namespace'].orValue(object.metadata.namespace)" }
       # include kuadrant-ask.yaml
@@ -50,6 +52,7 @@ spec:
   deleteWhen: AnyOwnerGone
   owners:
     - kind: DNSPolicy.kuadrant.io
+      backup: true
       name: { label: kuadrant.io/dnspolicy }
       namespace:
         { expr: "object.metadata.labels[?'kuadrant.io/dnspolicy-namespace'].orValue(object.metadata.namespace)" }
@@ -62,6 +65,7 @@ spec:
           owner.spec.targetRef.?namespace.orValue(owner.metadata.namespace) ==
             object.metadata.labels[?'kuadrant.io/gateway-namespace'].orValue(object.metadata.namespace))
     - kind: Gateway.gateway.networking.k8s.io
+      backup: true
       name: { label: kuadrant.io/gateway }
       namespace: { expr: "object.metadata.labels[?'kuadrant.io/gateway-namespace'].orValue(object.metadata.namespace)" }
       # include kuadrant-ask.yaml
@@ -86,6 +90,7 @@ spec:
   deleteWhen: AnyOwnerGone
   owners:
     - kind: TLSPolicy.kuadrant.io
+      backup: true
       name: { label: kuadrant.io/tlspolicy }
       namespace:
         { expr: "object.metadata.labels[?'kuadrant.io/tlspolicy-namespace'].orValue(object.metadata.namespace)" }
@@ -97,6 +102,7 @@ spec:
           owner.spec.targetRef.?namespace.orValue(owner.metadata.namespace) ==
             object.metadata.labels[?'gateway-namespace'].orValue(object.metadata.namespace))
     - kind: Gateway.gateway.networking.k8s.io
+      backup: true
       name: { label: gateway }
       namespace: { expr: "object.metadata.labels[?'gateway-namespace'].orValue(object.metadata.namespace)" }
       # include kuadrant-ask.yaml
@@ -123,12 +129,14 @@ spec:
   owners:
     # The annotation is KIND.GROUP:NAMESPACE/NAME#RULE.
     - kind: HTTPRoute.gateway.networking.k8s.io
+      backup: true
       name: { annotation: HTTPRouteRule.gateway.networking.k8s.io, pattern: '^[^/]+/([^/#]+)#' }
       namespace: { annotation: HTTPRouteRule.gateway.networking.k8s.io, pattern: '([^:/]+)/' }
       askIf: &route
         - expr: 'true'
           message: a running kuadrant-operator deletes such an AuthConfig itself, so check why it has not
     - kind: GRPCRoute.gateway.networking.k8s.io
+      backup: true
       name: { annotation: GRPCRouteRule.gateway.networking.k8s.io, pattern: '^[^/]+/([^/#]+)#' }
       namespace: { annotation: GRPCRouteRule.gateway.networking.k8s.io, pattern: '([^:/]+)/' }
       askIf: *route
@@ -146,6 +154,7 @@ spec:
   owners:
     # AuthConfigs lie beside Authorino, and so beside the Kuadrant resource, whatever its name is.
     - kind: Kuadrant.kuadrant.io
+      backup: true
       picks: 'true'
       askIf:
         - expr: 'true'

@@ -15,6 +15,7 @@ spec:
       !('apf.kubernetes.io/autoupdate-spec' in object.metadata.annotations)
   owners:
     - kind: Tenant.tenant.kubezoo.io
+      backup: true
       name:
         # A CRD has the prefix on its group, and the tenant's quota has the id at its end.
         expr: >-
@@ -39,6 +40,7 @@ spec:
     kinds: [PersistentVolume]
   owners:
     - kind: Tenant.tenant.kubezoo.io
+      backup: true
       name:
         expr: "[object.metadata.name, object.spec.?claimRef.?namespace.orValue('')]"
         pattern: ^([a-z0-9][a-z0-9-]{5})-

@@ -17,6 +17,7 @@ spec:
       # include not-a-copy.cel
   owners:
     - kind: ClusterPolicy.kyverno.io
+      backup: true
       name:
         expr: >-
           object.metadata.labels['generate.kyverno.io/policy-namespace'] == ''
@@ -34,6 +35,7 @@ spec:
         - expr: size(managers(object)) > 0 && !managers(object).exists(name, name.matches('kyverno|^background-controller$'))
           message: these objects have a policy's labels, but Kyverno is not among their field managers, so they may be copies
     - kind: Policy.kyverno.io
+      backup: true
       name:
         expr: >-
           object.metadata.labels['generate.kyverno.io/policy-namespace'] != ''

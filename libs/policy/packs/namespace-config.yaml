@@ -10,6 +10,7 @@ spec:
     kinds: ['*']
   owners:
     - kind: NamespaceConfig.redhatcop.redhat.io
+      backup: true
       whenDropped: Collect
       picks: |-
         cel.bind(match, matchTemplates(owner.?spec.?templates, object, namespaceObject),
@@ -52,6 +53,7 @@ spec:
     # include namespace-config-wrote-it.cel
   owners:
     - kind: NamespaceConfig.redhatcop.redhat.io
+      backup: true
       whenDropped: Collect
       forNamespaces: |-
         cel.bind(match, matchTemplates(owner.?spec.?templates, object, null),
@@ -87,6 +89,7 @@ spec:
         - { key: gleaner.dev/namespace-config, operator: Exists }
   owners:
     - kind: NamespaceConfig.redhatcop.redhat.io
+      backup: true
       name: { label: gleaner.dev/namespace-config }
       # The object may lie outside the Namespace that it was made for, and then its own says nothing.
       deleteUnless: |-
@@ -106,8 +109,10 @@ spec:
     kinds: ['*', Namespace]
   owners:
     - kind: GroupConfig.redhatcop.redhat.io
+      backup: true
       name: { label: gleaner.dev/group-config }
     - kind: UserConfig.redhatcop.redhat.io
+      backup: true
       name: { label: gleaner.dev/user-config }
   # A webhook is not wanted merely because its Service's Namespace exists.
   ignoreOwnerKinds: [Namespace]

@@ -28,6 +28,7 @@ spec:
         expr: "object.metadata.labels['olm.owner.kind'] == 'ClusterServiceVersion' ? object.metadata.labels['olm.owner'] : ''"
       namespace: { label: olm.owner.namespace }
     - kind: OperatorGroup.operators.coreos.com
+      backup: true
       name:
         expr: "object.metadata.labels['olm.owner.kind'] == 'OperatorGroup' ? object.metadata.labels['olm.owner'] : ''"
       namespace: { label: olm.owner.namespace }

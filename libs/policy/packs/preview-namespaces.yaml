@@ -9,6 +9,7 @@ spec:
     kinds: [Namespace]
   owners:
     - kind: Application.argoproj.io
+      backup: true
       # Give your hub's name with --pack-owner-cluster.
       cluster: hub
       name: { label: gleaner.dev/application }

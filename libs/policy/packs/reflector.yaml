@@ -11,6 +11,8 @@ spec:
   # include made-by-hand.yaml
   owners:
     - kind: Secret
+      backup: true
+      # include reflector-sources.yaml
       name: { annotation: reflector.v1.k8s.emberstack.com/reflects, pattern: '^[^/]+/([^/]+)$' }
       namespace: { annotation: reflector.v1.k8s.emberstack.com/reflects, pattern: '^([^/]+)/' }
 ---
@@ -26,5 +28,7 @@ spec:
   # include made-by-hand.yaml
   owners:
     - kind: ConfigMap
+      backup: true
+      # include reflector-sources.yaml
       name: { annotation: reflector.v1.k8s.emberstack.com/reflects, pattern: '^[^/]+/([^/]+)$' }
       namespace: { annotation: reflector.v1.k8s.emberstack.com/reflects, pattern: '^([^/]+)/' }

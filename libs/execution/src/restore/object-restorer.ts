@@ -48,9 +48,6 @@ function isTransient(error: unknown): boolean {
 const isLagging = (status: number, message: string): boolean =>
   [404, 405].includes(status) || /status unknown for quota|not found|no PriorityClass/.test(message);
 
-const missingNamespace = ({ namespace }: PendingRestore): string =>
-  `its Namespace ${namespace} does not exist; restore or create that first`;
-
 const VIEW = 'it is a view of another kind with the same UID, and cannot be created by itself';
 
 /** How far the restore has come. */
@@ -61,7 +58,7 @@ export interface Progress extends Omit<ActiveRestore, 'items'> {
 
 /** Brings back the objects of one batch, each by itself. */
 export class Restorer {
-  private readonly namespaces = new Map<string, Promise<'Gone' | 'Terminating' | undefined>>();
+  private readonly namespaces = new Map<string, Promise<boolean>>();
 
   constructor(
     private readonly cipher: BackupCipher,
@@ -152,11 +149,11 @@ export class Restorer {
     if (this.isView(item) && [400, 405, 422].includes(status)) return skipped(VIEW);
     const refusal = (why: string): Outcome =>
       this.leavesToAnother(item, error) ? retryLater(why) : { ...retryLater(why), awaits: 'other objects' };
-    if (error instanceof NamespaceMissing) return refusal(missingNamespace(item));
+    if (error instanceof NamespaceMissing)
+      return refusal(`its Namespace ${item.namespace} does not exist; restore or create that first`);
     // The server's message about a Secret is withheld, so the cause has to be looked up.
-    const space = [403, 404].includes(status) && item.namespace !== undefined && (await this.stateOf(item.namespace));
-    if (space === 'Terminating') return retryLater(`its Namespace ${item.namespace} is still being deleted`);
-    if (space === 'Gone' && status === 404) return refusal(missingNamespace(item));
+    if (status === 403 && item.namespace !== undefined && (await this.isTerminating(item.namespace)))
+      return retryLater(`its Namespace ${item.namespace} is still being deleted`);
     if (status === 403 && (item.kind === 'Secret' || /cannot create resource/.test(message))) {
       const resource = [info.plural, groupOf(info.kind)].filter(Boolean).join('.');
       return refusal(
@@ -166,15 +163,15 @@ export class Restorer {
     return this.progress.patient && isLagging(status, message) ? retryLater(message) : refusal(message);
   }
 
-  private stateOf(namespace: string): Promise<'Gone' | 'Terminating' | undefined> {
+  private isTerminating(namespace: string): Promise<boolean> {
     const { client, catalogue } = this.reached;
     const info = kindNamed(catalogue, NAMESPACE);
-    if (!info) return Promise.resolve(undefined);
+    if (!info) return Promise.resolve(false);
     const state =
       this.namespaces.get(namespace) ??
       client.get(info, undefined, namespace, { metadataOnly: true }).then(
-        (found) => (!found ? 'Gone' : found.metadata.deletionTimestamp ? 'Terminating' : undefined),
-        () => undefined,
+        (found) => Boolean(found?.metadata.deletionTimestamp),
+        () => false,
       );
     this.namespaces.set(namespace, state);
     return state;

@@ -279,6 +279,7 @@ const packUse = z.strictObject({
     .strictObject({ after: duration.describe('How long objects stay.') })
     .optional()
     .describe('For a pack with a fixed lifetime.'),
+  backup: z.boolean().optional().describe("Set it to false to keep no backups of the pack's owners."),
   ...spec.pick({
     unusedFor: true,
     mode: true,

@@ -36,7 +36,7 @@ export function packUseIssues({ pack, strays, expire, unusedFor }: PackUse): Iss
 
 /** A pack's policies as the user wants them. Their names start with the user's name instead of the pack's. */
 export function usePack(metadata: PolicyDocument['metadata'], use: PackUse): PolicyDocument[] {
-  const { pack, ownerCluster, dependents, budget, strays, expire, unusedFor, ...plain } = use;
+  const { pack, ownerCluster, dependents, budget, strays, expire, unusedFor, backup: backsUp = true, ...plain } = use;
   return packDocuments(pack).map((document) => {
     const { spec } = document;
     const excludeNamespaces = [...(spec.dependents.excludeNamespaces ?? []), ...(dependents?.excludeNamespaces ?? [])];
@@ -52,9 +52,11 @@ export function usePack(metadata: PolicyDocument['metadata'], use: PackUse): Pol
         ...(budget && { budget: { ...spec.budget, ...budget } }),
         dependents: { ...spec.dependents, ...dependents, ...(excludeNamespaces.length > 0 && { excludeNamespaces }) },
         ...(spec.owners && {
-          owners: spec.owners.map((link) =>
-            ownerCluster === undefined || link.kind !== remoteOwnerOf(pack) ? link : { ...link, cluster: ownerCluster },
-          ),
+          owners: spec.owners.map(({ backup, backupIf, ...link }) => ({
+            ...link,
+            ...(ownerCluster !== undefined && link.kind === remoteOwnerOf(pack) && { cluster: ownerCluster }),
+            ...(backsUp && backup && { backup, ...(backupIf !== undefined && { backupIf }) }),
+          })),
         }),
       },
     };

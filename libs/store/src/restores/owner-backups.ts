@@ -1,12 +1,12 @@
 // The encrypted states of owners, which the watcher sends for links with `backup: true`.
 // A deletion writes nothing here: the stream's next list notes which owners have left.
 import type { ObjectRef, Typed } from '#contracts';
-import { ownerKey } from '#ownership';
 import type { Sealed } from '#runtime';
 import type { StreamName } from '../clusters/streams.js';
 import type { Sql } from '../db/database.js';
-import { hashed, json } from '../db/values.js';
+import { json } from '../db/values.js';
 import { BACKUP_BYTES_A_BATCH, GIVEN_SEALED, MOST_BACKUPS_A_BATCH, packed, within } from '../deletions/backups.js';
+import { ownerHash } from '../findings/write.js';
 
 export type OwnerBackupKey = Pick<ObjectRef, 'cluster' | 'kind' | 'uid'>;
 export type StoredOwnerBackup = OwnerBackupKey & Sealed;
@@ -31,7 +31,7 @@ export async function writeOwnerBackups(sql: Sql, { time, data }: Typed<'dev.gle
     ...each,
     cluster,
     kind,
-    key: hashed(ownerKey({ cluster, kind, uid: each.uid })),
+    key: ownerHash({ cluster, kind, uid: each.uid }),
     sealed,
   }));
   await sql.count(

@@ -32,7 +32,8 @@ export interface OwnerState {
 
 /** In the order asked. */
 export async function readOwnerStates(sql: Sql, owners: readonly OwnerRef[]): Promise<OwnerState[]> {
-  const rows = await sql.rows<Omit<OwnerState, 'backup'> & { asOf: Date | null; mayBeStale: boolean }>(
+  // An owner is named to whoever may see its dependents. Restoring it takes a scope that holds it too.
+  const rows = await sql.unscoped.rows<Omit<OwnerState, 'backup'> & { asOf: Date | null; mayBeStale: boolean }>(
     `select o.id is null or o.lived_until is not null as "isGone",
        exists (
          select from objects where cluster = g.cluster and kind = g.kind and namespace = coalesce(g.namespace, '')
@@ -64,13 +65,13 @@ async function readCandidates(sql: Sql, restore: string, { owner }: RestoreReque
   const named = await new Conditions().ownedBy(sql, 'jsonb_build_array(owner)', owner);
   const rows = await sql.rows<Candidate>(
     `select owner, plan, "isNeeded" from (
-       select owner, i.plan_id as plan, max(i.time) as time, min(place) as place,
-         bool_or((${owner === undefined ? 'place = 1' : String(named)}) or i.entry ->> 'policy' = any(${named.bind(needAll)}::text[])) as "isNeeded"
+       select owner, i.plan_id as plan, max(i.time) as time, min(turn) as turn,
+         bool_or((${owner === undefined ? 'turn = 1' : String(named)}) or i.entry ->> 'policy' = any(${named.bind(needAll)}::text[])) as "isNeeded"
        from (select distinct cluster, target_uid from restore_items where restore_id = ${named.bind(restore)}) r,
          lateral (select * from intents where uid = r.target_uid and cluster = r.cluster offset 0) i,
-         jsonb_array_elements(i.entry -> 'owners') with ordinality as listed(owner, place)
+         jsonb_array_elements(i.entry -> 'owners') with ordinality as listed(owner, turn)
        where i.entry ->> 'reason' not in ('Expired', 'Unused') group by owner, i.plan_id
-     ) owners order by "isNeeded" desc, time desc, place`,
+     ) owners order by "isNeeded" desc, time desc, turn`,
     ...named.parameters,
   );
   const byName = groupBy(rows, ({ owner: each }) => ownerKey({ ...each, uid: undefined }));

@@ -20,7 +20,9 @@ async function readClusterStatus(sql: Sql): Promise<ClusterStatus[]> {
        case when c.offered_fingerprint is not null then 'another cluster now answers under this name' end,
        case when w.heard_at is null or w.heard_at < $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds'
          then 'its watcher is silent' end,
-       w.blind) as blind
+       w.blind) as blind, w.no_backup_key as "noBackupKey",
+       (select nullif(count(*), 0)::integer from owner_backups
+        where cluster = c.name and sealed is null and left_at is null) as "ownersTooLarge"
      from clusters c
      left join lateral (select * from watchers where cluster = c.name order by heard_at desc limit 1) w on true
      where not c.retired order by c.name`,

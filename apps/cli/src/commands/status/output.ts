@@ -1,5 +1,5 @@
 import { type Status, counted } from '#contracts';
-import { describe } from '#ownership';
+import { describe, ownerBackupWarnings } from '#ownership';
 import { age } from '../../output/cells.js';
 import { Table } from '../../output/table.js';
 import { paragraphs } from '../../output/wrap.js';
@@ -76,6 +76,9 @@ export function statusText(status: Status, wide: boolean): string {
     `Plans: ${tally(status.plans)}`,
     `Lag: ${counted(status.lag.messages, 'message')} to read, ${counted(status.lag.objects, 'object')} to judge`,
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),
+    ...status.clusters.flatMap((cluster) =>
+      ownerBackupWarnings(cluster).map((warning) => `Cluster ${cluster.name}: ${warning}`),
+    ),
     ...policyClusterNotes(status),
     ...windowNotes(status.windows ?? []),
     ...status.pauses.map(pauseText),
