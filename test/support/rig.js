@@ -60,7 +60,7 @@ class Rig {
 
   async open(url) {
     this.url = url;
-    if (!url) await prepareInMemory();
+    if (!url) prepareInMemory();
     this.database = await (url ? openServer(url) : openInMemory());
     this.database.clock = () => Date.now() + this.skewMs;
     this.clusters = await loadClusters({ kubeconfig: this.k.kubeconfig }, {});
@@ -183,9 +183,12 @@ class Rig {
 /** One cluster and one Postgres for the file. Each call of the result gives a rig with a new database, which lasts for the test unless `shared`. */
 export function useRigs({ shared = false } = {}) {
   const rigs = [];
-  let [k, postgres, count] = [undefined, undefined, 0];
+  let k, postgres, migrated;
+  let count = 0;
   beforeAll(async () => {
     [k, postgres] = await Promise.all([startCluster('main'), startPostgres()]);
+    migrated = await postgres.createDatabase();
+    await (await openServer(migrated)).close();
     await k.define(TEAM, 'Cluster');
     // The API server makes one of its own soon after it starts, and tests count events.
     const own = async () => (await k.call('GET', '/api/v1/namespaces/kube-system/configmaps')).body.items;
@@ -196,7 +199,7 @@ export function useRigs({ shared = false } = {}) {
   return async ({ embedded, name = `t${++count}` } = {}) => {
     const rig = new Rig(k, name);
     rigs.push(rig);
-    await rig.open(embedded ? undefined : await postgres.createDatabase());
+    await rig.open(embedded ? undefined : await postgres.createDatabase(migrated));
     return rig;
   };
 }

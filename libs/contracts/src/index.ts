@@ -106,7 +106,14 @@ export {
   verifyPage,
   verifyQuery,
 } from './api/replay.js';
-export type { BackedUpOwner, OwnerBackupStatus, RestoreState, RestoredObject } from './api/restored.js';
+export type {
+  BackedUpOwner,
+  LastRestore,
+  OwnerBackupStatus,
+  PlanRestores,
+  RestoreState,
+  RestoredObject,
+} from './api/restored.js';
 export { type Restorable, type Restore, type RestoreRequest, restore, restoreRequest } from './api/restores.js';
 export { ALL_ROLES, GLEANER_ACTOR, ROLES, type Role, roleAllows } from './api/roles.js';
 export { API_PREFIX, type RouteDeclaration } from './api/route.js';

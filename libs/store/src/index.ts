@@ -31,7 +31,6 @@ export { storable } from './db/values.js';
 export {
   BACKUP_BYTES_A_BATCH,
   type Backup,
-  type BackupKey,
   expireBackups,
   readBackupsOf,
   readBackupsUnder,
@@ -195,6 +194,17 @@ export { readAdmissions, readPolicyCounts } from './policies/status.js';
 export { queueKinds, queueReaders, queueUids, readPending, touchKeys } from './queue/queue.js';
 export { type Reader, writeReaders } from './queue/readers.js';
 export { type Queued, takeQueued } from './queue/take-queued.js';
+export { readPlanRestores } from './restores/of-plan.js';
+export {
+  type StoredOwnerBackup,
+  expireOwnerBackups,
+  leaveOwnerBackups,
+  readOwnerBackups,
+  readOwnerBackupsUnder,
+  resealOwnerBackups,
+  settleOwnerBackups,
+  writeOwnerBackups,
+} from './restores/owner-backups.js';
 export { readRestore, requestPutBack, requestRestore } from './restores/request.js';
 export {
   type ActiveRestore,
