@@ -1,19 +1,21 @@
 import { until } from '../lab/index.js';
 import { shows, violations } from './browser.js';
-import { card, edge, main, page, stage, urlOf, visit } from './session.js';
+import { button, card, edge, main, page, stage, urlOf, visit } from './session.js';
 
 test('a screen waits for its slowest panel, and says within seconds that it is stale', async () => {
   await visit('');
   await shows(page.getByRole('banner'), 'Live');
-  let release;
-  await page.route(/\/freed/, (route) => (release = () => route.continue()), { times: 1 });
-  await until('a request to hang', () => release !== undefined);
+  const held = [];
+  await page.route(/\/freed/, (route) => void held.push(route), { times: 2 });
+  await until('a request to hang', () => held.length === 1);
   await stage.request('/api/v1/pause', { body: { reason: 'while it hangs' } });
   await shows(page.getByRole('banner'), 'Stale');
   await shows(main(), /^Gleaner is not answering\. This is how it was at \d{4}-.*may be out of date/);
+  await button('Try again').click();
+  await until('the next request to hang', () => held.length === 2);
   expect(await main().innerText()).not.toMatch(/up to date|while it hangs/);
 
-  await release();
+  await held[1].continue();
   await shows(main(), /^Deletions are paused.*while it hangs/);
   await shows(page.getByRole('banner'), 'Live');
   await stage.request('/api/v1/resume', { body: {} });

@@ -31,7 +31,10 @@ async function renew(key: 'live' | 'whoami', signal: AbortSignal): Promise<numbe
   if (signal.aborted || !focusManager.isFocused()) return 0;
   const start = performance.now();
   const timer = setTimeout(() => signal.aborted || setOverdue(true), STALE_AFTER_MS);
-  await queries.refetchQueries({ queryKey: [key], type: 'active' }, { cancelRefetch: false });
+  const queryKey = key === 'live' ? ['live', 'getStatus'] : [key];
+  // `refresh` ends the wait by starting the requests anew, which is no answer.
+  do await queries.refetchQueries({ queryKey: [key], type: 'active' }, { cancelRefetch: false });
+  while (!signal.aborted && queries.isFetching({ queryKey, type: 'active' }) > 0);
   clearTimeout(timer);
   if (!signal.aborted) setOverdue(false);
   return performance.now() - start;
