@@ -13,8 +13,12 @@ export const startBrowser = () =>
   });
 
 /** A tab in a profile of its own. `faults` gathers what no page may do: throw, break its CSP, or ask another origin. */
-export async function openTab(browser, origin) {
-  const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, reducedMotion: 'reduce' });
+export async function openTab(browser, origin, options) {
+  const context = await browser.newContext({
+    viewport: { width: 1360, height: 860 },
+    reducedMotion: 'reduce',
+    ...options,
+  });
   context.setDefaultTimeout(LONGEST_WAIT_MS);
   const faults = [];
   context.on('weberror', (error) => faults.push(String(error.error())));

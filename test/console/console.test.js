@@ -8,6 +8,7 @@ import './findings.part.js';
 import './audit.part.js';
 import './policies.part.js';
 import './deciding.part.js';
+import './sign-in.part.js';
 import './shell.part.js';
 import './outages.part.js';
 

@@ -11,6 +11,8 @@ export const ACCOUNTS = [
   { name: 'a-viewer', role: 'viewer', token: 'viewer-0123456789abcdef' },
   { name: 'a-approver', role: 'approver', token: 'approver-0123456789abcdef' },
 ];
+/** The groups of that file. */
+export const GROUPS = [];
 export const TOKENS = Object.fromEntries(ACCOUNTS.map(({ role, token }) => [role, token]));
 /** The policies that Gleaner starts with. A test file may add its own as it is loaded. */
 export const POLICIES = [
@@ -63,7 +65,7 @@ export async function openSession() {
   stage.launch(
     'run',
     '--tokens',
-    stage.file('tokens.json', { tokens: ACCOUNTS }),
+    stage.file('tokens.json', { tokens: ACCOUNTS, groups: GROUPS }),
     ...flags.flatMap((each) => each ?? []),
   );
   await stage.start();
