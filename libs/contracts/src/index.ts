@@ -127,6 +127,7 @@ export {
   type WithId,
 } from './api/routes.js';
 export { type Grant, type Limit, type Scope, limitInWords, limitsInWords, outsideInWords } from './api/scopes.js';
+export { type FoundObject, SEARCH_PAGE, type SearchQuery, type SearchResults, searchQuery } from './api/search.js';
 export {
   AUDIT_ACTIONS,
   AUDIT_OUTCOMES,

@@ -24,6 +24,17 @@ export { Decisions } from './replay/decisions.js';
 export type { Fleet } from './replay/recorded-fields.js';
 export { ReplayState } from './replay/replay-state.js';
 export { replay } from './replay/replay.js';
+export { caseTable, foldCase } from './search/letter-case.js';
+export {
+  type Part,
+  type Pattern,
+  type Vocabulary,
+  narrowed,
+  needsVocabulary,
+  patternsOf,
+  wholeNames,
+} from './search/patterns.js';
+export { OBJECTS_A_BLOCK, SLOTS, Signatures, candidateBlocks, probeOf } from './search/signatures.js';
 export { edgesUnder, streamsUnderTree } from './tree/blindness.js';
 export { forecastDeletion, forecastKnockOn } from './tree/forecast.js';
 export {

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { objectRef } from '../refs.js';
-import { findingFilter } from './filters.js';
+import { auditFilter, findingFilter } from './filters.js';
+import { authorship } from './kube-audit.js';
 import { blindSpell, objectQuery } from './past.js';
 import { attribution } from './why.js';
 
 export const historyQuery = objectQuery.extend({
   limit: findingFilter.shape.limit,
   cursor: findingFilter.shape.cursor,
+  order: auditFilter.shape.order.describe('Which events come first. The default is oldest'),
 });
 export type HistoryRequest = z.infer<typeof historyQuery>;
 
@@ -34,11 +36,12 @@ export const historyEvent = z.object({
   createdAt: z.string().optional().describe('Of a created: when the object was really made.'),
   goneAfter: z.string().optional().describe('Of a deleted seen in a list: it went between this and time.'),
   deletion: attribution.optional().describe('Of a deleted: whose deletion it was.'),
+  ...authorship.shape,
 });
 export type HistoryEvent = z.infer<typeof historyEvent>;
 
 export const history = z.object({
-  items: z.array(historyEvent).describe('By incarnation, and oldest first.'),
+  items: z.array(historyEvent).describe('By incarnation, and oldest first unless `order` says otherwise.'),
   next: z.string().optional().describe('The cursor of the following page.'),
   blindSpells: z.array(blindSpell).describe("The blind periods that overlap the objects' lives."),
   prunedBefore: z.string().optional().describe('The events before this time were pruned.'),

@@ -171,6 +171,10 @@ export const tree = z.object({
     .optional()
     .describe("The root's findings that name no owner, and so are no edges: those of its lifetime or its use"),
   omitted: z.array(treeOmission),
+  outside: z
+    .int()
+    .optional()
+    .describe('How many dependents, or objects in the forecast, are outside your scope and left out'),
   blind: z.array(blindSpell).describe('Streams that the graph rests on, blind at its time or when the root went'),
   prunedBefore: z.string().optional().describe('Objects and links that ended before this may be missing'),
   forecast: treeForecast.optional(),

@@ -13,6 +13,7 @@ import { readCatalogues } from '../clusters/clusters.js';
 import { readCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { iso, json } from '../db/values.js';
+import { readAuthors } from '../kube-audit/authors.js';
 import { readLogStart, unprunedTime } from '../log/log-start.js';
 import type { Incarnation } from '../objects/locate.js';
 import { plainRef } from './why/lives.js';
@@ -23,17 +24,28 @@ import { locateAll, readCoverage, readPoliciesAt } from './why/setting.js';
 const DEFAULT_PAGE = 500;
 
 type Numbered = Incarnation & { readonly number: number };
-type PagedEvent = LoggedEvent & { readonly cursor: string; readonly last: boolean };
+type PagedEvent = LoggedEvent & { readonly id: string; readonly cursor: string; readonly last: boolean };
+
+/** `start` comes before every id, in that order. */
+const ORDERS = {
+  oldest: { start: '0', beyond: '>', direction: 'asc' },
+  newest: { start: String(Number.MAX_SAFE_INTEGER), beyond: '<', direction: 'desc' },
+};
 
 /** A cursor is the last event's id and its object's row. */
-function fromCursor(all: readonly Numbered[], cursor: string | undefined): (Numbered & { after: string })[] {
-  const { id: after = '0', rest } = readCursor(cursor);
+function fromCursor(
+  lives: readonly Numbered[],
+  { cursor, order = 'oldest' }: HistoryRequest,
+): (Numbered & { after: string })[] {
+  const all = order === 'newest' ? lives.toReversed() : lives;
+  const { id: after = ORDERS[order].start, rest } = readCursor(cursor);
   const start = cursor === undefined ? 0 : all.findIndex(({ id }) => id !== undefined && id === rest);
   if (start < 0) throw new UsageError('cursor: it is not one of this history, or its events were pruned; start again');
-  return all.slice(start).map((each, i) => ({ ...each, after: i === 0 ? after : '0' }));
+  return all.slice(start).map((each, i) => ({ ...each, after: i === 0 ? after : ORDERS[order].start }));
 }
 
-async function readEvents(sql: Sql, lives: ReturnType<typeof fromCursor>, limit: number, at?: number) {
+async function readEvents(sql: Sql, all: readonly Numbered[], query: HistoryRequest, limit: number, at?: number) {
+  const [lives, { beyond, direction }] = [fromCursor(all, query), ORDERS[query.order ?? 'oldest']];
   const ofObject = `uid = e.uid and cluster = e.cluster and kind = e.kind and type like 'object.%'`;
   const rows = await sql.rows<
     Pick<PagedEvent, 'type' | 'data' | 'last'> & { i: number; id: string; time: Date; before: EventData | null }
@@ -46,11 +58,11 @@ async function readEvents(sql: Sql, lives: ReturnType<typeof fromCursor>, limit:
        select q.i, e.* from jsonb_to_recordset($1::text::jsonb) as q(i integer, cluster text, kind text, uid text, after bigint),
        lateral (
          select * from events
-         where uid = q.uid and id > q.after and cluster = q.cluster and kind = q.kind and time + interval '0' <= $2::timestamptz
+         where uid = q.uid and id ${beyond} q.after and cluster = q.cluster and kind = q.kind and time + interval '0' <= $2::timestamptz
            and type in ('object.created', 'object.relabeled', 'object.changed', 'object.deleted')
-         order by id limit $3
-       ) e order by q.i, e.id limit $3
-     ) e order by i, id`,
+         order by id ${direction} limit $3
+       ) e order by q.i, e.id ${direction} limit $3
+     ) e order by i, id ${direction}`,
     json(lives.map(({ cluster, kind, uid, after }, i) => ({ i, cluster, kind, uid, after }))),
     iso(at) ?? 'infinity',
     limit,
@@ -58,7 +70,7 @@ async function readEvents(sql: Sql, lives: ReturnType<typeof fromCursor>, limit:
   return rows.map(({ i, id, time, before, ...row }): PagedEvent => {
     const life = lives[i] as Numbered;
     const place = { object: plainRef(life), incarnation: life.number, cursor: `${id}:${life.id}` };
-    return { ...row, ...place, time: time.toISOString(), before: before ?? undefined };
+    return { ...row, ...place, id, time: time.toISOString(), before: before ?? undefined };
   });
 }
 
@@ -74,9 +86,10 @@ async function tell(sql: Sql, events: readonly PagedEvent[], at?: number): Promi
     const [then] = await readLives(sql, [event.object], catalogues, (now?.reappearedAt ?? 1) - 1);
     if (then?.gone?.at === Date.parse(event.time)) byEvent.set(event, then);
   }
-  return events.map((event) => {
+  const authors = await readAuthors(sql, events);
+  return events.map((event, i) => {
     const life = byEvent.get(event);
-    return historyEventOf(event, life && attributionOf(life));
+    return { ...historyEventOf(event, life && attributionOf(life)), ...authors[i] };
   });
 }
 
@@ -119,7 +132,7 @@ export async function readHistory(sql: Sql, query: HistoryRequest): Promise<Hist
     .map((each, i) => ({ ...each, number: i + 1 }))
     .filter(({ uid }) => query.uid === undefined || uid === query.uid);
   const limit = query.limit ?? DEFAULT_PAGE;
-  const found = await readEvents(sql, fromCursor(lives, query.cursor), limit + 1, at);
+  const found = await readEvents(sql, lives, query, limit + 1, at);
   const prunedBefore = (await readLogStart(sql))?.toISOString();
   const none = found.length === 0 && query.cursor === undefined;
   const logged = lives.filter(({ id, bornAt }) => !none && id !== undefined && +bornAt <= (at ?? Infinity));

@@ -1,4 +1,4 @@
-import type { History, HistoryEvent } from '#contracts';
+import type { History, HistoryEvent, HistoryRequest } from '#contracts';
 import { Client } from '../../client.js';
 import { type ObjectFlags, queryFor } from '../../object-query.js';
 import { isData, printList } from '../../output/lists.js';
@@ -6,8 +6,8 @@ import { print, remark } from '../../output/text.js';
 import { explain } from '../../output/wrap.js';
 import { HistoryTable } from './output.js';
 
-export function history(word: string, flags: ObjectFlags & { readonly limit?: number }): Promise<void> {
-  const query = queryFor(word, flags);
+export function history(word: string, flags: ObjectFlags & Pick<HistoryRequest, 'limit' | 'order'>): Promise<void> {
+  const query = { ...queryFor(word, flags), order: flags.order };
   const { output, limit } = flags;
   return Client.use(flags, async (client) => {
     const replies = client.replies('getHistory', query, limit);
@@ -26,7 +26,7 @@ export function history(word: string, flags: ObjectFlags & { readonly limit?: nu
     else if (prunedBefore) remark(`The events before ${prunedBefore} were pruned.`);
     if (isData(output))
       return void (await printList(pages(), { columns: [] }, output, { blindSpells, prunedBefore, absence }));
-    const table = new HistoryTable(blindSpells, output === 'wide');
+    const table = new HistoryTable(blindSpells, output === 'wide', query.order === 'newest');
     for await (const events of pages()) await print(table.render(events));
     if (cut) remark('There are more events; raise --limit.');
     else await print(table.end());

@@ -1,5 +1,5 @@
 import { type BlindSpell, type FieldChange, type HistoryEvent, toSecond } from '#contracts';
-import { blindPeriodText, deleterText } from '#forensics';
+import { authorLines, blindPeriodText, deleterText } from '#forensics';
 import { describe } from '#ownership';
 import { styled } from '../../output/text.js';
 import { beside, paragraphs } from '../../output/wrap.js';
@@ -31,6 +31,7 @@ function detailsOf(event: HistoryEvent, wide: boolean): string[] {
   const more = diffOmitted + (diff?.length ?? 0) - (changes?.length ?? 0);
   return [
     deletion && deleterText(deletion),
+    ...authorLines(event),
     via === 'list' && createdAt !== undefined && `created at ${createdAt}`,
     goneAfter !== undefined && `between ${toSecond(goneAfter)} and ${toSecond(time)}`,
     ...(changes ?? []).map((change) => changeText(change, wide)),
@@ -44,18 +45,25 @@ function detailsOf(event: HistoryEvent, wide: boolean): string[] {
 
 /** Events page by page, with a heading for each incarnation and the blind periods where they fall. */
 export class HistoryTable {
-  private incarnation?: number;
+  private last?: HistoryEvent;
   private readonly blindPeriods: BlindSpell[];
 
   constructor(
     blindPeriods: readonly BlindSpell[],
     private readonly wide: boolean,
+    private readonly newestFirst = false,
   ) {
-    this.blindPeriods = [...blindPeriods];
+    this.blindPeriods = newestFirst ? blindPeriods.toReversed() : [...blindPeriods];
   }
 
   render(events: readonly HistoryEvent[]): string {
-    return events.map((event) => this.heading(event) + this.blindBefore(event) + this.event(event)).join('');
+    return events
+      .map((event) => {
+        const text = this.heading(event) + this.blindBefore(event) + this.event(event);
+        this.last = event;
+        return text;
+      })
+      .join('');
   }
 
   /** The blind periods after the last event. */
@@ -64,19 +72,21 @@ export class HistoryTable {
   }
 
   private heading({ incarnation, object }: HistoryEvent): string {
-    if (incarnation === this.incarnation) return '';
-    const gap = this.incarnation === undefined ? '' : '\n';
-    this.incarnation = incarnation;
+    if (incarnation === this.last?.incarnation) return '';
+    const gap = this.last ? '\n' : '';
     const title = paragraphs([`${describe(object, '')}, incarnation ${incarnation} (${object.uid})`], this.wide);
     return `${gap}${styled('bold', title)}${this.row('TIME', 'EVENT', 'SEEN', ['WHAT'])}`;
   }
 
   /** A blind period comes before the list that ended it. One that ended before the object was created hid nothing. */
   private blindBefore(event: HistoryEvent | undefined): string {
-    const later = this.blindPeriods.findIndex(({ until }) => event && (until === undefined || until > event.time));
+    const later = this.blindPeriods.findIndex(
+      ({ until }) => event && (until === undefined || until > event.time) !== this.newestFirst,
+    );
+    const following = this.newestFirst ? this.last : event;
     return this.blindPeriods
       .splice(0, later < 0 ? Infinity : later)
-      .filter(() => !(event?.type === 'created' && event.via === 'watch'))
+      .filter(() => !(following?.type === 'created' && following.via === 'watch'))
       .map((period) =>
         this.row(this.time(period.since), '(blind)', '-', [blindPeriodText({ ...period, since: undefined })]),
       )

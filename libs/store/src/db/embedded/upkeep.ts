@@ -8,10 +8,10 @@ const BUSY = { rows: 5000, looks: 12 };
 /** Asking which tables need it would be a fifth of an idle process's work, so that waits for this many written rows. */
 const FEW_ROWS = 200;
 
-/** Autovacuum's rule, with a higher floor: the work blocks everything else. */
+/** Autovacuum's rule, with a higher floor: the work blocks everything else. A few large values are many rows of TOAST. */
 const NEEDING_UPKEEP = `
-  select relid::regclass::text as name from pg_stat_user_tables
-  where n_dead_tup > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
+  select relid::regclass::text as name from pg_stat_user_tables join pg_class c on c.oid = relid
+  where n_dead_tup + pg_stat_get_dead_tuples(reltoastrelid) > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
 
 async function rowsWritten(database: Database): Promise<number> {
   const [row] = await database.routine.read((sql) =>
