@@ -31,6 +31,7 @@ import { rebuildRequest, replayRequest, replayed, verifyPage, verifyQuery } from
 import { restore, restoreRequest } from './restores.js';
 import type { Role } from './roles.js';
 import type { RouteDeclaration } from './route.js';
+import { searchQuery, searchResults } from './search.js';
 import { type Page, auditCounts, auditPage, chainCheck, knockOn, plan, status } from './shapes.js';
 import { snoozeDecision } from './snoozes.js';
 import { findingCounts, findingGroups, planDetail, planItemQuery, planItems, planSummaries } from './summaries.js';
@@ -100,6 +101,11 @@ export const ROUTES = {
     summary: "Check the audit trail's hash chain",
     input: chainQuery,
     reply: chainCheck,
+  }),
+  searchObjects: get('search', {
+    summary: 'Recorded objects, live or gone, by any part of a name',
+    input: searchQuery,
+    reply: searchResults,
   }),
   getWhy: get('why', { summary: 'Why an object was deleted, or was not', input: whyQuery, reply: why }),
   getHistory: get('history', { summary: "An object's events, oldest first", input: historyQuery, reply: history }),

@@ -8,6 +8,7 @@ import { OWNER_BACKUPS } from './1798502400000/owner-backups.js';
 import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
 import { RESTORES } from './1798502400000/restores.js';
+import { SEARCH } from './1798502400000/search.js';
 import { SECRETS } from './1798502400000/secrets.js';
 import { SESSIONS } from './1798502400000/sessions.js';
 import { SNOOZES } from './1798502400000/snoozes.js';
@@ -32,6 +33,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       UNSTICKS,
       WINDOWS,
       USES,
+      SEARCH,
       KUBE_REQUESTS,
       OWNER_BACKUPS,
       SESSIONS,
