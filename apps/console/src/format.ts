@@ -21,6 +21,6 @@ export const capitalized = (words: string): string => printable(words.charAt(0).
 /** The server's messages are clauses. A word that may be a name keeps its case. */
 export const sentence = (message: string): string =>
   printable(message).replace(
-    /^(?:its?|the|this|an?|no|there|none|nothing|something)\b(?= )/,
+    /^(?:its?|the|this|an?|no|there|none|nothing|something|cluster)\b(?= )/,
     (word) => word[0]?.toUpperCase() + word.slice(1),
   );

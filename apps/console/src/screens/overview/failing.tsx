@@ -17,10 +17,10 @@ export const Failing = ({ plans: { items, next } }: { plans: PlanSummaries }): R
           {items.map(({ id, owner, cluster, policy, counts, failure }) => (
             <li key={id}>
               <div>
-                <ObjectName object={owner} from={cluster} />{' '}
-                <span className="muted">
+                <ObjectName object={owner} from={cluster} />
+                <small>
                   {counted(counts.Pending ?? 0, 'object')} in {printable(cluster)} · {policy}
-                </span>
+                </small>
                 <p>{sentence(failure?.message ?? '')}</p>
               </div>
               <a className="button" href={planLink(id)}>

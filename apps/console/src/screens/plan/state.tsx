@@ -38,7 +38,8 @@ export const ReasonList = ({ reasons, cause }: Pick<PlanDetail, 'reasons' | 'cau
 export const FailureNotice = ({ plan: { failure } }: { plan: PlanDetail }): ReactNode =>
   failure && (
     <Notice tone="red">
-      <strong>This plan is failing, and needs a person.</strong> {sentence(failure.message)}
+      <strong>This plan is failing, and needs a person.</strong>
+      <p>{sentence(failure.message)}</p>
       <small>
         Gleaner keeps trying, and goes on by itself once the cause is mended.
         {failure.retryAt && (

@@ -29,7 +29,7 @@ const Heading = ({ plan }: { plan: PlanSummary }): ReactNode => (
       <ObjectName object={plan.owner} from={plan.cluster} />
     </strong>{' '}
     <span className="muted">
-      {counted(pendingIn([plan]), 'object')} in {printable(plan.cluster)} · {plan.policy} ·
+      · {counted(pendingIn([plan]), 'object')} in {printable(plan.cluster)} · {plan.policy} ·
     </span>{' '}
     <PlanName id={plan.id} />
   </p>
@@ -62,6 +62,7 @@ function Review({ plan, first }: Reviewed): ReactNode {
     <li>
       <Heading plan={plan} />
       <p>
+        It deletes{' '}
         {first.map((item, i) => (
           <span key={item.uid}>
             {i > 0 && ', '}
