@@ -2,7 +2,15 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional
 import { UsageError, UserError, parseDuration } from '#contracts';
 import { KEEPS_RETURNING } from '#ownership';
 import { Log, repeat, sleep } from '#runtime';
-import { Database, pruneAudit, pruneExpiryWarnings, pruneLog, readPolicies } from '#store';
+import {
+  Database,
+  pruneAudit,
+  pruneExpiryWarnings,
+  pruneKubeRequests,
+  pruneLog,
+  pruneSearchIndex,
+  readPolicies,
+} from '#store';
 
 const HOUR_MS = 3_600_000;
 
@@ -49,6 +57,8 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
       await this.database.read(pruneExpiryWarnings);
       const records = auditMs < Infinity ? await this.pruneTrail(auditMs) : 0;
       const rows = eventsMs < Infinity ? await pruneLog(this.database, await this.neededMs(eventsMs), signal) : 0;
+      await this.database.transaction(pruneSearchIndex);
+      await pruneKubeRequests(this.database, signal);
       if (records + rows > 0) this.log.info({ rows, records }, 'pruned the event log and the audit trail');
     };
     this.loop = repeat('prune', this.log, signal, prune, () => sleep(HOUR_MS, signal));

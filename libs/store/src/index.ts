@@ -217,6 +217,8 @@ export {
 export { requirePauseInside, requireResumeInside } from './scopes/pauses.js';
 export { countOutside, requirePlansInside, requireRestoreInside } from './scopes/plans.js';
 export { scopedDatabase } from './scopes/scoped-database.js';
+export { extendSearchIndex, pruneSearchIndex } from './search/indexing.js';
+export { searchObjects } from './search/search.js';
 export { type StoredSession, addSession, endSession, readSession } from './sessions/sessions.js';
 export { type FleetCounts, readFleetCounts } from './status/census.js';
 export { readStatus } from './status/read.js';

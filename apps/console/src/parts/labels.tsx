@@ -15,9 +15,9 @@ export function Coded<Code extends string>({ code, labels }: { code: Code; label
   return <Badge tone={tone}>{words}</Badge>;
 }
 
-/** The object's cluster is shown unless it is `from`. */
-export function ObjectName({ object, from }: { object: OwnerRef; from?: string }): ReactNode {
-  const href = objectLink(object);
+/** The object's cluster is shown unless it is `from`. `at` is the time at which the link opens it. */
+export function ObjectName({ object, from, at }: { object: OwnerRef; from?: string; at?: string }): ReactNode {
+  const href = objectLink(object, at);
   if (href === undefined) return <span className="name">{printable(describe(object, from ?? ''))}</span>;
   const { kind, namespace, name = '', cluster, displayName } = object;
   return (

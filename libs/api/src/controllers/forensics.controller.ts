@@ -1,13 +1,27 @@
 import { Controller } from '@nestjs/common';
-import type { History, HistoryRequest, ObjectQuery, Tree, TreeQuery, Why } from '#contracts';
+import type {
+  History,
+  HistoryRequest,
+  ObjectQuery,
+  SearchQuery,
+  SearchResults,
+  Tree,
+  TreeQuery,
+  Why,
+} from '#contracts';
 import { explain } from '#forensics';
-import { Database, readHistory, readObjectRecord, readTree } from '#store';
+import { Database, readHistory, readObjectRecord, readTree, searchObjects } from '#store';
 import { Route } from '../route.decorator.js';
 
-/** Questions about one object. */
+/** Finding an object, and questions about one. */
 @Controller()
 export class ForensicsController {
   constructor(private readonly database: Database) {}
+
+  @Route
+  searchObjects(query: SearchQuery): Promise<SearchResults> {
+    return this.database.snapshot((sql) => searchObjects(sql, query));
+  }
 
   @Route
   async getWhy(query: ObjectQuery): Promise<Why> {

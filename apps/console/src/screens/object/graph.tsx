@@ -1,24 +1,14 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
-import { type Tree, type TreeEdge, type TreeNode, printable } from '#contracts';
+import { type Tree, type TreeNode, outsideInWords, printable } from '#contracts';
 import { bareKind, describe } from '#ownership';
 import { counted, sentence } from '../../format.js';
-import { linkTo, objectLink } from '../../links.js';
+import { objectLink } from '../../links.js';
 import { Coded, ObjectName } from '../../parts/labels.js';
 import { Table } from '../../parts/table.js';
-import { type Label, VERDICT_LABELS } from '../../words.js';
+import { VERDICT_LABELS } from '../../words.js';
 import { BOX, layOut } from './layout.js';
-
-const STATES: Record<TreeNode['state'], Label> = {
-  Live: ['Live', 'green'],
-  Terminating: ['Terminating', 'amber'],
-  Gone: ['Gone', 'red'],
-  Forgotten: ['Forgotten', 'grey'],
-  NotYetSeen: ['Not yet seen', 'grey'],
-  NeverSeen: ['Never seen', 'amber'],
-  Unwatched: ['Not watched', 'violet'],
-};
-
-const linkWords = ({ type, policy }: TreeEdge): string => (type === 'Policy' ? `policy ${policy}` : 'ownerReference');
+import { relativesLink } from './relatives.js';
+import { STATE_LABELS, linkWords } from './words.js';
 
 function Box({
   node,
@@ -34,7 +24,7 @@ function Box({
   at?: string;
 }): ReactNode {
   const { object, state, gone } = node;
-  const [words, tone] = STATES[state] ?? [state, 'grey'];
+  const [words, tone] = STATE_LABELS[state] ?? [state, 'grey'];
   return (
     <a
       className={`node ${tone} ${state === 'Live' || state === 'Terminating' ? '' : 'absent'}`}
@@ -121,14 +111,11 @@ export function Graph({ tree, at }: { tree: Tree; at?: string }): ReactNode {
           ))}
           {layout.omissions.map(({ id, omission: { node, direction, count }, x, y }) => {
             const object = objectOf(node);
-            const dependents = node === tree.root && direction === 'down';
             return (
               <a
                 key={id}
                 className="node more"
-                href={
-                  object && (dependents ? linkTo('findings', { owner: object.uid, all: true }) : objectLink(object, at))
-                }
+                href={object && relativesLink(object, node === tree.root, direction, at)}
                 style={{ left: x, top: y, width: BOX.width }}
               >
                 {counted(count, `more ${direction === 'up' ? 'owner' : 'dependent'}`)}
@@ -137,6 +124,7 @@ export function Graph({ tree, at }: { tree: Tree; at?: string }): ReactNode {
           })}
         </div>
       </div>
+      {tree.outside ? <p className="foot muted">Not shown: {outsideInWords(tree.outside)}.</p> : null}
       {edges.length > 0 ? (
         <AsList tree={tree} />
       ) : (

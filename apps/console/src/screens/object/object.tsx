@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type RestoreRequest, type Why, parseDuration, printable } from '#contracts';
+import { type RestoreRequest, type Why, printable, spanOf } from '#contracts';
 import { useLive } from '../../api/live.js';
 import { sentence } from '../../format.js';
 import { linkTo } from '../../links.js';
@@ -10,15 +10,17 @@ import { RestoreButton } from '../../parts/restore.js';
 import { Loaded } from '../../parts/states.js';
 import { Pager } from '../../parts/table.js';
 import { FATE_LABELS } from '../../words.js';
+import { Choices, useNamesakes } from './choices.js';
 import { Explanation } from './explanation.js';
 import { Graph } from './graph.js';
 import { stopsOf } from './moments.js';
+import { Relatives } from './relatives.js';
 import { Slider } from './slider.js';
 import { BlindPeriods, Timeline } from './timeline.js';
 
 /** As much as stays readable. The rest is counted. */
 const GRAPH_LIMITS = { fanOut: 20, maxNodes: 100 };
-const EVENTS_A_PAGE = 200;
+const NEWEST = { order: 'newest', limit: 200 } as const;
 
 /** What `why` offers as a command: `gleaner restore PLAN --only KIND/NAME`. */
 function restoreRequestOf({ restore, lifecycle }: Why): RestoreRequest | undefined {
@@ -26,20 +28,21 @@ function restoreRequestOf({ restore, lifecycle }: Why): RestoreRequest | undefin
   return plan && only ? { plans: [plan], only: [only], namespace: lifecycle?.object.namespace } : undefined;
 }
 
-export function ObjectScreen({ place }: { place: Place }): ReactNode {
-  const { cluster, kind = '', namespace, name = '', uid, at, cursor } = place.parameters;
+function OneObject({ place }: { place: Place }): ReactNode {
+  const { cluster, kind = '', namespace, name = '', uid, at, cursor, list } = place.parameters;
   const named = { cluster, kind, namespace, name };
   const now = useNow();
-  const ago = parseDuration(at ?? '');
-  const atMs = at === undefined ? undefined : ago === undefined ? Date.parse(at) || undefined : now - ago;
+  const atMs = at === undefined ? undefined : spanOf(at, now)?.first;
 
   // The present gives the slider its stops, and says what can be restored, whatever time is in view.
   const present = useLive('getTree', { ...named, uid, ...GRAPH_LIMITS });
   const { data: today } = useLive('getWhy', { ...named, uid });
   const tree = useLive('getTree', { ...named, uid, at, ...GRAPH_LIMITS }, { smooth: true });
   const why = useLive('getWhy', { ...named, uid, at }, { smooth: true });
-  const history = useLive('getHistory', { ...named, cursor, limit: EVENTS_A_PAGE }, { smooth: true });
-  const { data: own } = useLive('getHistory', { ...named, uid, limit: EVENTS_A_PAGE });
+  const history = useLive('getHistory', { ...named, cursor, ...NEWEST }, { smooth: true });
+  const { data: own } = useLive('getHistory', { ...named, uid, ...NEWEST });
+  const { data: oldest } = useLive('getHistory', { ...named, uid, limit: 1 }, { enabled: own?.next !== undefined });
+  const events = own && [...(oldest?.items ?? []), ...own.items.toReversed()];
 
   return (
     <Page
@@ -49,7 +52,7 @@ export function ObjectScreen({ place }: { place: Place }): ReactNode {
       lead={why.data && sentence(why.data.summary)}
       actions={
         <>
-          <a className="button" href={linkTo('audit', named)}>
+          <a className="button" href={linkTo('audit', { ...named, withDependents: true })}>
             Audit trail
           </a>
           <RestoreButton
@@ -61,7 +64,7 @@ export function ObjectScreen({ place }: { place: Place }): ReactNode {
       }
     >
       <Card title="Ownership">
-        {present.data && own && <Slider stops={stopsOf(own.items, present.data)} at={atMs} />}
+        {present.data && events && <Slider stops={stopsOf(events, present.data)} at={atMs} />}
         <Loaded query={tree}>
           {(graph) => (
             <>
@@ -71,13 +74,14 @@ export function ObjectScreen({ place }: { place: Place }): ReactNode {
           )}
         </Loaded>
       </Card>
+      {(list === 'dependents' || list === 'owners') && <Relatives key={list} of={{ ...named, uid, at }} which={list} />}
       <div className="columns editing">
         <Card title="Timeline">
           <Loaded query={history}>
-            {(events) => (
+            {(page) => (
               <>
-                <Timeline history={events} at={atMs} />
-                <Pager next={events.next} onward="Later events" />
+                <Timeline history={page} at={atMs} />
+                <Pager next={page.next} onward="Earlier events" />
               </>
             )}
           </Loaded>
@@ -88,4 +92,9 @@ export function ObjectScreen({ place }: { place: Place }): ReactNode {
       </div>
     </Page>
   );
+}
+
+export function ObjectScreen({ place }: { place: Place }): ReactNode {
+  const namesakes = useNamesakes(place);
+  return namesakes ? <Choices place={place} namesakes={namesakes} /> : <OneObject place={place} />;
 }

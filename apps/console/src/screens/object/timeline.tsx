@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { type BlindSpell, type FieldChange, type History, type HistoryEvent, printable } from '#contracts';
-import { deleterText, blindPeriodText } from '#forensics';
-import { counted, sentence } from '../../format.js';
+import { authorLines, deleterText, blindPeriodText } from '#forensics';
+import { capitalized, counted, sentence } from '../../format.js';
 import { objectLink } from '../../links.js';
 import { Coded, Time } from '../../parts/labels.js';
 import { Empty, Notice } from '../../parts/states.js';
@@ -48,6 +48,9 @@ function Entry({ event, numbered, at }: { event: HistoryEvent; numbered: boolean
         {numbered && <span className="chip">incarnation {incarnation}</span>}
       </div>
       {deletion && <small>It was deleted, {printable(deleterText(deletion))}</small>}
+      {authorLines(event).map((line) => (
+        <small key={line}>{capitalized(line)}</small>
+      ))}
       {via === 'list' && createdAt && (
         <small>
           First seen in a list. It was created at <Time time={createdAt} />
@@ -79,23 +82,23 @@ export const BlindPeriods = ({ periods }: { periods: readonly BlindSpell[] }): R
     </Notice>
   ));
 
-/** Events after `at` are drawn hollow. */
+/** Newest first. Events after `at` are drawn hollow. */
 export function Timeline({ history, at }: { history: History; at?: number }): ReactNode {
-  const { items, absence, blindSpells, prunedBefore } = history;
+  const { items, next, absence, blindSpells, prunedBefore } = history;
   if (absence) return <Empty title="No events">{sentence(absence.message)}</Empty>;
   const numbered = items.some(({ incarnation }) => incarnation > 1);
   return (
     <>
-      {prunedBefore && (
-        <Notice tone="grey">
-          Events from before <Time time={prunedBefore} /> were pruned.
-        </Notice>
-      )}
       <ol className="timeline">
         {items.map((event, i) => (
           <Entry key={i} event={event} numbered={numbered} at={at} />
         ))}
       </ol>
+      {prunedBefore && next === undefined && (
+        <Notice tone="grey">
+          Events from before <Time time={prunedBefore} /> were pruned.
+        </Notice>
+      )}
       <BlindPeriods periods={blindSpells.filter(({ since }) => since !== undefined)} />
     </>
   );
