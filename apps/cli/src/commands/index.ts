@@ -21,6 +21,7 @@ import { restoreCommand } from './restore/command.js';
 import { resumeCommand } from './resume/command.js';
 import { runCommand } from './run/command.js';
 import { scanCommand } from './scan/command.js';
+import { searchCommand } from './search/command.js';
 import { snoozeCommand } from './snooze/command.js';
 import { statusCommand } from './status/command.js';
 import { stuckCommand } from './stuck/command.js';
@@ -34,7 +35,7 @@ export const COMMANDS: Record<string, readonly Definition[]> = {
   'Scan once': [scanCommand, stuckCommand],
   'Run Gleaner': [runCommand, watcherCommand, plannerCommand, executorCommand],
   'See what Gleaner has found and done': [statusCommand, findingsCommand, plansCommand, auditCommand],
-  Investigate: [whyCommand, historyCommand, treeCommand, replayCommand, exportCommand, kubeAuditCommand],
+  Investigate: [searchCommand, whyCommand, historyCommand, treeCommand, replayCommand, exportCommand, kubeAuditCommand],
   Decide: [
     approveCommand,
     rejectCommand,
