@@ -57,18 +57,22 @@ async function signIn(tab, token, view) {
 /** A tab in a profile of its own. Close it with `tab.context().close()`. */
 export const signedInAs = async (token, view) => signIn((await openTab(browser, stage.urlOf())).page, token, view);
 
+let runFlags;
+
+/** A test that has stopped Gleaner starts it again with this. */
+export async function startGleaner() {
+  stage.launch('run', ...runFlags);
+  await stage.start();
+}
+
 export async function openSession() {
   [stage, browser] = await Promise.all([openStage({ clusters: ['hub', 'edge'] }), startBrowser()]);
   [hub, edge] = stage.clusters;
   stage.setPolicies(POLICIES);
   const flags = await Promise.all(PREPARATIONS.map((prepare) => prepare(stage)));
-  stage.launch(
-    'run',
-    '--tokens',
-    stage.file('tokens.json', { tokens: ACCOUNTS, groups: GROUPS }),
-    ...flags.flatMap((each) => each ?? []),
-  );
-  await stage.start();
+  const tokens = stage.file('tokens.json', { tokens: ACCOUNTS, groups: GROUPS });
+  runFlags = ['--tokens', tokens, ...flags.flatMap((each) => each ?? [])];
+  await startGleaner();
   ({ page, faults } = await openTab(browser, stage.urlOf()));
   await signIn(page, stage.env.GLEANER_TOKEN, 'findings');
 }

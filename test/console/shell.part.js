@@ -16,7 +16,17 @@ const onPhone = () => ({
 test('every screen, and the report of a scan, passes the accessibility check and fits a phone', async () => {
   const [slow] = await stage.list('plans', { policy: 'slow' });
   const stray = { cluster: 'edge', kind: 'ConfigMap', namespace: 'shop', name: 'settings' };
-  const views = ['', 'findings', 'plans', `plan?id=${slow.id}`, objectView(stray), 'audit', 'policies', 'nowhere'];
+  const views = [
+    '',
+    'findings',
+    'plans',
+    `plan?id=${slow.id}`,
+    objectView(stray),
+    'search?text=settings',
+    'audit',
+    'policies',
+    'nowhere',
+  ];
   for (const view of views) {
     await visit(view);
     expect([view, await violations(page)]).toEqual([view, []]);

@@ -15,6 +15,7 @@ import { PlanScreen } from './screens/plan/plan.js';
 import { Plans } from './screens/plans/plans.js';
 import { Policies } from './screens/policies/policies.js';
 import { PolicyScreen } from './screens/policies/policy.js';
+import { SearchScreen } from './screens/search/search.js';
 import { SignIn, SignInByLink } from './screens/sign-in.js';
 import { useStored } from './stored.js';
 
@@ -30,6 +31,7 @@ const SCREENS = new Map<string, Screen>([
   ['', { Show: Overview }],
   ['findings', { Show: Findings }],
   ['object', { Show: ObjectScreen, under: 'findings', identity: ['cluster', 'kind', 'namespace', 'name', 'uid'] }],
+  ['search', { Show: SearchScreen }],
   ['plans', { Show: Plans }],
   ['plan', { Show: PlanScreen, under: 'plans', identity: ['id'] }],
   ['audit', { Show: Audit }],

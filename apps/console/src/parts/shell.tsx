@@ -4,6 +4,7 @@ import { useStatus, useWhoami } from '../api/live.js';
 import { useRenewal } from '../api/renewal.js';
 import { number } from '../format.js';
 import { linkTo } from '../links.js';
+import { SearchBox } from '../screens/search/box.js';
 import { AccountActions } from './account.js';
 import { ConnectionState, StaleNotice } from './connection.js';
 import { Pauses } from './pauses.js';
@@ -67,6 +68,7 @@ export function Shell({ section, page, children }: { section: string; page: stri
             </a>
           ))}
         </nav>
+        <SearchBox />
         <ConnectionState />
         <Account />
       </header>
