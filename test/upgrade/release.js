@@ -7,7 +7,6 @@ import { ROOT, succeed } from '../support/command.js';
 export const RELEASES = { 'format 1': '9bf7a1b' };
 
 const LONGEST_BUILD_MS = 600_000;
-const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');
 
 /** The command of an earlier release, built once from the project's history. */
 export async function release(commit) {
@@ -21,8 +20,7 @@ export async function release(commit) {
     await succeed(['tar', '-xf', archive], options);
     // The tests need neither its console nor its types checked, so its own build tools are not installed.
     await succeed(['npm', 'ci', '--omit=dev', '--ignore-scripts', '--prefer-offline', '--no-audit'], options);
-    const types = ['--noCheck', '--typeRoots', join(ROOT, 'node_modules/@types')];
-    await succeed([process.execPath, TSC, '-p', 'tsconfig.build.json', ...types], options);
+    await succeed([process.execPath, join(ROOT, 'infra/scripts/compile.mjs')], options);
   });
   return [process.execPath, join(folder, 'dist/apps/cli/src/main.js')];
 }
