@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { APPROVAL_REASONS, VERDICTS, finding } from '../findings.js';
 import { ownerRef } from '../refs.js';
 import { pageParameters } from './filters.js';
+import { planRestores } from './restored.js';
 import { plan, planContent, plannedObject } from './shapes.js';
 
 /** How many findings a group shows, and how many of each list a plan's detail does. */
@@ -65,5 +66,6 @@ export const planDetail = planSummary.extend({
   ),
   contents: sampled(planContent, 'What its objects take along: data first, and what is regenerated last'),
   restorable: z.int().describe('How many of the objects that it deleted still have a backup'),
+  ...planRestores.shape,
 });
 export type PlanDetail = z.infer<typeof planDetail>;

@@ -3,6 +3,7 @@ import type { Sql } from '../db/database.js';
 import { hashed } from '../db/values.js';
 import { workInMemory } from '../db/work-memory.js';
 import { FindingSelection } from '../findings/selection.js';
+import { readPlanRestores } from '../restores/of-plan.js';
 import { readPlanContents } from './contents.js';
 import { ITEMS, itemsOf, readItems } from './list-items.js';
 import { noSuchPlan } from './selection.js';
@@ -55,5 +56,6 @@ export async function readPlanDetail(sql: Sql, id: string): Promise<PlanDetail> 
     dataLoss: await readDataLoss(sql, id),
     contents: await readPlanContents(sql, id, SAMPLE.ofPlan),
     restorable: await count(sql, RESTORABLE, [id]),
+    ...(await readPlanRestores(sql, plan)),
   };
 }

@@ -21,7 +21,8 @@ const NAMED: Column<PlanContent | PlannedObject | KnockOn['items'][number]>[] = 
 const OBJECTS: Column<PlannedObject>[] = [
   ...NAMED,
   { title: 'STATE', cell: ({ state }) => state },
-  { title: 'NOTE', cell: failureOf, prose: true },
+  { title: 'RESTORE', cell: ({ restore }) => restore?.state, optional: true },
+  { title: 'NOTE', cell: (object) => object.restore?.message ?? failureOf(object), prose: true },
 ];
 
 const CONTENTS: Column<PlanContent>[] = [

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type KnownCluster, type Status, printable } from '#contracts';
+import { ownerBackupWarnings } from '#ownership';
 import { call } from '../../api/client.js';
 import { useLive, useMay } from '../../api/live.js';
 import { counted, number, sentence, sum } from '../../format.js';
@@ -84,6 +85,9 @@ export function Clusters({ clusters }: { clusters: readonly Cluster[] }): ReactN
             cell: (cluster) => (
               <>
                 <Health cluster={cluster} />
+                {ownerBackupWarnings(cluster).map((warning) => (
+                  <small key={warning}>{sentence(warning)}</small>
+                ))}
                 {offer(cluster.name)}
               </>
             ),

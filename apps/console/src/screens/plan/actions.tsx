@@ -6,10 +6,10 @@ import { call } from '../../api/client.js';
 import { useLive, useMay } from '../../api/live.js';
 import { counted } from '../../format.js';
 import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
-import { RestoreButton } from '../../parts/restore.js';
 import { Notice } from '../../parts/states.js';
 import { HeldBy } from '../../parts/windows.js';
 import { DecidedBy, decisionOf } from './decision.js';
+import { RestorePlan } from './restores.js';
 import { EndSnooze, Snooze } from './snooze.js';
 import { StateBadges, isHeld, isSnoozed } from './summary.js';
 import { DataLoss, ReasonList, isOpen, isWhollySeen } from './state.js';
@@ -124,10 +124,7 @@ export function PlanActions({ plan }: { plan: PlanDetail }): ReactNode {
           Approve
         </button>
       )}
-      <RestoreButton
-        title={`Restore ${counted(plan.restorable, 'object')}`}
-        request={plan.restorable > 0 ? { plans: [plan.id] } : undefined}
-      />
+      <RestorePlan plan={plan} />
       {open && <open.Ask plan={open.plan} onClose={() => setOpen(undefined)} />}
     </>
   );

@@ -7,6 +7,7 @@ import { Card } from '../../parts/page.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { Pager } from '../../parts/table.js';
 import { ITEM_LABELS } from '../../words.js';
+import { RestoreBadge, RestoreNote } from './restores.js';
 import { isOpen } from './state.js';
 import { Reasons } from './summary.js';
 
@@ -20,15 +21,19 @@ const RANKS = [
 const Item = ({ item }: { item: PlanItem }): ReactNode => (
   <li>
     <div>
-      <ObjectName object={item} from={item.cluster} />
+      <ObjectName object={{ ...item, uid: item.restore?.newUid ?? item.uid }} from={item.cluster} />
       {item.contents > 0 && <span className="muted"> with {counted(item.contents, 'object')} in it</span>}
       {item.message && <small>{sentence(item.message)}</small>}
+      {item.restore && <RestoreNote restore={item.restore} />}
       {item.stuckOn && <small>Held by the finalizers {printable(item.stuckOn.join(', '))}</small>}
     </div>
     <span className="badges">
       <Reasons reasons={item.needs.filter((need) => need === 'DataLoss' || need === 'KeepsReturning')} />
       {item.stuckOn && <Badge tone="amber">Stuck</Badge>}
-      {item.state !== 'Pending' && <Coded code={item.state} labels={ITEM_LABELS} />}
+      {item.state !== 'Pending' && item.restore?.state !== 'Restored' && (
+        <Coded code={item.state} labels={ITEM_LABELS} />
+      )}
+      {item.restore && <RestoreBadge restore={item.restore} />}
     </span>
   </li>
 );

@@ -15,6 +15,7 @@ import { PlanActions } from './actions.js';
 import { Contents, KnockOn } from './consequences.js';
 import { Approval } from './decision.js';
 import { Items } from './items.js';
+import { RestoredNotice } from './restores.js';
 import { DataLoss, FailureNotice, Grace, Opening, Outside, StateNotice, isOpen } from './state.js';
 import { StateBadges, sizeOf } from './summary.js';
 
@@ -77,6 +78,7 @@ export function PlanScreen({ place: { parameters } }: { place: Place }): ReactNo
             <Approval plan={plan} />
             <Outside plan={plan} />
             <StateNotice plan={plan} />
+            <RestoredNotice plan={plan} />
             <DataLoss plan={plan} />
             <div className="card">
               <Facts
