@@ -18,9 +18,15 @@ const More = ({ count, plan }: { count: number; plan: string }): ReactNode =>
     </p>
   );
 
-export const Contents = ({ plan: { id, cluster, contents } }: { plan: PlanDetail }): ReactNode =>
+const TAKING: Partial<Record<PlanDetail['state'], string>> = {
+  Done: 'took',
+  Rejected: 'would have taken',
+  Cancelled: 'would have taken',
+};
+
+export const Contents = ({ plan: { id, cluster, state, contents } }: { plan: PlanDetail }): ReactNode =>
   contents.count > 0 && (
-    <Card title="What Kubernetes takes along" aside={counted(contents.count, 'object')}>
+    <Card title={`What Kubernetes ${TAKING[state] ?? 'takes'} along`} aside={counted(contents.count, 'object')}>
       <ul className="list">
         {contents.items.map((item) => (
           <li key={`${item.takenWith.uid}/${item.uid}/${item.kind}/${item.name}`}>
