@@ -5,7 +5,7 @@ import { parseDuration } from './duration.js';
 /** Unlike a mark on an object, a time of day needs its zone here: the person may well mean their own. */
 const WRITTEN =
   /^(\d{4}-\d\d)(?:(-\d\d)(?:(?:T|\s+)(\d\d:\d\d)(?:(:\d\d)(\.\d+)?)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?))?)?$/i;
-const LAST_MS = Date.parse('9999-12-31T23:59:59.999Z');
+const LAST_MS = Date.parse('9999-12-31T23:59:59Z');
 
 /** In milliseconds since 1970. Both ends belong to it. */
 export interface Span {

@@ -21,9 +21,9 @@ const FILTERS: readonly Filter[] = [
   ...SHARED_FILTERS,
   {
     name: 'withDependents',
-    label: 'With that name',
-    otherwise: 'Its own records',
-    choices: [['true', "Also its dependents'"]],
+    label: "That name's dependents",
+    otherwise: 'Left out',
+    choices: [['true', 'Included']],
     rare: true,
   },
   { name: 'approvedBy', label: 'Approved by', rare: true },

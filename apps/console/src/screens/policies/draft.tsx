@@ -34,12 +34,12 @@ const Discarding = ({ onDiscard, onClose }: Closable & { onDiscard: () => void }
 
 function OtherDraft({ draft, onDiscard }: { draft: KeptDraft; onDiscard: () => void }): ReactNode {
   const actions = (
-    <div className="row">
+    <>
       <a className="button" href={linkWith({ draft: draft.text })}>
         Open it
       </a>
       <button onClick={onDiscard}>Discard it</button>
-    </div>
+    </>
   );
   return (
     <Notice tone="grey" action={actions}>
