@@ -45,7 +45,7 @@ async function advanceLocked(sql: Sql): Promise<PlanStep[]> {
     const plans = open
       .filter((plan) => plan.policy === policy.name)
       .map((plan) => ({ ...plan, windowClosed: !mayDeleteAt(windows, plan, now) }));
-    if (plans.some(({ whole }) => whole)) steps.push(...(await advanceWithinBudget(sql, policy, plans)));
+    if (plans.some(({ whole }) => whole)) steps.push(...(await advanceWithinBudget(sql, policy, plans, now)));
   }
   await writeSteps(sql, steps);
   return steps;

@@ -3,10 +3,14 @@ import { type CountedBudget, type OpenPlan, type PlanStep, type Policy, advanceP
 import { type Sql, noteWeighed, readCovered, readSpending } from '#store';
 
 /** The steps of one policy's open plans. Needs `lockJudging`. */
-export async function advanceWithinBudget(sql: Sql, policy: Policy, plans: readonly OpenPlan[]): Promise<PlanStep[]> {
+export async function advanceWithinBudget(
+  sql: Sql,
+  policy: Policy,
+  plans: readonly OpenPlan[],
+  now: number,
+): Promise<PlanStep[]> {
   const { percent, ...limits } = policy.budget;
   const spent = await readSpending(sql, policy.name, limits.perMs, limits.owners - plans.length);
-  const now = await sql.now();
   const steps = advancePlans(plans, spent, limits, now);
   if (percent === undefined) return steps;
 
