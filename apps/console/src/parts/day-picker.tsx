@@ -1,5 +1,5 @@
 import { type ReactNode, useRef } from 'react';
-import { spanOf } from '#contracts';
+import { iso, spanOf } from '#contracts';
 import './day-picker.css';
 
 interface Props {
@@ -30,7 +30,7 @@ export function DayPicker({ label, value, onPick }: Props): ReactNode {
         type="date"
         tabIndex={-1}
         aria-hidden
-        value={time === undefined ? '' : new Date(time).toISOString().slice(0, 10)}
+        value={iso(time)?.slice(0, 10) ?? ''}
         onChange={({ target }) => onPick(target.value)}
       />
     </span>

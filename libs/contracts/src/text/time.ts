@@ -20,3 +20,10 @@ export function parseTime(text: string): number | undefined {
   const offset = (parts[12] === '-' ? -1 : 1) * (Number(parts[13] ?? 0) * 60 + Number(parts[14] ?? 0));
   return midnight.getTime() + Math.round(((hour * 60 + minute - offset) * 60 + second + fraction) * 1000);
 }
+
+/** Milliseconds since 1970 as an ISO 8601 time. No time stays none. */
+export function iso(time: number): string;
+export function iso(time: number | undefined): string | undefined;
+export function iso(time: number | undefined): string | undefined {
+  return time === undefined ? undefined : new Date(time).toISOString();
+}

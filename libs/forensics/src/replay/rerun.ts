@@ -9,6 +9,7 @@ import {
   type SparedObject,
   type WindowEntry,
   isObjectEvent,
+  iso,
   streamKey,
 } from '#contracts';
 import {
@@ -60,7 +61,6 @@ interface PendingDeletion extends Ruling {
   readonly item: ReplayedItem;
 }
 
-const iso = (time: number): string => new Date(time).toISOString();
 const isDeletion = ({ type, data }: ObjectEvent): boolean => type === 'object.deleted' || isTerminating(data.object);
 
 /**

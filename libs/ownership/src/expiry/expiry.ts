@@ -1,5 +1,5 @@
 // What a policy's `expire` says of one object, and how that weighs against the policy's links.
-import { type Evidence, type LifetimeEvidence, parseTime } from '#contracts';
+import { type Evidence, type LifetimeEvidence, iso, parseTime } from '#contracts';
 import type { FactReader, Querying } from '../facts/fact-reader.js';
 import { createdAt, wasRestored } from '../facts/fact.js';
 import type { Dependent } from '../judging/dependent.js';
@@ -26,7 +26,6 @@ const AS_GOOD_AS_NEVER = Date.UTC(9999, 0, 1);
 const NOT_EXPIRED: OwnerStatus = { state: 'holds', reason: 'NotExpired', cause: { type: 'NotExpired' }, owners: [] };
 const EXPIRED: OwnerStatus = { state: 'lost', reason: 'Expired', cause: { type: 'Expired' }, owners: [] };
 
-const iso = (time: number): string => new Date(time).toISOString();
 const startOf = (text: string): string =>
   [...text.slice(0, 2 * LONGEST_LIFETIME_TEXT)].slice(0, LONGEST_LIFETIME_TEXT).join('');
 

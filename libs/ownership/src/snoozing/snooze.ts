@@ -1,5 +1,5 @@
 // Keeping an object until a time: by its own mark, or because a person snoozed its plan.
-import { type VetoEvidence, parseTime } from '#contracts';
+import { type VetoEvidence, iso, parseTime } from '#contracts';
 import { type Fact, refOf } from '../facts/fact.js';
 import { KEEP_UNTIL } from '../marks/keep-marks.js';
 import type { Veto } from '../vetoes/veto.js';
@@ -35,7 +35,7 @@ export const snoozedUntil = (fact: Fact): number => Math.max(...snoozesOf(fact).
 
 function evidenceOf({ until, plan, unreadable }: Snooze): Extract<VetoEvidence, { type: 'Snoozed' | 'BadKeepUntil' }> {
   if (unreadable !== undefined) return { type: 'BadKeepUntil', text: unreadable };
-  return { type: 'Snoozed', until: new Date(until).toISOString(), ...(plan !== undefined && { plan }) };
+  return { type: 'Snoozed', until: iso(until), ...(plan !== undefined && { plan }) };
 }
 
 /** The object's own snooze or, given what its deletion would take `along`, theirs. Of several, the one that ends last. */

@@ -1,10 +1,7 @@
-import type { WindowEntry, WindowState } from '#contracts';
+import { type WindowEntry, type WindowState, iso } from '#contracts';
 import { type DeletionWindow, outlookOf } from '#ownership';
 import { fieldName } from '../language/issues.js';
 import { type KnownNames, scopeWarnings, windowWarnings } from './warnings.js';
-
-const iso = (time: number | undefined): string | undefined =>
-  time === undefined ? undefined : new Date(time).toISOString();
 
 /** The windows as people are shown them. `windows` are the compiled `entries`. */
 export function windowStates(

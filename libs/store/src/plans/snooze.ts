@@ -1,4 +1,13 @@
-import { type Decided, type SnoozeDecision, UsageError, parseDuration, printable, saying, toSecond } from '#contracts';
+import {
+  type Decided,
+  type SnoozeDecision,
+  UsageError,
+  iso,
+  parseDuration,
+  printable,
+  saying,
+  toSecond,
+} from '#contracts';
 import { appendAudit } from '../audit/append.js';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
@@ -6,7 +15,7 @@ import { appendEvents } from '../log/events.js';
 import { type LockedPlan, auditEntryOf, lockPlans, refuseUnless, rejudge } from './deciding.js';
 import { writeSnoozes } from './write-state.js';
 
-const inWords = (time: number): string => toSecond(new Date(time).toISOString());
+const inWords = (time: number): string => toSecond(iso(time));
 
 /** Once a snooze has ended, its objects may be in a plan that is running, which changing the old one would not stop. */
 function objectionTo(plan: LockedPlan, now: number): string | undefined {
@@ -60,7 +69,7 @@ export async function snoozePlans(sql: Sql, decision: SnoozeDecision, actor: str
     const data = {
       plan: plan.id,
       uids: await rejudge(sql, plan.cluster, kept),
-      until: new Date(until).toISOString(),
+      until: iso(until),
       heldLoss: kept[0]?.heldLoss ?? undefined,
       actor,
       reason,

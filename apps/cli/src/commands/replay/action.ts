@@ -6,6 +6,7 @@ import {
   UsageError,
   UserError,
   counted,
+  iso,
   logQuery,
   printable,
   rangeOf,
@@ -47,7 +48,7 @@ function narrowed(range: LogRange, flags: ReplayFlags): LogRange {
     throw new UsageError(
       `--since and --until leave nothing of what was recorded, ${range.since ? `from ${range.since} ` : ''}until ${range.until}; widen them`,
     );
-  return { ...range, since: from > 0 ? new Date(from).toISOString() : undefined, until: new Date(to).toISOString() };
+  return { ...range, since: from > 0 ? iso(from) : undefined, until: iso(to) };
 }
 
 async function record(flags: ReplayFlags, range: Input<'listEvents'>, progress: Progress): Promise<Recording> {
