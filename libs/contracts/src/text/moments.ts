@@ -1,11 +1,11 @@
 // The times that people give in filters and questions. Any time that Gleaner prints can be pasted back.
 import { UsageError } from '../errors.js';
 import { parseDuration } from './duration.js';
+import { LATEST_TIME } from './time.js';
 
 /** Unlike a mark on an object, a time of day needs its zone here: the person may well mean their own. */
 const WRITTEN =
   /^(\d{4}-\d\d)(?:(-\d\d)(?:(?:T|\s+)(\d\d:\d\d)(?:(:\d\d)(\.\d+)?)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?))?)?$/i;
-const LAST_MS = Date.parse('9999-12-31T23:59:59Z');
 
 /** In milliseconds since 1970. Both ends belong to it. */
 export interface Span {
@@ -48,6 +48,6 @@ export function rangeOf({ since, until }: TimeRange<string>, now: number): TimeR
   const last = until === undefined ? undefined : (spanOf(until, now)?.last ?? NaN);
   if (first !== undefined && last !== undefined && first > last)
     throw new UsageError(`since: it is later than until (${since} is after ${until}); swap the two`);
-  const bounded = (time?: number): number | undefined => time && Math.min(Math.max(0, time), LAST_MS);
+  const bounded = (time?: number): number | undefined => time && Math.min(Math.max(0, time), LATEST_TIME);
   return { since: bounded(first), until: bounded(last) };
 }

@@ -1,3 +1,7 @@
+/** Later times have no four-digit year, and Postgres does not read them as JavaScript writes them. */
+export const LAST_YEAR = 9999;
+export const LATEST_TIME = Date.UTC(LAST_YEAR, 11, 31, 23, 59, 59);
+
 const DATE = /(\d{4})-(\d\d?)-(\d\d?)/.source;
 /** A label cannot hold a colon, so Kyverno writes 093000. */
 const CLOCK = /(?:(\d\d?):(\d\d?)(?::(\d\d?)(\.\d+)?)?|(\d\d)(\d\d)(\d\d)(\.\d+)?)/.source;

@@ -1,5 +1,5 @@
 // What a policy's `expire` says of one object, and how that weighs against the policy's links.
-import { type Evidence, type LifetimeEvidence, iso, parseTime } from '#contracts';
+import { type Evidence, LAST_YEAR, type LifetimeEvidence, iso, parseTime } from '#contracts';
 import type { FactReader, Querying } from '../facts/fact-reader.js';
 import { createdAt, wasRestored } from '../facts/fact.js';
 import type { Dependent } from '../judging/dependent.js';
@@ -20,8 +20,8 @@ export interface Expiration {
   readonly renewedAt?: number;
 }
 
-/** People write 9999-12-31 for "never", and a later time has no ISO form that Postgres reads. */
-const AS_GOOD_AS_NEVER = Date.UTC(9999, 0, 1);
+/** People write 9999-12-31 for "never". */
+const AS_GOOD_AS_NEVER = Date.UTC(LAST_YEAR, 0, 1);
 
 const NOT_EXPIRED: OwnerStatus = { state: 'holds', reason: 'NotExpired', cause: { type: 'NotExpired' }, owners: [] };
 const EXPIRED: OwnerStatus = { state: 'lost', reason: 'Expired', cause: { type: 'Expired' }, owners: [] };

@@ -1,13 +1,11 @@
 // Keeping an object until a time: by its own mark, or because a person snoozed its plan.
-import { type VetoEvidence, iso, parseTime } from '#contracts';
+import { LATEST_TIME, type VetoEvidence, iso, parseTime } from '#contracts';
 import { type Fact, refOf } from '../facts/fact.js';
 import { KEEP_UNTIL } from '../marks/keep-marks.js';
 import type { Veto } from '../vetoes/veto.js';
 
 const DAY_MS = 86_400_000;
 const ONLY_A_DATE = /^[\d-]+$/;
-/** Later times have no four-digit year, and Postgres does not read them as JavaScript writes them. */
-export const LATEST_TIME = Date.parse('9999-12-31T23:59:59Z');
 const LONGEST_TEXT_SHOWN = 64;
 
 /** A mark that cannot be read has no end. */

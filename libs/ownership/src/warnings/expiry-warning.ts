@@ -1,9 +1,9 @@
 // Whether and when to warn that an object is about to expire.
-import type { ApprovalReason } from '#contracts';
+import { type ApprovalReason, LATEST_TIME } from '#contracts';
 import { isTerminating } from '../facts/fact.js';
 import type { Judgement } from '../judging/judge.js';
 import type { Policy } from '../judging/policy.js';
-import { LATEST_TIME, snoozeEndIn, snoozedUntil } from '../snoozing/snooze.js';
+import { snoozeEndIn, snoozedUntil } from '../snoozing/snooze.js';
 
 const LONGEST_NOTICE_MS = 86_400_000;
 /** With less left, an object that something keeps is not looked at again. */

@@ -1,6 +1,6 @@
 // Reads the schedules, dates and time zones of windows. Each reader returns its value, or what is wrong as text.
 import { Cron, CronDate } from 'croner';
-import { messageOf } from '#contracts';
+import { LAST_YEAR, messageOf } from '#contracts';
 import type { Period, TimeSpan } from '#ownership';
 import { quoted } from '../language/issues.js';
 
@@ -39,7 +39,7 @@ export function readMoment(text: string, timeZone: string, field: 'from' | 'unti
     return `${quoted(text)} is not a time of day; write hours from 00 to 23, and minutes from 00 to 59`;
   if (offset) return wall - (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
   // As in `until: 9999-12-31`.
-  if (new Date(wall).getUTCFullYear() > 9999) return Infinity;
+  if (new Date(wall).getUTCFullYear() > LAST_YEAR) return Infinity;
   return new CronDate(new Date(wall).toISOString().slice(0, 19), timeZone).getDate().getTime();
 }
 
