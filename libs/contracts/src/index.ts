@@ -349,7 +349,7 @@ export { jsonText, printable } from './text/printable.js';
 export { formatBytes, parseBytes } from './text/quantity.js';
 export { saying, toSecond } from './text/saying.js';
 export { commandLine } from './text/shell.js';
-export { parseTime } from './text/time.js';
+export { LAST_YEAR, LATEST_TIME, iso, parseTime } from './text/time.js';
 export { timingWords } from './text/timing.js';
 export { canonicalJson, digestOf, sha256 } from './values/digest.js';
 export { groupBy } from './values/group-by.js';

@@ -37,7 +37,10 @@ test.each([
     { keepIfUsedBy: [{ kind: 'Pood', picks: 'true' }] },
     '- kind: Pood | no cluster serves the kind Pood; did you mean Pod?',
   ],
-  [{ keepIfListedBy: [{ kind: 'Secrt', inventory: { entries: '[]' } }] }, '- kind: Secrt | no cluster serves'],
+  [
+    { keepIfListedBy: [{ kind: 'Secrt', inventory: { expr: 'owner.status.made' } }] },
+    '- kind: Secrt | no cluster serves',
+  ],
   [{ ignoreOwnerKinds: ['Servce'] }, '- Servce | no cluster serves the kind Servce; did you mean Service?'],
   [{ dependents: { clusters: ['hom'] } }, 'clusters: | matches no cluster; did you mean home?'],
 ])('%j gets a warning at its line', (spec, words) =>

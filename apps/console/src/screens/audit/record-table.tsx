@@ -30,15 +30,23 @@ function reasonOf({ action, reason = '' }: AuditRecord): string {
   return isCode ? REASON_WORDS[reason as Reason] : printable(reason);
 }
 
+/** Where an action did not happen, what matters is why not. */
+function summaryOf(record: AuditRecord): string {
+  const message = record.message && sentence(record.message);
+  const isUndone = record.outcome === 'Failed' || record.outcome === 'Refused';
+  return (isUndone && message) || reasonOf(record) || message || 'Details';
+}
+
 function Detail({ record }: { record: AuditRecord }): ReactNode {
   const { id, message, owners, cluster, approvedBy, waived, proof, takenWith, frees, unstick, policyDigest, hash } =
     record;
   return (
     <details>
-      <summary>{reasonOf(record) || (message ? sentence(message) : 'Details')}</summary>
+      <summary>{summaryOf(record)}</summary>
       <Facts
         of={{
           Record: id,
+          Reason: reasonOf(record) || undefined,
           Message: message && sentence(message),
           Owners: owners?.map((owner, i) => (
             <div key={i}>
