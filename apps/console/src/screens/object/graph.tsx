@@ -52,7 +52,8 @@ function AsList({ tree: { nodes, edges } }: { tree: Tree }): ReactNode {
     return object && <ObjectName object={object} />;
   };
   return (
-    <details className="as-list">
+    // A phone has room for only one box of the graph.
+    <details className="as-list" open={matchMedia('(width < 600px)').matches}>
       <summary>The same as a table, with the reasons</summary>
       <Table
         label="Links"

@@ -22,8 +22,9 @@ import { BlindPeriods, Timeline } from './timeline.js';
 const GRAPH_LIMITS = { fanOut: 20, maxNodes: 100 };
 const NEWEST = { order: 'newest', limit: 200 } as const;
 
-/** What `why` offers as a command: `gleaner restore PLAN --only KIND/NAME`. */
+/** What `why` offers as a command: `gleaner restore PLAN --only KIND/NAME`, or `--owner UID --with-owner`. */
 function restoreRequestOf({ restore, lifecycle }: Why): RestoreRequest | undefined {
+  if (restore?.command?.includes('--with-owner')) return { owner: lifecycle?.object.uid, withOwner: true };
   const [, , plan, , only] = restore?.command ?? [];
   return plan && only ? { plans: [plan], only: [only], namespace: lifecycle?.object.namespace } : undefined;
 }
