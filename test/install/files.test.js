@@ -82,6 +82,8 @@ describe('the chart', () => {
     [{ database: { url: 'postgres://db/gleaner?password=hunter2' } }, /holds a password/],
     [{ ...fleet, kafka: { ...fleet.kafka, sasl: 'plain' } }, /SASL needs all of/],
     [{ policies: { packMode: 'Enforce' } }, /set policies.packs/],
+    [{ access: { oidc: { clientId: 'gleaner' } } }, /set access.oidc.issuerUrl/],
+    [{ access: { oidc: { issuerUrl: 'https://127.0.0.1:1' } } }, /needs all of access.oidc.clientId, consoleUrl/],
     [{ policies: { windows: { freeze: { deny: [] } } } }, /policies.windows has no policy to hold/],
     [{ ...pair, policies: { packs: ['helm'] } }, /belong to the planner/],
     [{ rbac: { delete: true, executorRole: 'mine' } }, /rbac.delete widens/],

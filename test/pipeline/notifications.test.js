@@ -469,6 +469,23 @@ describe('several receivers', () => {
     expect([told().length, counts()]).toEqual([4, { hung: 2, busy: 3, well: 2 }]);
   });
 
+  test('a put-back is told only to the teams whose objects were put back', async () => {
+    await receive({ shop: { namespaces: ['*-shop'] }, vault: { namespaces: ['*-vault'] } });
+    const rig = await newRig();
+    const [owner, { vault }] = [await rig.owner(), await teams(rig, 'shop', 'vault')];
+    await rig.start();
+    await poll(rig, 0);
+    await rig.remove(owner);
+    await rig.plan();
+    await rig.k.remove(vault.map);
+    rig.before.delete = async () => void (await rig.owner());
+    await rig.execute();
+    await poll(rig);
+    expect([heard('shop').includes('plan.put-back'), heard('vault')]).toEqual([true, ['plan.finished']]);
+    const { putBack } = ends.shop.requests.find(({ json }) => json.data.putBack).json.data;
+    expect(putBack).toMatchObject({ counts: { back: 1 }, objects: [{ name: 'of-shop' }] });
+  });
+
   test('each has its own rate limit', async () => {
     await receive({ quiet: { policies: ['rare'] } });
     const { rig, id } = await orphaned({ mode: 'Approve' });
@@ -487,6 +504,18 @@ describe('several receivers', () => {
     expect([told().length, heard('quiet').length]).toEqual([10, 1]);
     await poll(rig, 60_000);
     expect([told().length, last().plan.id, heard('quiet').length]).toEqual([11, 'p-10', 1]);
+  });
+
+  test('a blind cluster is told to those who asked for all of it, and counts as told if nobody did', async () => {
+    await receive({ main: { clusters: ['main'] }, far: { clusters: ['far'] }, team: { namespaces: ['*'] } });
+    settings.webhookUrl = undefined;
+    const rig = await newRig();
+    await rig.sql(`insert into clusters (name) values ('far'), ('unheard')`);
+    await rig.sql(`insert into blind_clusters select name, now() - interval '1 hour', '' from clusters`);
+    await poll(rig, 0);
+    await poll(rig, 0);
+    expect([counts(), heard('far')]).toEqual([{ main: 0, far: 1, team: 0 }, ['cluster.blind']]);
+    expect(await rig.sql('select name from blind_clusters where not told')).toEqual([]);
   });
 
   test('a warning of an expiry names only the objects of the team that gets it', async () => {

@@ -5,6 +5,7 @@ import { token } from '../api/client.js';
 import { readSession, signOut } from '../api/session.js';
 import { utc } from '../format.js';
 import { useStored } from '../stored.js';
+import './account.css';
 import { type Closable, Dialog } from './dialog.js';
 import { Failure } from './states.js';
 
@@ -14,8 +15,11 @@ function CommandLine({ held, onClose }: Closable & { held: string }): ReactNode 
   const server = new URL('.', location.href).href.replace(/\/$/, '');
   return (
     <Dialog title="Use the command line" onClose={onClose}>
-      <p>Run these lines, and paste your token when the last one waits. That keeps it out of your shell’s history.</p>
-      <pre>{`export GLEANER_SERVER=${commandLine([server])}\nread -rs GLEANER_TOKEN && export GLEANER_TOKEN`}</pre>
+      <p>
+        Run these lines. While the last one waits, copy your token and paste it there, which keeps it out of your
+        shell’s history.
+      </p>
+      <pre className="command-lines">{`export GLEANER_SERVER=${commandLine([server])}\nread -rs GLEANER_TOKEN && export GLEANER_TOKEN`}</pre>
       {data && (
         <p className="muted">
           It acts as {data.actor} until {utc(data.expiresAt)}, or until you sign out here.
