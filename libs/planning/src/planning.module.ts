@@ -7,6 +7,7 @@ import { DatabaseModule, Watermark } from '#store';
 import type { EventBatch } from './intake.js';
 import { Planner } from './planner.js';
 import { Pruner, Retention } from './pruner.js';
+import { SearchIndexer } from './search-indexer.js';
 import { NamespaceLabels } from './sending.js';
 
 @Controller()
@@ -31,7 +32,7 @@ export interface PlanningOptions {
 @Module({
   imports: [RuntimeModule, DatabaseModule, BusModule],
   controllers: [EventsController],
-  providers: [Planner, Pruner],
+  providers: [Planner, Pruner, SearchIndexer],
 })
 export class PlanningModule {
   static forRoot({ feed, retention, watermark, notifications }: PlanningOptions): DynamicModule {
