@@ -105,6 +105,7 @@ export const SCOPE_RULES: { readonly [Name in RouteName]?: Rule<Input<Name>, Rep
   countAudit: FILTERED,
   exportAudit: FILTERED,
   getFreed: FILTERED,
+  searchObjects: FILTERED,
   listEvents: FILTERED,
   replay: FILTERED,
   listPolicies: FILTERED,

@@ -6,6 +6,7 @@ import {
   type Tree,
   type TreeForecast,
   counted,
+  outsideInWords,
   toSecond,
 } from '#contracts';
 import type { ShellCommand } from '../../output/wrap.js';
@@ -81,7 +82,7 @@ function forecastNotes({ complete, examined, budgets }: TreeForecast): string[] 
 
 /** `connection` has the flags by which the server was reached. */
 export function treeNotes(tree: Tree, connection: readonly string[]): (string | ShellCommand)[] {
-  const { forecast, prunedBefore, blind, nodes, ownerless = [] } = tree;
+  const { forecast, prunedBefore, blind, nodes, outside, ownerless = [] } = tree;
   const looksBack = prunedBefore !== undefined && nodes.some(({ state }) => state === 'Gone' || state === 'NeverSeen');
   return [
     ...ownerless.map(
@@ -91,6 +92,7 @@ export function treeNotes(tree: Tree, connection: readonly string[]): (string | 
     ...(looksBack
       ? [`Events before ${toSecond(prunedBefore)} were pruned; \`gleaner audit\` may still have the deletions.`]
       : []),
+    ...(outside ? [`${outsideInWords(outside)}, and left out.`] : []),
     ...omissionNotes(tree, connection),
     ...(forecast ? forecastNotes(forecast) : []),
   ];
