@@ -133,7 +133,7 @@ export const ROUTES = {
     reply: draftCheck,
   }),
   previewDraft: post('policies/preview', 'viewer', {
-    summary: 'Which findings a draft would change now; it changes nothing',
+    summary: 'What a draft would delete now, and which findings it would change; it changes nothing',
     input: draft,
     reply: draftPreview,
   }),
