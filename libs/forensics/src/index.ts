@@ -14,7 +14,7 @@ export {
   periodsAsOf,
 } from './history/events.js';
 export { type SeenDeletion, deleterOf } from './kube-audit/deleter.js';
-export { cutDown } from './kube-audit/event.js';
+export { cutDown, faultIn } from './kube-audit/event.js';
 export { relabelersOf } from './kube-audit/relabeler.js';
 export { type KubeRequest, requestOf } from './kube-audit/request.js';
 export { FAR_MS, NEAR_MS, type Sighting, type Span, beginningOf, mayExplain } from './kube-audit/timing.js';

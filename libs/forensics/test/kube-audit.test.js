@@ -3,7 +3,7 @@ import { auditEvent } from '../../../test/support/kube-audit.js';
 import { KINDS, START } from '../../../test/support/world.js';
 import { selected } from '../src/kube-audit/collection.js';
 import { deleterOf } from '../src/kube-audit/deleter.js';
-import { cutDown } from '../src/kube-audit/event.js';
+import { cutDown, faultIn } from '../src/kube-audit/event.js';
 import { relabelersOf } from '../src/kube-audit/relabeler.js';
 import { requestOf } from '../src/kube-audit/request.js';
 import { authorText } from '../src/kube-audit/words.js';
@@ -52,6 +52,17 @@ describe('an audit event', () => {
     ['a Namespace', 'delete', {}, { resource: 'namespaces', namespace: 'a', name: 'a' }, { namespace: '', name: 'a' }],
     ['a collection', 'deletecollection', { query: '?labelSelector=a%3Db' }, X, { name: '', labelSelector: 'a=b' }],
   ])('is kept for %s', (_, verb, more, ref, request) => expect(read(verb, more, ref)).toMatchObject(request));
+
+  test('is read after a log store has rewritten its values, and is otherwise named as faulty', () => {
+    const rewritten = { code: '200', requestReceivedTimestamp: '2026-01-01 02:00:00.5+0100' };
+    expect(read('delete', rewritten)).toMatchObject({ receivedAt: T });
+    const faults = [{ user: {} }, { stageTimestamp: '2026-01-01 01:00' }, { user: {}, code: 401 }];
+    expect(faults.map((more) => faultIn(auditEvent('ada', 'delete', X, T, more)))).toEqual([
+      'user.username',
+      'stageTimestamp',
+      undefined,
+    ]);
+  });
 
   test('loses its bodies, and all else that may be secret', () => {
     const secret = { data: { password: 'hunter2' } };

@@ -74,7 +74,7 @@ test('why says how to get audit events, and then who deleted the owner; a repeat
 
 test('a request may come before its event, and is dropped if none follows', async () => {
   const late = fleet.add('ConfigMap', 'a/late');
-  const unwatched = request('eve', 'delete', { ...x, kind: 'Service' });
+  const unwatched = request('eve', 'delete', { ...x, kind: 'Event' });
   const events = [remove('ada', late), request('dry', 'delete', x), request('bob', 'patch', owner), unwatched];
   expect(await report(...events)).toEqual({ added: 0, waiting: 3, known: 0, ignored: 1 });
   await fleet.plan();

@@ -13,7 +13,11 @@ const part = identifier.or(z.literal('')).optional();
 
 /** These bounds keep what no API server writes from failing in the database, along with the rest of its batch. */
 const namespace = identifier.max(63).or(z.literal('')).optional();
-const time = timestamp.startsWith('2');
+/** A log store may have rewritten it with a space, or with an offset that has no colon. */
+const time = z
+  .string()
+  .transform((text) => text.replace(' ', 'T').replace(/([+-]\d\d)(\d\d)$/, '$1:$2'))
+  .pipe(timestamp.startsWith('2'));
 
 const succeeded = z.object({
   auditID: z.string().transform((id) => id.slice(0, 64)),
@@ -27,7 +31,7 @@ const succeeded = z.object({
     .transform((agent) => agent.slice(0, LONGEST_USER_AGENT))
     .nullish(),
   objectRef: z.object({ apiGroup: part, resource: identifier, namespace, name: part, uid: part, subresource: part }),
-  responseStatus: z.object({ code: z.int().min(200).max(202), details: z.object({ uid: part }).nullish() }),
+  responseStatus: z.object({ code: z.coerce.number().min(200).max(202), details: z.object({ uid: part }).nullish() }),
   requestReceivedTimestamp: time,
   stageTimestamp: time,
   annotations: z.object({ [DRY_RUN]: z.literal('false').optional() }).nullish(),
@@ -46,6 +50,12 @@ export const queryOf = ({ requestURI }: WriteEvent): URLSearchParams =>
   new URLSearchParams(requestURI.replace(/^[^?]*/, ''));
 
 export const deletes = ({ verb }: WriteEvent): boolean => verb !== 'update' && verb !== 'patch';
+
+/** Nearly all of a log is these, and a failed parse is slow. */
+function isPlainlyOther(given: unknown): boolean {
+  const { verb, stage } = (given ?? {}) as Record<string, unknown>;
+  return verb === 'get' || verb === 'list' || verb === 'watch' || stage === 'RequestReceived';
+}
 
 function changesObject({ verb, objectRef: { name, subresource }, responseStatus: { code } }: WriteEvent): boolean {
   if (verb === 'deletecollection') return true;
@@ -66,14 +76,19 @@ function isDryRun(event: WriteEvent, body: unknown): boolean | undefined {
   return inQuery || (event.annotations?.[DRY_RUN] ? false : undefined);
 }
 
+/** The field that makes the event of a successful write unreadable, if one does. */
+export function faultIn(given: object): string | undefined {
+  if (isPlainlyOther(given)) return undefined;
+  const fields = succeeded.safeParse(given).error?.issues.map(({ path }) => path.join('.')) ?? [];
+  const isOther = (field: string): boolean => /^(stage|verb|objectRef|responseStatus(\.code)?)$/.test(field);
+  return fields.some(isOther) ? undefined : fields[0];
+}
+
 /** Gives nothing for an event that cannot be a deletion or a relabel. No part of a body is in the result. */
 export function cutDown(given: unknown): WriteEvent | undefined {
-  const { verb, requestObject } = (given ?? {}) as Record<string, unknown>;
-  // Nearly all of a log is reads, and a failed parse is slow.
-  if (verb === 'get' || verb === 'list' || verb === 'watch') return undefined;
-  const event = succeeded.safeParse(given).data;
+  const event = isPlainlyOther(given) ? undefined : succeeded.safeParse(given).data;
   if (!event || !changesObject(event)) return undefined;
-  const dryRun = isDryRun(event, requestObject);
+  const dryRun = isDryRun(event, (given as { requestObject?: unknown }).requestObject);
   if (dryRun) return undefined;
   const selectors = [...queryOf(event)].filter(([key]) => event.verb === 'deletecollection' && SELECTORS.includes(key));
   return {

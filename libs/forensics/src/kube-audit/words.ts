@@ -23,7 +23,9 @@ export function authorText({ by, candidates, doubt }: Authorship, agent = false)
 
 /** Whose request caused an event or ended a life, and who deleted what it followed. */
 export function authorLines({ deletion, ...authorship }: Authorship & { deletion?: Attribution }): string[] {
-  const { origin } = deletion ?? {};
+  const { by, certain, container, origin } = deletion ?? {};
+  // That Gleaner sent the request is said already.
+  if (by === 'Gleaner' && certain && !container) return [];
   return [
     authorText(authorship, true),
     origin && `${describe(origin.object)} was deleted ${authorText(origin, true)}`,

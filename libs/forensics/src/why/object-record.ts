@@ -47,6 +47,8 @@ export interface ObjectRecord {
   readonly evidence?: Decision;
   /** What `usesOf` gives. It is known only for the present. */
   readonly uses?: ReadonlyMap<string, string>;
+  /** Of itself and its deciding owner, the UIDs that have a backup as an owner, and whose names are free now. */
+  readonly restorableOwners?: readonly string[];
   readonly trail: readonly AuditRecord[];
   readonly moreTrail: boolean;
   readonly blindPeriods: readonly BlindSpell[];

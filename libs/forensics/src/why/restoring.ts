@@ -15,7 +15,7 @@ export const restoreCommand = (
 
 /** How to bring a deleted object back, or why there is no way. */
 export function restoreFor(
-  { trail, incarnations }: ObjectRecord,
+  { trail, incarnations, restorableOwners = [] }: ObjectRecord,
   life: Life,
   { fate, deletion }: Lifecycle,
 ): Why['restore'] {
@@ -29,6 +29,11 @@ export function restoreFor(
       return {
         command: ['gleaner', 'restore', unstuck.id],
         message: 'It was backed up when its finalizer was removed. That backup lasts as long as --keep-backups says.',
+      };
+    if (restorableOwners.includes(uid))
+      return {
+        command: ['gleaner', 'restore', '--owner', uid, '--with-owner'],
+        message: 'It has a backup as an owner, and can come back with the dependents that Gleaner deleted.',
       };
     if (deletion.by === 'Other') return { message: 'There is no backup: Gleaner backs up only what it deletes.' };
     if (life.backups.some(({ plan }) => plan === deletion.plan))
@@ -47,6 +52,8 @@ export function restoreFor(
     done ? `${done.actor} restored it at ${toSecond(done.time)}.` : 'It has a backup.',
     container && `Its ${describe(container.object)} comes back too, without its other contents.`,
     isContainer(kind) && 'Its contents come back with it.',
+    restorableOwners.some((owner) => owner !== uid) &&
+      'A restore of the plan can bring back its owner too (--with-owner).',
     fate === 'BeingDeleted' && 'It can come back only once it is gone.',
     taken && 'Another object has its name, and a restore never overwrites.',
   ];

@@ -1,5 +1,5 @@
 import { type KubeAuditReport, UserError, counted } from '#contracts';
-import { cutDown } from '#forensics';
+import { cutDown, faultIn } from '#forensics';
 import { Client, type ConnectionFlags } from '../../client.js';
 import type { Format } from '../../options.js';
 import { isData, printValue } from '../../output/lists.js';
@@ -15,7 +15,7 @@ interface ImportFlags extends ConnectionFlags {
   readonly output: Format;
 }
 
-type Totals = KubeAuditReport & { events: number };
+type Totals = KubeAuditReport & { events: number; unreadable: number };
 
 /** Sends only what `cutDown` leaves, so no body leaves this process. What was read before a fault is still sent. */
 async function send(client: Client, id: string, events: AsyncIterable<object>, totals: Totals): Promise<void> {
@@ -30,35 +30,36 @@ async function send(client: Client, id: string, events: AsyncIterable<object>, t
     for await (const given of events) {
       totals.events++;
       const event = cutDown(given);
-      if (!event) totals.ignored++;
-      else {
+      const fault = event ? undefined : faultIn(given);
+      if (event) {
         batch.push(event);
         if ((size += JSON.stringify(event).length) > BATCH_CHARACTERS) await flush();
-      }
+      } else if (fault === undefined) totals.ignored++;
+      else if (++totals.unreadable === 1)
+        explain(`Skipping the events that cannot be read. The first has a missing or invalid ${fault}.`);
     }
   } finally {
     if (batch.length > 0) await flush();
   }
 }
 
-function summaryOf({ events, added, waiting, known }: Totals, cluster: string): string[] {
-  const read = `Read ${counted(events, 'audit event')}.`;
+function summaryOf({ events, added, waiting, known, unreadable }: Totals, cluster: string): string[] {
+  const read = `Read ${counted(events, 'audit event')}${unreadable > 0 ? `, and skipped ${unreadable} of them` : ''}.`;
   if (added + waiting + known === 0)
     return [
       `${read} None fits a deletion or relabel that Gleaner recorded in cluster ${cluster}.`,
       'Check that the log is from that cluster and that time, and that its policy logs those requests.',
     ];
+  const had = known > 0 ? `, and had ${known} already` : '';
   return [
-    `${read} Added ${counted(added + waiting, 'request')}${known > 0 ? `, and had ${known} already` : ''}.`,
-    ...(waiting > 0
-      ? [`Of those, ${waiting} will be dropped unless the watcher still reports a deletion or relabel that fits.`]
-      : []),
+    `${read} Added ${counted(added, 'request')} to delete or relabel an object${had}.`,
+    ...(waiting > 0 ? [`Kept ${counted(waiting, 'recent request')} until the watcher has reported on that time.`] : []),
   ];
 }
 
 export function importLogs(files: readonly string[], flags: ImportFlags): Promise<void> {
   const { cluster, output } = flags;
-  const totals: Totals = { events: 0, added: 0, waiting: 0, known: 0, ignored: 0 };
+  const totals: Totals = { events: 0, added: 0, waiting: 0, known: 0, ignored: 0, unreadable: 0 };
   const skipped: Skipped = { count: 0 };
   return Client.use(flags, async (client) => {
     // A wrong name or token shows before a long file is read.

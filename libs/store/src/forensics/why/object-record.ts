@@ -22,6 +22,7 @@ import { readLogStart, unprunedTime } from '../../log/log-start.js';
 import { incarnationAt } from '../../objects/locate.js';
 import { readFactsById } from '../../objects/read.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
+import { readOwnerStates } from '../../restores/with-owner.js';
 import { readBlindnessAt, streamOf } from './blindness.js';
 import { keyOf } from './lives.js';
 import {
@@ -100,6 +101,12 @@ async function readUses(
   return fact && usesOf(fact, policies, new RecordedSource(sql));
 }
 
+async function readRestorableOwners(sql: Sql, lives: readonly (Life | undefined)[]): Promise<string[]> {
+  const gone = lives.flatMap((life) => (life?.gone ? [life.object] : []));
+  const states = gone.length > 0 ? await readOwnerStates(sql, gone) : [];
+  return gone.filter((_, i) => states[i]?.backup && !states[i].isTaken).map(({ uid }) => uid);
+}
+
 /** Gathers what `explain` needs. Call it in a snapshot. */
 export async function readObjectRecord(sql: Sql, query: ObjectQuery): Promise<ObjectRecord> {
   const at = query.at === undefined ? undefined : await unprunedTime(sql, query.at);
@@ -134,6 +141,7 @@ export async function readObjectRecord(sql: Sql, query: ObjectQuery): Promise<Ob
     findings,
     evidence,
     uses: findings.length === 0 && at === undefined && !life.gone ? await readUses(sql, life, policies) : undefined,
+    restorableOwners: deletion && (await readRestorableOwners(sql, [life, evidence?.owners[0]?.life])),
     trail: trail.slice(-MOST_TRAIL_RECORDS),
     moreTrail: trail.length > MOST_TRAIL_RECORDS,
     blindPeriods: shown(await readSpellsOver(sql, life, evidence, at)),
