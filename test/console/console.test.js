@@ -10,6 +10,7 @@ import './policies.part.js';
 import './deciding.part.js';
 import './sign-in.part.js';
 import './restore.part.js';
+import './who.part.js';
 import './shell.part.js';
 import './search.part.js';
 import './outages.part.js';

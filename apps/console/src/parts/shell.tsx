@@ -19,7 +19,7 @@ export const Brand = (): ReactNode => (
   </span>
 );
 
-/** On a narrow screen it folds behind a button. */
+/** On a narrow screen it folds behind a button, and again on each new page. */
 function Account(): ReactNode {
   const [open, setOpen] = useState(false);
   const { data: caller } = useWhoami();
@@ -70,7 +70,7 @@ export function Shell({ section, page, children }: { section: string; page: stri
         </nav>
         <SearchBox />
         <ConnectionState />
-        <Account />
+        <Account key={page} />
       </header>
       <main>
         <StaleNotice />
