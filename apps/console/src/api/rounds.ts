@@ -6,7 +6,7 @@ let ended: Promise<unknown> = Promise.resolve();
 /** Settles as the request does, but only once all that were made in the same task have settled. */
 export async function inRound<Reply>(request: Promise<Reply>): Promise<Reply> {
   if (!forming) {
-    const members = (forming = []);
+    const members: Promise<unknown>[] = (forming = []);
     ended = new Promise((resolve) => setTimeout(resolve)).then(() => {
       forming = undefined;
       return Promise.allSettled(members);

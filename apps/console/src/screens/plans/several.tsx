@@ -6,7 +6,7 @@ import { freesWords } from '#ownership';
 import { call } from '../../api/client.js';
 import { counted, number, sum } from '../../format.js';
 import { type Closable, Decision, Dialog } from '../../parts/dialog.js';
-import { ObjectName, PlanName } from '../../parts/labels.js';
+import { ObjectName, PlanName, useNow } from '../../parts/labels.js';
 import { Loaded, Notice } from '../../parts/states.js';
 import { HeldBy } from '../../parts/windows.js';
 import { DecidedBy } from '../plan/decision.js';
@@ -160,7 +160,7 @@ export const RejectSeveral = ({ plans, ...closing }: SeveralProps): ReactNode =>
 );
 
 export const SnoozeSeveral = (props: SeveralProps): ReactNode => (
-  <SnoozeDialog {...props} now={Date.now()}>
+  <SnoozeDialog {...props} now={useNow()}>
     <Listed plans={props.plans} />
   </SnoozeDialog>
 );
