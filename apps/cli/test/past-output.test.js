@@ -45,6 +45,16 @@ test('a history puts blind periods where they fall, across pages, and parts the 
   ]);
 });
 
+test('newest first, the blind periods fall between the same events', () => {
+  const spells = [
+    { since: at(1), until: at(3), reason: 'away' },
+    { since: at(6), reason: 'refused' },
+  ];
+  const table = new HistoryTable(spells, false, true);
+  const text = table.render([event(4, 'deleted', 1)]) + table.render([event(1, 'relabeled', 1)]) + table.end();
+  expect(text.match(/away|refused|deleted|relabeled/g)).toEqual(['refused', 'deleted', 'away', 'relabeled']);
+});
+
 const LISTS = 'otherFindings ownerLifecycles approvals obstacles silences trail otherIncarnations blindSpells notes';
 const answer = (more) => ({
   summary: 'It went.',

@@ -1,6 +1,16 @@
-// Pauses, rejections and findings as format 1 stored them, taken through the migration.
+// Pauses, rejections, findings and backups as format 1 stored them, taken through the migration.
 import { PAUSE_ID, loggedEvent } from '#contracts';
-import { Database, MIGRATIONS, appendAudit, appendEvents, approvePlans, listPauses, pause, resume } from '#store';
+import {
+  Database,
+  MIGRATIONS,
+  appendAudit,
+  appendEvents,
+  approvePlans,
+  listPauses,
+  pause,
+  resume,
+  searchObjects,
+} from '#store';
 import { Pool } from '../src/db/pool.js';
 import { startEngine } from '../src/db/embedded/engine.js';
 import { pgliteDriver } from '../src/db/embedded/pglite-pool.js';
@@ -62,6 +72,12 @@ beforeAll(async () => {
         now,
       ),
     );
+  await write((sql) =>
+    sql.rows(
+      `insert into intents values ('main', 'ns', '', 'p-old', 'Deleted', null, '{}', now());
+       insert into backups values ('p-old', 'ns', 'inside', 'main', 'Secret', 'shop', 'till-login', '{}', 'k', '', now())`,
+    ),
+  );
 
   for (const Migration of MIGRATIONS.slice(1)) await migrate(Migration);
   now = at(4);
@@ -105,4 +121,9 @@ test('its findings keep their messages, and gain the evidence that programs act 
     sql.rows('select reason, message, evidence from findings order by object_id'),
   );
   expect(rows.map(Object.values)).toEqual(OLD_FINDINGS);
+});
+
+test('what it backed up with a Namespace is found by a search', async () => {
+  const { items } = await database.snapshot((sql) => searchObjects(sql, { text: 'LOGIN' }));
+  expect(items).toMatchObject([{ object: { namespace: 'shop', name: 'till-login', uid: 'inside' }, state: 'Gone' }]);
 });

@@ -1,4 +1,4 @@
-import { appendAudit, extendSearchIndex, openInMemory, pruneSearchIndex, searchObjects } from '#store';
+import { appendAudit, extendSearchIndex, openInMemory, pruneSearchIndex, scopedDatabase, searchObjects } from '#store';
 import { kindInfo } from '../../../test/support/world.js';
 import { meetClusters, writeCatalogue } from '../src/clusters/clusters.js';
 import { writePolicies } from '../src/policies/policies.js';
@@ -38,9 +38,10 @@ const deletion = (object, outcome = 'Deleted') => ({
 });
 const intend = (uid, state) =>
   run(
-    `insert into intents (cluster, uid, place, plan_id, state, entry, time) values ('main', $1, '', 'p', $2, '{}', now())`,
+    `insert into intents (cluster, uid, place, plan_id, state, entry, time) values ('main', $1, '', 'p', $2, $3::text::jsonb, now())`,
     uid,
     state,
+    JSON.stringify(deletion(ref(uid, 'Namespace', undefined, 'preview'))),
   );
 const backUp = (target, name, count = 1) =>
   run(
@@ -149,6 +150,16 @@ describe.each(['without', 'with'])('%s the index', (which) => {
     expect(await found('sh', { namespace: 'shop' })).toEqual(['helm', 'shared', 'shop']);
     expect(await found('login', { exact: true })).toEqual(['edge', 'login']);
     expect(await found('Team red', { kind: 'secret' })).toEqual([]);
+  });
+
+  test.each([
+    [[{ namespaces: ['de*t', 'pre?iew'], clusters: ['main'] }], 'o', ['page', 'voucher1']],
+    [[{ clusters: ['edge'] }], 'login', ['edge']],
+    [[{ clusters: ['e*'] }, { namespaces: ['*pot'] }], 'login', ['edge', 'page']],
+    [[], 'login', []],
+  ])('the scope %j sees its own', async (scope, text, uids) => {
+    const { items } = await scopedDatabase(database, scope).snapshot((sql) => searchObjects(sql, { text }));
+    expect(items.map(({ object }) => object.uid)).toEqual(uids);
   });
 
   test('pages hold every match once, across the sources', async () => {
