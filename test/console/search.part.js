@@ -9,13 +9,22 @@ import { HOSTILE, card, hub, main, objectView, page, stage, startGleaner, visit 
 const box = () => page.getByRole('combobox', { name: 'Find an object' });
 const suggestions = () => page.getByRole('search', { name: 'All objects' });
 
-test('the search box leads by keyboard to an object that only the backup of its Namespace knows', async () => {
-  const [team, space] = await makeTeam(hub, 'whole', 'bazaar', ['Namespace', 'bazaar']);
-  await hub.make('Role.rbac.authorization.k8s.io', 'bazaar/Stall_keeper');
+/** Has Gleaner delete a Namespace that holds a Role, and removes that as Kubernetes' namespace controller would. */
+async function collectNamespace(name, roleName) {
+  const [team, space] = await makeTeam(hub, 'whole', name, ['Namespace', name]);
+  const role = await hub.make('Role.rbac.authorization.k8s.io', `${name}/${roleName}`);
   await stage.owned(space);
   await hub.remove(team);
-  await stage.ok('approve', (await stage.plan(space, 'NeedsApproval')).id);
+  await stage.request('/api/v1/plans/approve', {
+    body: { plans: [{ id: (await stage.plan(space, 'NeedsApproval')).id }] },
+  });
   await until('its deletion', async () => (await stage.trail(space)).some(({ outcome }) => outcome === 'Deleted'));
+  await hub.remove(role);
+  await until('the Role to be gone', async () => (await stage.list('search', { text: role.uid }))[0]?.state === 'Gone');
+}
+
+test('the search box leads by keyboard to an object that went with its Namespace', async () => {
+  await collectNamespace('bazaar', 'Stall_keeper');
   expect(await stage.ok('search', 'role', 'bazaar/stall')).toMatch(/\nhub +Role +bazaar\/Stall_keeper +Gone +\d{4}-/);
 
   await visit('plans');
@@ -40,7 +49,8 @@ test('the search box leads by keyboard to an object that only the backup of its 
   expect(await violations(page)).toEqual([]);
 });
 
-test('after pruning, a page says what is missing, and a deleted object is still found by its audit record', async () => {
+test('after pruning, a page says what is missing, and what only the trail or a backup knows is still found', async () => {
+  await collectNamespace('cellar', 'vintner');
   const [team, lost] = await makeTeam(hub, 'team', 'ancient', ['ConfigMap', 'attic/relic']);
   const kept = await hub.make('ConfigMap', 'attic/heirloom', { labels: { age: 'young' } });
   await stage.owned(lost);
@@ -60,6 +70,7 @@ test('after pruning, a page says what is missing, and a deleted object is still 
   expect(await card('Timeline').innerText()).not.toContain('Created');
   await page.getByRole('slider').press('Home');
   await shows(card('Ownership'), /The oldest event that is kept.*heirloom hub \/ attic Live/);
+  await page.waitForURL(/&at=/);
   await visit(`${objectView(kept)}&at=${at}`);
   await shows(card('Ownership').getByRole('alert'), /The events before \d{4}-.* were pruned/);
   await card('Ownership').getByRole('button', { name: 'Now' }).click();
@@ -70,4 +81,9 @@ test('after pruning, a page says what is missing, and a deleted object is still 
   await shows(main(), /relic.*Team\S* ancient.*Restore.*No events The events before \d{4}-.* were pruned/);
   expect(await page.getByRole('alert').count()).toBe(0);
   expect(await violations(page)).toEqual([]);
+
+  await box().fill('vintner');
+  await page.getByRole('option', { name: /cellar\/vintner.*Gone/ }).click();
+  await shows(main(), /vintner.*Namespace cellar.*Restore.*No events/);
+  expect(await page.getByRole('alert').count()).toBe(0);
 });

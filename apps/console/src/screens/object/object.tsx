@@ -23,7 +23,8 @@ const GRAPH_LIMITS = { fanOut: 20, maxNodes: 100 };
 const NEWEST = { order: 'newest', limit: 200 } as const;
 
 /** What `why` offers as a command: `gleaner restore PLAN --only KIND/NAME`, or `--owner UID --with-owner`. */
-function restoreRequestOf({ restore, lifecycle }: Why): RestoreRequest | undefined {
+function restoreRequestOf({ restore, lifecycle, otherIncarnations }: Why): RestoreRequest | undefined {
+  if (otherIncarnations.some(({ fate }) => fate === 'Present')) return undefined;
   if (restore?.command?.includes('--with-owner')) return { owner: lifecycle?.object.uid, withOwner: true };
   const [, , plan, , only] = restore?.command ?? [];
   return plan && only ? { plans: [plan], only: [only], namespace: lifecycle?.object.namespace } : undefined;

@@ -1,6 +1,7 @@
 // The owners or the dependents of one object as a table, for when they are too many to draw.
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { type ObjectQuery, type OwnerRef, type Tree, type TreeOmission, groupBy } from '#contracts';
+import { describe } from '#ownership';
 import { useLive } from '../../api/live.js';
 import { counted, number } from '../../format.js';
 import { linkTo } from '../../links.js';
@@ -16,6 +17,7 @@ type Which = 'owners' | 'dependents';
 
 /** How many are listed, at first and after each "Show more". The last is all that the API gives. */
 const SIZES = [200, 1000, 10_000];
+const BY_NAME = new Intl.Collator('en', { numeric: true });
 
 export function relativesLink(
   object: OwnerRef,
@@ -30,7 +32,9 @@ export function relativesLink(
 
 function RelativeTable({ tree, which, at }: { tree: Tree; which: Which; at?: string }): ReactNode {
   const ties = groupBy(tree.edges, (edge) => (which === 'owners' ? edge.owner : edge.dependent));
-  const relatives = tree.nodes.filter(({ id }) => ties.has(id));
+  const relatives = tree.nodes
+    .filter(({ id }) => ties.has(id))
+    .sort((a, b) => BY_NAME.compare(describe(a.object, ''), describe(b.object, '')));
   if (relatives.length === 0) return <Empty title={`No ${which} were recorded for this time`} />;
   return (
     <Table
