@@ -1,13 +1,15 @@
+import { limitsInWords } from '#contracts';
 import { Client } from '../../client.js';
 import type { ListFlags } from '../../filters.js';
 import { remarkIfStopped } from '../../output/connection.js';
 import { isData, printValue } from '../../output/lists.js';
-import { print } from '../../output/text.js';
+import { print, remark } from '../../output/text.js';
 import { statusText } from './output.js';
 
 export const status = (flags: ListFlags): Promise<void> =>
   Client.use(flags, async (client) => {
     const reply = await client.call('getStatus');
     remarkIfStopped(client);
+    if (reply.scope) remark(`This counts only what is within your scope: ${limitsInWords(reply.scope)}.`);
     await (isData(flags.output) ? printValue(reply, flags.output) : print(statusText(reply, flags.output === 'wide')));
   });
