@@ -9,6 +9,7 @@ import {
   type VerifyPage,
   type VerifyQuery,
 } from '#contracts';
+import { withOwnEffect } from '#forensics';
 import { compilePolicy } from '#policy';
 import { Database, readLog, verifyLog } from '#store';
 import { compute } from '../computing.js';
@@ -31,11 +32,13 @@ export class EventLogController {
 
   @Route
   replay(request: ReplayRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<Replayed> {
-    return compute(reply, (breathe) => {
+    return compute(reply, async (breathe) => {
       const policies = request.policies?.map((document) => compilePolicy({ document, implied: false }));
-      if (policies && new Set(policies.map(({ name }) => name)).size < policies.length)
+      const names = policies?.map(({ name }) => name);
+      if (names && new Set(names).size < names.length)
         throw new UsageError('policies: two have the same name; rename one');
-      return replayLog(this.database, request, policies, breathe);
+      const replayed = await replayLog(this.database, request, policies, breathe);
+      return names ? withOwnEffect(replayed, names) : replayed;
     });
   }
 }
