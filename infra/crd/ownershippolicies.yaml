@@ -330,6 +330,14 @@ spec:
                           - Inherit
                           - Purge
                         nullable: true
+                      backup:
+                        description: Keeps an encrypted backup of every object of this kind, so that a deleted owner can be restored.
+                        type: boolean
+                        nullable: true
+                      backupIf:
+                        description: A CEL condition over owner that limits which objects backup keeps.
+                        type: string
+                        nullable: true
                     nullable: true
                   nullable: true
                 expire:
@@ -581,6 +589,10 @@ spec:
                 ownerCluster:
                   description: "The cluster of those of the pack's owners that can be remote. Default: the dependent's."
                   x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                backup:
+                  description: Set it to false to keep no backups of the pack's owners.
+                  type: boolean
                   nullable: true
             status:
               description: Written by Gleaner.
