@@ -5,8 +5,9 @@ import { HOSTILE, hub, main, objectView, stage, visit } from './session.js';
 
 test("an object's page says how to get audit events, and then who deleted it", async () => {
   const team = await hub.make(TEAM, 'blamed');
-  await stage.settle();
+  await stage.caughtUp();
   await hub.remove(team);
+  await stage.caughtUp();
   await visit(objectView(team));
   await shows(main(), /Who deleted No audit event shows .* gleaner kube-audit import FILE --cluster hub/);
 

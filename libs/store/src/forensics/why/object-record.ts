@@ -22,7 +22,6 @@ import { readLogStart, unprunedTime } from '../../log/log-start.js';
 import { incarnationAt } from '../../objects/locate.js';
 import { readFactsById } from '../../objects/read.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
-import { readOwnerStates } from '../../restores/with-owner.js';
 import { readBlindnessAt, streamOf } from './blindness.js';
 import { keyOf } from './lives.js';
 import {
@@ -34,7 +33,7 @@ import {
   readSnooze,
   readTrailOf,
 } from './records.js';
-import { type StoredLife, readLives, readSuccessors } from './relatives.js';
+import { type StoredLife, readLives, readRestorableOwners, readSuccessors } from './relatives.js';
 import { locateAll, readCoverage, readPoliciesAt, readPolicyVersion, readWindowsAt } from './setting.js';
 
 /** Of each, the newest are given. */
@@ -99,12 +98,6 @@ async function readUses(
   const [fact] = await readFactsById(sql, id === undefined ? [] : [id]);
   const policies = written.map(({ policy }) => policy);
   return fact && usesOf(fact, policies, new RecordedSource(sql));
-}
-
-async function readRestorableOwners(sql: Sql, lives: readonly (Life | undefined)[]): Promise<string[]> {
-  const gone = lives.flatMap((life) => (life?.gone ? [life.object] : []));
-  const states = gone.length > 0 ? await readOwnerStates(sql, gone) : [];
-  return gone.filter((_, i) => states[i]?.backup && !states[i].isTaken).map(({ uid }) => uid);
 }
 
 /** Gathers what `explain` needs. Call it in a snapshot. */

@@ -110,3 +110,20 @@ export async function readSuccessors(
   const seen = await readBareLives(sql, found, at);
   return new Map(found.flatMap((each, n) => (seen[n]?.version ? [[lives[each.i], plainRef(each)] as const] : [])));
 }
+
+/** The UIDs of those that are gone, have a backup as an owner, and whose names are free now. */
+export async function readRestorableOwners(
+  { unscoped: sql }: Sql,
+  lives: readonly (Life | undefined)[],
+): Promise<string[]> {
+  const gone = lives.flatMap((life) => (life?.gone ? [life.object] : []));
+  if (gone.length === 0) return [];
+  const rows = await sql.rows<{ uid: string }>(
+    `select q.uid from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text, namespace text, name text, uid text)
+     where case when exists (
+         select from owner_backups where cluster = q.cluster and kind = q.kind and uid = q.uid and sealed is not null offset 0)
+       then not exists (select from objects o where ${BY_PLACE} and o.lived_until is null offset 0) end`,
+    json(gone),
+  );
+  return rows.map(({ uid }) => uid);
+}
