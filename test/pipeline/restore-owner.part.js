@@ -248,6 +248,40 @@ export function testRestoresWithOwner(newRig) {
     expect(states(await finish(rig, id))).toEqual([`${kind} Restored`, 'ConfigMap Restored']);
   });
 
+  test('a Namespace comes back as an owner, and before an owner that lived in it', async () => {
+    const rig = await newRig();
+    const { k, name } = rig;
+    const space = await k.make('Namespace', `${name}-home`, { labels: { [name]: 'boss' } });
+    const boss = await k.make('ConfigMap', `${space.name}/boss`);
+    await rig.dependent('outside', { kind: 'ServiceAccount', labels: { [`${name}-of`]: space.name } });
+    const dependents = { kinds: ['Namespace'], namespaces: [space.name] };
+    await rig.start(
+      rig.policy({ dependents }, { kind: 'ConfigMap', namespace: space.name, ...BACKUP }),
+      rig.policy(
+        { dependents: { kinds: ['ServiceAccount'] } },
+        { kind: 'Namespace', name: { label: `${name}-of` }, ...BACKUP },
+        'second',
+      ),
+    );
+    const first = await loseOwner(rig, boss);
+    const finalize = async () => {
+      await k.call('PUT', `${space.url}/finalize`, { ...(await k.read(space)), spec: { finalizers: [] } });
+      await gone(k, space);
+    };
+    await finalize();
+    await rig.seen(space, 'deleted');
+    await rig.plan();
+    await rig.execute();
+    expect(states(await undo(rig, [first]))).toEqual(['ConfigMap Restored', 'Namespace Restored']);
+
+    // As though Gleaner had not deleted it, so that only the watcher's backup is left.
+    await Promise.all([k.remove(boss), k.remove(space), rig.sql('delete from backups where plan_id = $1', first)]);
+    await finalize();
+    const [{ id }] = await rig.plans({ policy: 'second' });
+    expect(states(await undo(rig, [id]))).toEqual(['Namespace Restored', 'ServiceAccount Restored']);
+    expect((await k.read(space)).metadata.labels).toMatchObject({ [name]: 'boss' });
+  });
+
   test('an owner that Gleaner deleted comes back from that backup, with or without backup: true', async () => {
     const rig = await newRig();
     const [team, middle] = [await rig.owner(), await rig.dependent('middle', { kind: 'ServiceAccount' })];
