@@ -113,7 +113,6 @@ export function testRestoresWithOwner(newRig) {
     ];
     const link = { name: undefined, uid: { label: rig.name }, ...BACKUP };
     await rig.start(rig.policy({}, link), rig.policy({ grace: '1h', dependents: { kinds: ['Secret'] } }, link, 'slow'));
-    // Added last, so that the backup has it whether or not Kubernetes' collector runs.
     await rig.remove(owner);
     await rig.plan();
     await rig.k.patch(map, { metadata: { ownerReferences: [referenceTo(owner)] } });

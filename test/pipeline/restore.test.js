@@ -373,6 +373,9 @@ test('a restore that cannot be done lapses, and nothing comes back later', async
   expect((await k.call('GET', made.url)).status).toBe(404);
 });
 
+// Before the tests that start Kubernetes' controllers, which would race with these.
+describe('with the owner', () => testRestoresWithOwner(newRig));
+
 // The rest come last, as their controllers stay on.
 test('a Secret that Kubernetes took along is back before its controller, and then belongs to it again', async () => {
   const { rig, k, parent, secret, plans } = await withSecret();
@@ -477,5 +480,3 @@ test('a Namespace comes back with its contents, owners first, and without dead r
   await rig.plan();
   expect(await rig.verdict(back)).toBe('Orphan/OwnerDeleted');
 });
-
-describe('with the owner', () => testRestoresWithOwner(newRig));
