@@ -64,7 +64,10 @@ export class Signatures {
 
   addBlock(block: number, objects: readonly ObjectRef[]): void {
     const [{ bytes, width }, byte, bit] = [this, block >> 3, 1 << (block & 7)];
-    const mark: Mark = (slot) => void (bytes[slot * width + byte]! |= bit);
+    const mark: Mark = (slot) => {
+      const at = slot * width + byte;
+      bytes[at] = (bytes[at] ?? 0) | bit;
+    };
     const distinct = (valueOf: (object: ObjectRef) => string): string[] =>
       [...new Set(objects.map(valueOf))].map(foldCase);
     for (const name of distinct(({ name }) => name)) {

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { type Tree, type TreeNode, outsideInWords, printable } from '#contracts';
 import { bareKind, describe } from '#ownership';
-import { counted, sentence } from '../../format.js';
+import { counted, sentence, utc } from '../../format.js';
 import { objectLink } from '../../links.js';
 import { Coded, ObjectName } from '../../parts/labels.js';
 import { Table } from '../../parts/table.js';
@@ -129,7 +129,10 @@ export function Graph({ tree, at }: { tree: Tree; at?: string }): ReactNode {
       {edges.length > 0 ? (
         <AsList tree={tree} />
       ) : (
-        <p className="foot muted">No owner or dependent was recorded for this time.</p>
+        <p className="foot muted">
+          No owner or dependent is on record for this time.
+          {tree.prunedBefore && ` Links that ended before ${utc(tree.prunedBefore)} were pruned.`}
+        </p>
       )}
     </>
   );
