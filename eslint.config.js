@@ -49,7 +49,11 @@ export default ts.config(
   { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/test/**/*.js'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['**/test/**/*.js'],
+    languageOptions: { globals: globals.jest },
+    rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],

@@ -27,8 +27,8 @@ export default {
   testTimeout: 180_000,
   // One more than the cores, since many tests spend time waiting.
   maxWorkers: Math.min(availableParallelism() + 1, 4),
-  // A worker keeps the modules of every file that it has run, and a large process is slow to start children.
-  workerIdleMemoryLimit: '600MB',
+  // A new worker has to load Gleaner again, but a large one is slow to start children.
+  workerIdleMemoryLimit: '1GB',
   testSequencer: '<rootDir>/test/lab/sequencer.js',
   projects: [
     // No build, no database and no server.

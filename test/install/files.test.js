@@ -60,8 +60,8 @@ describe('the chart', () => {
       return [metadata.name, [...new Set(sources.flatMap(({ secret }) => secret?.name ?? []))].sort()];
     });
     expect(Object.fromEntries(secrets)).toEqual({
-      'gleaner-watcher': ['clusters', 'kafka', 'tls'],
-      'gleaner-planner': ['access', 'hook', 'kafka', 'postgres', 'tls'],
+      'gleaner-watcher': ['clusters', 'kafka', 'keys', 'tls'],
+      'gleaner-planner': ['access', 'hook', 'kafka', 'login', 'postgres', 'tls'],
       'gleaner-executor': ['clusters', 'kafka', 'keys', 'postgres', 'tls'],
     });
   });

@@ -1,5 +1,6 @@
 import { type ReactNode, useRef } from 'react';
 import { iso, spanOf } from '#contracts';
+import { useNow } from './labels.js';
 import './day-picker.css';
 
 interface Props {
@@ -12,7 +13,7 @@ interface Props {
 /** A button that opens the browser's calendar. The field beside it stays text, so that a time can be pasted. */
 export function DayPicker({ label, value, onPick }: Props): ReactNode {
   const calendar = useRef<HTMLInputElement>(null);
-  const time = spanOf(value, Date.now())?.first;
+  const time = spanOf(value, useNow())?.first;
   return (
     <span className="day-picker">
       <button

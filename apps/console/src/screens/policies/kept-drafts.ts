@@ -21,12 +21,17 @@ interface KeptDrafts {
 /** They outlive the editor, for a browser that forbids storage. */
 const stores = new Map<string, Stored>();
 
+function storeOf(policy: string): Stored {
+  const stored = stores.get(policy) ?? new Stored(`gleaner.drafts.${policy}`);
+  stores.set(policy, stored);
+  return stored;
+}
+
 const read = (json = '[]'): KeptDraft[] => JSON.parse(json) as KeptDraft[];
 
 /** The drafts of one policy, or of new ones. */
 export function useKeptDrafts(policy = ''): KeptDrafts {
-  const stored = stores.get(policy) ?? new Stored(`gleaner.drafts.${policy}`);
-  stores.set(policy, stored);
+  const stored = storeOf(policy);
   const json = useStored(stored);
   return useMemo(
     () => ({

@@ -57,7 +57,8 @@ function useSuggestions(typed: string): { items: readonly FoundObject[]; status:
 }
 
 export function SearchBox(): ReactNode {
-  const [id, field] = [useId(), useRef<HTMLInputElement>(null)];
+  const id = useId();
+  const field = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState('');
   const [wanted, setWanted] = useState(false);
   // By its key, so that an answer that arrives late cannot put another object under the highlight.
