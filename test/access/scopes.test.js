@@ -9,6 +9,7 @@ import { SCOPE_RULES } from '../../libs/api/src/scopes/rules.js';
 import { exists, tempDir } from '../lab/index.js';
 import { createApi } from '../support/application.js';
 import { CLUSTER_ROLE, TEAM } from '../support/fixtures.js';
+import { auditEvent } from '../support/kube-audit.js';
 import { finish } from '../support/restoring.js';
 import { referenceTo, useRigs } from '../support/rig.js';
 import { COPIES, OTHER_CLUSTER, TEAMS, plantTeams, policyOf } from './teams.js';
@@ -266,6 +267,31 @@ describe('what the shop is told', () => {
     expect(await ask('shop', 'getWhy', about('lender/source', { name: 'unheard' }))).toBe(
       refusal.replace('source', 'unheard'),
     );
+  });
+
+  test('it is told who deleted an owner outside, but not what took that owner along', async () => {
+    const [owner, parent] = [made['lender/former'], made['lender/classified-parent']];
+    const deletionOf = (user, { namespace, name, uid }) =>
+      auditEvent(user, 'delete', { resource: 'configmaps', namespace, name }, Date.now(), { uid });
+    const collector = 'system:serviceaccount:kube-system:generic-garbage-collector';
+    const items = [deletionOf(collector, owner), deletionOf('classified-person', parent)];
+    expect(await ask('hook', 'reportKubeAudit', { id: 'main', items })).toMatchObject({ added: 2 });
+    const lost = about('shop-1/lost', { cluster: 'main' });
+    const told = async (who, route) => (await send(who, route, lost)).body.match(/classified-(parent|person)/g) !== null;
+    expect((await ask('shop', 'getWhy', lost)).who.message).toContain(collector);
+    expect([await told('main', 'getWhy'), await told('shop', 'getWhy')]).toEqual([true, false]);
+
+    // As the executor records an object that went with one which it deleted.
+    const { kind, namespace, name, uid } = parent;
+    await rig.sql(
+      `insert into intents (cluster, uid, place, plan_id, state, entry, time) values ('main', $1, '', $2, 'Deleted', $3, now())`,
+      owner.uid,
+      plans['classified-team'],
+      { takenWith: { cluster: 'main', kind, namespace, name, uid }, policy: 'teams' },
+    );
+    for (const route of ['getWhy', 'getTree'])
+      expect([route, await told('main', route), await told('shop', route)]).toEqual([route, true, false]);
+    await rig.sql('delete from intents where uid = $1', owner.uid);
   });
 
   test('a draft or a replay judges by owners inside, and is blind to those outside', async () => {

@@ -172,7 +172,7 @@ export {
 } from './plans/lifecycle.js';
 export { coversCluster, isInScope, reachesCluster } from './scopes/scope.js';
 export { scopedSource } from './scopes/scoped-source.js';
-export { CAUSE_WITHHELD, KEPT_FROM_OUTSIDE, findingWithin, withheldFrom } from './scopes/withheld.js';
+export { CAUSE_WITHHELD, KEPT_FROM_OUTSIDE, findingWithin, mayNameContainer, withheldFrom } from './scopes/withheld.js';
 export { type Listed, type Survey, blockedOwnersOf, stuckIn } from './stuck/blockers.js';
 export { CLAIM_FINALIZER, holdsClaim, leftBehindBy, managerOf, refusalToUnstick } from './stuck/finalizers.js';
 export { NAMES_IN_POD_SPEC } from './use/pods.js';

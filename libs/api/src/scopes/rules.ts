@@ -2,6 +2,7 @@
 // Every route reads through the filtered tables of libs/store/src/scopes, so a rule has only what that cannot do.
 import {
   type Input,
+  type Lifecycle,
   type ObjectQuery,
   type PlanDecision,
   type Reply,
@@ -12,7 +13,7 @@ import {
   type Why,
   limitsInWords,
 } from '#contracts';
-import { coversCluster, isInScope, reachesCluster } from '#ownership';
+import { coversCluster, isInScope, mayNameContainer, reachesCluster } from '#ownership';
 import {
   type Sql,
   countOutside,
@@ -78,16 +79,19 @@ const statusWithin = ({ policies, windows, policyCluster, ...rest }: Status, { s
   scope,
 });
 
-/** An owner outside the scope is named, with its fate. Its own parent is not. */
+/** An owner outside the scope is named, with its fate. Its own owners are not. */
+function ownerWithin(scope: Scope, life: Lifecycle): Lifecycle {
+  if (!life.deletion || isInScope(scope, life.object)) return life;
+  const { parent, container, ...deletion } = life.deletion;
+  const isNamed = container && mayNameContainer(scope, life.object, container);
+  return { ...life, deletion: isNamed ? { ...deletion, container } : deletion };
+}
+
 const whyWithin = (why: Why, { scope }: Call): Why => ({
   ...why,
   // At a time before the object was seen, they are those of its kind in every cluster.
   blindSpells: why.blindSpells.filter(({ cluster }) => why.lifecycle ?? reachesCluster(scope, cluster)),
-  ownerLifecycles: why.ownerLifecycles.map((life) =>
-    life.deletion && !isInScope(scope, life.object)
-      ? { ...life, deletion: { ...life.deletion, parent: undefined } }
-      : life,
-  ),
+  ownerLifecycles: why.ownerLifecycles.map((life) => ownerWithin(scope, life)),
 });
 
 /** A text says why no limited caller may use the route. */

@@ -1,7 +1,7 @@
 // Messages about an object inside a scope that name one outside it. The owners of such an object are named wherever
 // they are. libs/store/src/scopes/tables.ts does the same for stored findings and plans.
-import type { AuditEntry, Finding, Scope } from '#contracts';
-import { NAMESPACE } from '../facts/kinds.js';
+import type { AuditEntry, Finding, OwnerRef, Scope } from '#contracts';
+import { CRD, NAMESPACE } from '../facts/kinds.js';
 import { coversCluster, isInScope } from './scope.js';
 
 export const KEPT_FROM_OUTSIDE = 'it is kept for a reason that involves objects outside your scope';
@@ -24,3 +24,14 @@ export function findingWithin(scope: Scope | undefined, finding: Finding): Findi
   const named = 'users' in veto ? veto.users : 'along' in veto && veto.along ? [veto.along] : [];
   return named.every((ref) => isInScope(scope, ref)) ? finding : { ...finding, message: KEPT_FROM_OUTSIDE, evidence };
 }
+
+/**
+ * Whether a caller may be told what an object went with. An owner outside the scope gives away its Namespace and its CRD
+ * by its own name, but not another object that took it along.
+ */
+export const mayNameContainer = (scope: Scope | undefined, object: OwnerRef, container: OwnerRef): boolean =>
+  !scope ||
+  isInScope(scope, object) ||
+  isInScope(scope, container) ||
+  container.kind === CRD ||
+  (container.kind === NAMESPACE && container.name === object.namespace);

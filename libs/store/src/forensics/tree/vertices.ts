@@ -1,6 +1,6 @@
-import type { ObjectRef, OwnerRef, OwnerReference, TreeNode } from '#contracts';
+import type { ObjectRef, OwnerRef, OwnerReference, Scope, TreeNode } from '#contracts';
 import { type Vertex, treeNodeId } from '#forensics';
-import { CRD, NAMESPACE, isInScope } from '#ownership';
+import { CRD, NAMESPACE, isInScope, mayNameContainer } from '#ownership';
 import type { Sql } from '../../db/database.js';
 import { json, present } from '../../db/values.js';
 
@@ -79,10 +79,19 @@ function toVertex(row: Row, asked: OwnerRef, at: number): StoredVertex {
   };
 }
 
+/** The graph ends at an owner outside the caller's scope. */
+function vertexWithin(scope: Scope | undefined, vertex: StoredVertex): StoredVertex {
+  const { node } = vertex;
+  if (!scope || isInScope(scope, node.object)) return vertex;
+  const { gone } = node;
+  const hidesContainer = gone?.container && !mayNameContainer(scope, node.object, gone.container);
+  return { ...vertex, references: [], node: hidesContainer ? { ...node, gone: { ...gone, container: undefined } } : node };
+}
+
 /** A node for each reference, recorded or not, as it was at a time or is now. */
 export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: number): Promise<StoredVertex[]> {
   if (refs.length === 0) return [];
-  // An owner outside the caller's scope must not look as if it had never been seen. The graph ends at it.
+  // An owner outside the caller's scope must not look as if it had never been seen.
   const rows = await sql.unscoped.rows<Row>(
     `select o.id as row, o.cluster, o.kind, o.namespace, o.name, o.uid, o.forgotten, o.gone_at as "goneAt",
        o.lived_until as "livedUntil", v.metadata is not null as seen, v.metadata -> 'ownerReferences' as "references",
@@ -123,5 +132,5 @@ export async function readVertices(sql: Sql, refs: readonly OwnerRef[], at?: num
   );
   return refs
     .flatMap((ref, i) => (rows[i] ? [toVertex(present(rows[i]), ref, at ?? Infinity)] : []))
-    .map((vertex) => (!sql.scope || isInScope(sql.scope, vertex.node.object) ? vertex : { ...vertex, references: [] }));
+    .map((vertex) => vertexWithin(sql.scope, vertex));
 }

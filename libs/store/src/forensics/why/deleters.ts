@@ -1,6 +1,6 @@
-import type { Attribution, ObjectRef } from '#contracts';
+import type { Attribution, ObjectRef, Scope } from '#contracts';
 import { type Life, causeOf, isControlPlane } from '#forensics';
-import { isInScope } from '#ownership';
+import { isInScope, mayNameContainer } from '#ownership';
 import type { Sql } from '../../db/database.js';
 import { hasKubeRequests, readDeleters } from '../../kube-audit/authors.js';
 import { plainRef } from './lives.js';
@@ -15,6 +15,12 @@ async function withOwnDeleters<Each extends Life>(sql: Sql, lives: readonly Each
   );
   return lives.map((life, i) => ({ ...life, deleter: found[i]?.authorship }));
 }
+
+/** A limited caller is told of the objects in their scope, and of what those and their owners were in. */
+const mayName = (scope: Scope | undefined, { object, containers }: Life, cause: ObjectRef): boolean =>
+  containers.some((each) => each.object.uid === cause.uid)
+    ? mayNameContainer(scope, object, cause)
+    : !scope || isInScope(scope, cause);
 
 /** Adds who deleted each object and, where it only followed another, who deleted the first in that chain. */
 export async function withDeleters<Each extends Life>(
@@ -37,10 +43,7 @@ export async function withDeleters<Each extends Life>(
   for (let step = 0; step < MOST_STEPS_UP && chains.length > 0; step++) {
     const next = chains.flatMap(({ i, life }) => {
       const cause = causeOf(life);
-      const isContainer = lives[i]?.containers.some(({ object }) => object.uid === cause?.uid);
-      return cause && (isContainer || !caller.scope || isInScope(caller.scope, cause))
-        ? [{ i, object: plainRef(cause) }]
-        : [];
+      return cause && mayName(caller.scope, lives[i] as Life, cause) ? [{ i, object: plainRef(cause) }] : [];
     });
     const causes = await withOwnDeleters(sql, await readLives(next.map(({ object }) => object)), at);
     chains = next.map(({ i }, n) => ({ i, life: causes[n] as Life }));
