@@ -226,6 +226,22 @@ describe('what the shop is told', () => {
     ]);
   });
 
+  test('it finds what went with a container outside, as the contents of a CRD do', async () => {
+    const widget = { kind: 'Widget.example.com', namespace: 'shop-1', name: 'unwatched' };
+    await rig.sql(
+      `insert into backups (plan_id, target_uid, uid, name_hash, cluster, kind, namespace, name, parents, key_id, sealed, time)
+       select plan_id, uid, 'a-widget', name_hash, cluster, $1, $2, $3, parents, key_id, sealed, time
+       from backups where name = 'classified-half-gone'`,
+      ...Object.values(widget),
+    );
+    expect((await ask('shop', 'searchObjects', { text: 'unwatched' })).items).toMatchObject([
+      { object: widget, state: 'Gone' },
+    ]);
+    expect(await ask('shop', 'getWhy', widget)).toMatchObject({ object: widget });
+    expect(await ask('shop', 'requestRestore', { name: widget.name, dryRun: true })).toMatch(/^409 no backup matches/);
+    await rig.sql(`delete from backups where uid = 'a-widget'`);
+  });
+
   test('what was freed is summed from its own deletions', async () => {
     const shares = { 'shop-1/half-gone': 1, 'classified-ns/classified-half-gone': 20 };
     for (const [id, bytes] of Object.entries(shares))

@@ -154,8 +154,10 @@ export const TABLE_RULES: Readonly<Record<string, Filter | typeof OPEN>> = {
       problem: withheld('t.problem', ofObject(terms, mayNameOthers(terms, 'o.cluster', 'o.kind', 'false'))),
     },
   }),
-  intents: ({ within }) => ({
-    rows: within.has(placeOfRef(intended('t.entry'), 't.cluster')),
+  // What went with a CRD may be known only by its backup and the CRD's intent.
+  intents: ({ within, all }) => ({
+    rows: `${within.has(placeOfRef(intended('t.entry'), 't.cluster'))} or exists (
+      select from ${all}backups b where b.plan_id = t.plan_id and b.target_uid = t.uid and ${within.has(placeOfRow('b'))} offset 0)`,
     columns: { takes: `case when t.takes is not null then '[]'::jsonb end` },
   }),
   // `record` must stay as it is for its indexes, so `withheldFrom` is applied to the rows that were read.
