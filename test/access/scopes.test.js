@@ -310,6 +310,28 @@ describe('what the shop is told', () => {
     await rig.sql('delete from intents where uid = $1', owner.uid);
   });
 
+  test("a draft's check does not deny a cluster outside, and still finds a mistyped kind", async () => {
+    const warnings = async (who, spec) => (await ask(who, 'checkDraft', draftOf(policyOf('new', spec)))).warnings;
+    const [link] = COPIES.spec.owners;
+    expect(await warnings('shop', { owners: [{ ...link, cluster: OTHER_CLUSTER }] })).toEqual([]);
+    expect(await warnings('shop', { owners: [link], dependents: { kinds: ['Secret'], clusters: [OTHER_CLUSTER] } })).toEqual([]);
+    expect(await warnings('root', { owners: [{ ...link, cluster: 'nowhere' }] })).toEqual([
+      expect.stringContaining('no cluster is named nowhere'),
+    ]);
+    expect(await warnings('shop', { owners: [{ ...link, kind: 'ConfigMop' }] })).toEqual([
+      expect.stringContaining('did you mean ConfigMap?'),
+    ]);
+  });
+
+  test('a preview lists the deletions inside, with the plans that they are in', async () => {
+    const all = policyOf('old', { mode: 'Enforce', dependents: { kinds: ['ConfigMap'], namespaces: ['*-2', '*-ns'] }, expire: { after: '1s' } });
+    const previewed = async (who, ...drafts) => (await ask(who, 'previewDraft', draftOf(...drafts))).deletions.items;
+    expect(await previewed('main', TEAMS, COPIES)).toContainEqual(
+      expect.objectContaining({ object: expect.objectContaining({ name: 'lost' }), plan: plans.former, outcome: 'NeedsApproval' }),
+    );
+    expect(namesIn(await previewed('shop', all))).toEqual(['copy']);
+  });
+
   test('a draft or a replay judges by owners inside, and is blind to those outside', async () => {
     const eager = policyOf('eager', { ...COPIES.spec, mode: 'Enforce', strays: 'Collect', strayMinAge: '0s' });
     const { changes } = await ask('shop', 'previewDraft', draftOf(eager));

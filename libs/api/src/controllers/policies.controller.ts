@@ -53,7 +53,7 @@ export class PoliciesController {
       const catalogues = await this.database.read(readCatalogues);
       // As merged, since a default pack that is pasted back unchanged stays one.
       const unserved = inspect((policy) =>
-        unservedIssues(drafted.find(({ name }) => name === policy.name) ?? policy, catalogues),
+        unservedIssues(drafted.find(({ name }) => name === policy.name) ?? policy, catalogues, this.database.scope),
       );
       const warnings = [...placedWarnings, ...unserved].sort((a, b) => a.line - b.line || a.column - b.column);
       return {

@@ -1,5 +1,5 @@
 // Kinds and clusters that a policy names and that do not exist. Such a policy is valid, and silently does something else.
-import type { Catalogue, KindInfo } from '#contracts';
+import type { Catalogue, KindInfo, Scope } from '#contracts';
 import { type Policy, bareKind, groupOf, matchesAny, resolveKind } from '#ownership';
 import { BUILT_IN } from '../catalogue/built-in.js';
 import { type Issue, type Path, closest, oneOf, shortened } from './issues.js';
@@ -43,18 +43,25 @@ function likelyKind(name: string, kinds: readonly KindInfo[]): string | undefine
 const didYouMean = (likely: string | undefined, otherwise: string): string =>
   likely === undefined ? otherwise : `did you mean ${likely}?`;
 
-/** What the policy names and these clusters lack. A default pack is meant to be silent where its tool is absent. */
-export function unservedIssues(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>): Issue[] {
+/**
+ * What the policy names and these clusters lack. A default pack is meant to be silent where its tool is absent. If they
+ * are only the clusters of a scope, nothing is said of what another might have.
+ */
+export function unservedIssues(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>, scope?: Scope): Issue[] {
   if (policy.implied || catalogues.size === 0) return [];
+  const mayBeMore = scope?.every(({ clusters }) => clusters !== undefined);
   const names = [...catalogues.keys()];
   const covered = names.filter((name) => matchesAny(policy.dependents.clusters ?? ['*'], name));
   if (covered.length === 0) {
+    if (mayBeMore) return [];
     const likely = policy.dependents.clusters?.map((glob) => closest(glob, names)).find(Boolean);
     const message = `matches no cluster; ${didYouMean(likely, 'check its spelling')}`;
     return [{ path: ['spec', 'dependents', 'clusters'], atKey: true, message }];
   }
   return mentionsIn(policy).flatMap(({ path, kind, where }): Issue[] => {
-    if (typeof where === 'object' && !catalogues.has(where.cluster)) {
+    const isUnknown = typeof where === 'object' && !catalogues.has(where.cluster);
+    if (mayBeMore && (isUnknown || where === 'Anywhere')) return [];
+    if (isUnknown) {
       const fix = didYouMean(closest(where.cluster, names), 'check its spelling');
       return [{ path: path.with(-1, 'cluster'), message: `no cluster is named ${shortened(where.cluster)}; ${fix}` }];
     }

@@ -85,7 +85,7 @@ async function replayEvents(flags: ReplayFlags): Promise<void> {
     )
     .finally(() => progress.stop());
   const catalogues = new Map([...clusters].map(([name, { catalogue }]) => [name, catalogue]));
-  for (const problem of chosen?.inspect((each) => unservedIssues(each, catalogues)) ?? [])
+  for (const problem of chosen?.inspect((each) => unservedIssues(each, catalogues, whole.scope)) ?? [])
     remark(`warning: ${formatProblem(problem)}`);
   const replayed = supposed
     ? withOwnEffect(
