@@ -9,6 +9,7 @@ import './audit.part.js';
 import './policies.part.js';
 import './deciding.part.js';
 import './sign-in.part.js';
+import './scopes.part.js';
 import './restore.part.js';
 import './who.part.js';
 import './shell.part.js';

@@ -1,7 +1,8 @@
+import { scopeOfRole } from '#contracts';
 import { coversCluster, isInScope } from '#ownership';
 import { decodeText } from '#runtime';
 import { SAVED_AS } from '../../../test/support/policies.js';
-import { identityWith, scopeOfRole } from '../src/access/grants.js';
+import { identityWith } from '../src/access/grants.js';
 import { parseTokens } from '../src/access/tokens-file.js';
 import { scopeRefusal } from '../src/scopes/rules.js';
 

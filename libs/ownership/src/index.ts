@@ -199,4 +199,4 @@ export { approvalClause, approvalWords } from './words/approval.js';
 export { blindMessage, lossSummary, vetoText } from './words/finding.js';
 export { lifetimeWords } from './words/lifetime.js';
 export { LARGEST_OWNER_BYTES, ownerBackupWarnings, staleBackupWarning } from './words/owner-backups.js';
-export { scopeCaveat, waitWords } from './words/waits.js';
+export { waitWords } from './words/waits.js';

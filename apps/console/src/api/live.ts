@@ -1,5 +1,6 @@
 import { QueryClient, type UseQueryResult, keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type Input, type Reply, type Role, type RoutesWith, type Status, type Whoami, roleAllows } from '#contracts';
+import { type Input, type Reply, type Role, type RoutesWith, type Status, type Whoami, roleAllows, scopeOfRole } from '#contracts';
+import { coversCluster } from '#ownership';
 import { call } from './client.js';
 import { inRound } from './rounds.js';
 
@@ -41,3 +42,9 @@ export const useWhoami = (): UseQueryResult<Whoami> =>
 
 /** Whether to offer what takes this role. The server checks again. */
 export const useMay = (needed: Role): boolean => roleAllows(useWhoami().data?.role, needed);
+
+/** For what takes the role in all of a cluster or, without one, everywhere. */
+export function useMayIn(needed: Role): (cluster?: string) => boolean {
+  const scope = scopeOfRole(useWhoami().data ?? {}, needed);
+  return (cluster) => !scope || (cluster !== undefined && coversCluster(scope, cluster));
+}

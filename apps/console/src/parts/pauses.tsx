@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { GLEANER_ACTOR, type Pause, type PauseDecision, type PauseScope, printable } from '#contracts';
 import { call } from '../api/client.js';
-import { useMay, useStatus } from '../api/live.js';
+import { useMayIn, useStatus } from '../api/live.js';
 import { type Closable, Decision, Dialog } from './dialog.js';
 import { Ago, Time } from './labels.js';
 import { Notice } from './states.js';
@@ -56,7 +56,7 @@ function ResumeDialog({ pause, all, onClose }: Closable & { pause: Pause; all: r
 /** Stands above every screen, since a pause explains why nothing happens. */
 export function Pauses({ pauses }: { pauses: readonly Pause[] }): ReactNode {
   const [ending, setEnding] = useState<Pause>();
-  const may = useMay('approver');
+  const mayIn = useMayIn('approver');
   return (
     <>
       {pauses.map((pause) => (
@@ -64,7 +64,7 @@ export function Pauses({ pauses }: { pauses: readonly Pause[] }): ReactNode {
           key={pause.id}
           tone="amber"
           action={
-            may && (
+            mayIn(pause.cluster) && (
               <button aria-describedby={pause.id} onClick={() => setEnding(pause)}>
                 Resume
               </button>
@@ -90,20 +90,20 @@ export function Pauses({ pauses }: { pauses: readonly Pause[] }): ReactNode {
   );
 }
 
-function PauseDialog({ onClose }: Closable): ReactNode {
-  const [decision, setDecision] = useState<PauseDecision>({});
-  const { data: status } = useStatus();
-  const choice = (field: keyof PauseScope, label: string, all: readonly { name: string }[] = []): ReactNode => (
+/** `clusters` are those that the person may pause. Undefined stands for all of them at once. */
+function PauseDialog({ clusters, onClose }: Closable & { clusters: readonly (string | undefined)[] }): ReactNode {
+  const [decision, setDecision] = useState<PauseDecision>({ cluster: clusters[0] });
+  const policies = useStatus().data?.policies.map(({ name }) => name) ?? [];
+  const choice = (field: keyof PauseScope, label: string, names: readonly (string | undefined)[]): ReactNode => (
     <label>
       {label}
       <select
         value={decision[field] ?? ''}
         onChange={({ target }) => setDecision({ ...decision, [field]: target.value || undefined })}
       >
-        <option value="">All</option>
-        {all.map(({ name }) => (
+        {names.map((name = '') => (
           <option key={name} value={name}>
-            {name}
+            {name || 'All'}
           </option>
         ))}
       </select>
@@ -128,8 +128,8 @@ function PauseDialog({ onClose }: Closable): ReactNode {
           seconds.
         </p>
         <div className="pair">
-          {choice('cluster', 'Cluster', status?.clusters)}
-          {choice('policy', 'Policy', status?.policies)}
+          {choice('cluster', 'Cluster', clusters)}
+          {choice('policy', 'Policy', [undefined, ...policies])}
           {typed('name', 'Name (optional)', 'upgrade')}
           {typed('until', 'Until (optional)', '2h or 2027-01-04T09:00:00Z')}
         </div>
@@ -140,11 +140,13 @@ function PauseDialog({ onClose }: Closable): ReactNode {
 
 export function PauseButton(): ReactNode {
   const [open, setOpen] = useState(false);
+  const names = useStatus().data?.clusters.map(({ name }) => name) ?? [];
+  const clusters = [undefined, ...names].filter(useMayIn('approver'));
   return (
-    useMay('approver') && (
+    clusters.length > 0 && (
       <>
         <button onClick={() => setOpen(true)}>Pause deletions</button>
-        {open && <PauseDialog onClose={() => setOpen(false)} />}
+        {open && <PauseDialog clusters={clusters} onClose={() => setOpen(false)} />}
       </>
     )
   );

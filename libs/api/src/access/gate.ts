@@ -1,11 +1,10 @@
 import { unescape } from 'node:querystring';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { ROUTES, type Role, type RouteName, type Scope, type Whoami } from '#contracts';
+import { ROUTES, type Role, type RouteName, type Scope, type Whoami, scopeOfRole } from '#contracts';
 import { patternOf } from '../route.decorator.js';
 import { scopeRefusal } from '../scopes/rules.js';
 import type { Access } from './access.js';
-import { scopeOfRole } from './grants.js';
 import type { Identity } from './identity.js';
 
 const NAME_OF = new Map(

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
-import { UsageError, codeOf, messageOf } from '#contracts';
+import { UsageError, codeOf, grantsOf, messageOf } from '#contracts';
 import { EncodingError, type Log, decodeText, watchFiles } from '#runtime';
-import { grantsOf, identityWith } from './grants.js';
+import { identityWith } from './grants.js';
 import { type Authority, type Identity, digestOfToken } from './identity.js';
 import { type GroupSource, type TokensFile, parseTokens } from './tokens-file.js';
 

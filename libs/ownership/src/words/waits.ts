@@ -1,5 +1,5 @@
 // The words of previews and replays.
-import { type Scope, type Waits, formatDuration, limitsInWords } from '#contracts';
+import { type Waits, formatDuration } from '#contracts';
 import { holdInWords } from '../windows/words.js';
 import { approvalWords } from './approval.js';
 
@@ -15,6 +15,3 @@ export function waitWords(waits: Waits): string {
   ];
   return clauses.filter(Boolean).join('; ') || 'it waits for nothing';
 }
-
-export const scopeCaveat = (scope: Scope): string =>
-  `This covers only your scope: ${limitsInWords(scope)}. A verdict that depends on an object outside it, such as a cluster-scoped owner, is Unknown.`;

@@ -1,5 +1,5 @@
-import { type DraftPreview, type PreviewedDeletion, counted } from '#contracts';
-import { bareKind, scopeCaveat, waitWords } from '#ownership';
+import { type DraftPreview, type PreviewedDeletion, counted, scopeCaveat } from '#contracts';
+import { bareKind, waitWords } from '#ownership';
 import { loadDraft } from '#policy';
 import { Client, type ConnectionFlags } from '../../client.js';
 import type { Format } from '../../options.js';

@@ -1,15 +1,6 @@
-import {
-  APPROVAL_REASONS,
-  type ApprovalReason,
-  type Difference,
-  type ObjectRef,
-  type Replayed,
-  type ReplayedPlan,
-  counted,
-  toSecond,
-} from '#contracts';
+import { APPROVAL_REASONS, type ApprovalReason, type Difference, type ObjectRef, type Replayed, type ReplayedPlan, counted, scopeCaveat, toSecond } from '#contracts';
 import { ownTotals } from '#forensics';
-import { approvalWords, bareKind, describe, holdInWords, scopeCaveat, waitWords } from '#ownership';
+import { approvalWords, bareKind, describe, holdInWords, waitWords } from '#ownership';
 import { briefName, placeOf } from '../../output/cells.js';
 import type { View } from '../../output/lists.js';
 import { type Column, Table } from '../../output/table.js';

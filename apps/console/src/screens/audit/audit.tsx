@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { type ExportQuery, PRUNED_HEADER, roleAllows } from '#contracts';
+import { type ExportQuery, PRUNED_HEADER } from '#contracts';
 import { fetchFile } from '../../api/client.js';
-import { useLive, useWhoami } from '../../api/live.js';
+import { useLive, useMayIn } from '../../api/live.js';
 import { type Place, picked } from '../../location.js';
 import { download } from '../../parts/download.js';
 import { type Filter, Filters, SHARED_FILTERS, namesOf } from '../../parts/filters.js';
@@ -32,12 +32,8 @@ const FILTERS: readonly Filter[] = [
 export function Audit({ place }: { place: Place }): ReactNode {
   const filters = picked(place, namesOf(FILTERS));
   const { cursor, anchor } = place.parameters;
-  const { data: me } = useWhoami();
   // The chain runs through every record, so only someone who may see them all can check it.
-  const seesAll =
-    me &&
-    (me.grants?.some(({ role, clusters, namespaces }) => roleAllows(role, 'viewer') && !clusters && !namespaces) ??
-      true);
+  const seesAll = useMayIn('viewer')();
   const saving = useMutation({
     async mutationFn(format: ExportQuery['format']) {
       const reply = await fetchFile('exportAudit', { ...filters, format });

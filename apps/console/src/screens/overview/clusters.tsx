@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { type KnownCluster, type Status, printable } from '#contracts';
 import { ownerBackupWarnings } from '#ownership';
 import { call } from '../../api/client.js';
-import { useLive, useMay } from '../../api/live.js';
+import { useLive, useMayIn } from '../../api/live.js';
 import { counted, number, sentence, sum } from '../../format.js';
 import { linkTo } from '../../links.js';
 import { Decision, Dialog } from '../../parts/dialog.js';
@@ -60,7 +60,7 @@ function AcceptDialog({ cluster, onClose }: { cluster: KnownCluster; onClose: ()
 
 export function Clusters({ clusters }: { clusters: readonly Cluster[] }): ReactNode {
   const [accepting, setAccepting] = useState<KnownCluster>();
-  const enabled = useMay('admin') && clusters.some(({ blind }) => blind !== undefined);
+  const enabled = useMayIn('admin')() && clusters.some(({ blind }) => blind !== undefined);
   const { data: known } = useLive('listClusters', {}, { enabled });
   const offer = (name: string): ReactNode => {
     const replaced = enabled && known?.items.find((each) => each.name === name && each.state === 'Replaced');

@@ -1,8 +1,7 @@
 // What the preview and the replay of a draft share.
 import type { UseMutationResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { LogGap, Scope } from '#contracts';
-import { scopeCaveat } from '#ownership';
+import { type LogGap, type Scope, scopeCaveat } from '#contracts';
 import { counted, number, sentence } from '../../format.js';
 import { Empty, Failure, Loading, Notice } from '../../parts/states.js';
 
