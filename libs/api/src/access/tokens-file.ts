@@ -1,5 +1,5 @@
 import { LineCounter, type Node, type YAMLMap, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
-import { ALL_ROLES, GLEANER_ACTOR, type Grant, UsageError } from '#contracts';
+import { ALL_ROLES, GLEANER_ACTOR, GLOB_FORMS, type Grant, UsageError } from '#contracts';
 import { explainYamlError } from '#runtime';
 import { identityWith } from './grants.js';
 import { ADMIN_ACTOR, type Identity, digestOfToken, fitsHeader } from './identity.js';
@@ -22,8 +22,8 @@ export interface TokensFile {
 }
 
 const LIMITS = {
-  clusters: { form: /^[^\s,!^[{][^\s,[{]{0,252}$/, from: "with '*' and '?' as the only wildcards" },
-  namespaces: { form: /^[-a-z\d*?]{1,63}$/, from: "from a-z, 0-9, '-', '*' and '?'" },
+  clusters: { form: GLOB_FORMS.clusters, from: "with '*' and '?' as the only wildcards" },
+  namespaces: { form: GLOB_FORMS.namespaces, from: "from a-z, 0-9, '-', '*' and '?'" },
 };
 
 /** No colon, which every other actor but the two below has, and only ASCII, which has no look-alikes from other scripts. */

@@ -28,8 +28,7 @@ export class KubeAuditController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<KubeAuditReport> {
     try {
-      // The gate has checked that the caller may report for this whole cluster.
-      return await this.database.transaction((sql) => reportKubeAudit(sql.unscoped, id, items));
+      return await this.database.transaction((sql) => reportKubeAudit(sql, id, items));
     } catch (error) {
       // The API server drops a batch after a 503, unless the reply says when to try again.
       if (!(error instanceof UserError)) void reply.header('retry-after', '5');

@@ -6,6 +6,9 @@ export interface Limit {
   readonly namespaces?: readonly string[];
 }
 
+/** What one item of each list may be. Only `*` and `?` are wildcards, so what looks like another is refused. */
+export const GLOB_FORMS = { clusters: /^[^\s,!^[{][^\s,[{]{0,252}$/, namespaces: /^[-a-z\d*?]{1,63}$/ };
+
 /** All that is within any of the limits. An empty scope holds nothing, and a caller without one is not limited. */
 export type Scope = readonly Limit[];
 

@@ -1,6 +1,6 @@
 // Turns the warnings that are due ahead of expiries into rows of the notification outbox.
 import { type ExpiringObject, digestOf, groupBy } from '#contracts';
-import { type AnswerCache, NAMESPACE, type Querying, all, judge, refOf, runQueries, warningStep } from '#ownership';
+import { type AnswerCache, type Querying, all, judge, namespaceOf, refOf, runQueries, warningStep } from '#ownership';
 import {
   type Database,
   type ExpiryWarning,
@@ -73,22 +73,20 @@ function rowFor(receiver: string, group: readonly Given[]): NewNotification {
   };
 }
 
-const homeOf = ({ kind, namespace, name }: ExpiringObject): string => (kind === NAMESPACE ? name : (namespace ?? ''));
-
 /** One message for each receiver that hears of some of a group, whose objects share a policy and a cluster. */
 async function rowsFor(sql: Sql, channel: Channel, group: readonly Given[]): Promise<NewNotification[]> {
   const { policy, object } = group[0]!;
   const audiences = channel.audiencesIn(object.cluster).filter((each) => hearsOfPolicy(each, policy));
   const bySelector = audiences.some(({ namespaceSelector }) => namespaceSelector);
-  const homes = bySelector ? [...new Set(group.map((each) => homeOf(each.object)))] : [];
+  const namespaces = bySelector ? [...new Set(group.map((each) => namespaceOf(each.object)))] : [];
   const found = await readNamespaceLabels(
     sql,
-    homes.map((namespace) => ({ cluster: object.cluster, namespace })),
+    namespaces.map((namespace) => ({ cluster: object.cluster, namespace })),
   );
-  const labelsOf = new Map(homes.map((home, i) => [home, found[i]?.labels]));
+  const labelsOf = new Map(namespaces.map((namespace, i) => [namespace, found[i]?.labels]));
   return audiences.flatMap((audience) => {
     const own = group.filter((each) =>
-      hearsOfNamespace(audience, homeOf(each.object), labelsOf.get(homeOf(each.object))),
+      hearsOfNamespace(audience, namespaceOf(each.object), labelsOf.get(namespaceOf(each.object))),
     );
     return own.length > 0 ? [rowFor(audience.name, own)] : [];
   });

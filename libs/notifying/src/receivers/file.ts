@@ -1,7 +1,7 @@
 // The receivers file. It holds secrets, and a slip can put one anywhere in it, so no error quotes it.
 import { LineCounter, isMap, isNode, isScalar, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
-import { UsageError, messageOf } from '#contracts';
+import { GLOB_FORMS, UsageError, messageOf } from '#contracts';
 import { LABEL_VALUE } from '#policy';
 import { explainYamlError } from '#runtime';
 import { type Endpoint, parseKeys, parseUrl } from '../webhook/endpoint.js';
@@ -61,9 +61,9 @@ const receiver = mapOf({
   url: text('give the address to post to'),
   format: z.enum(['json', 'slack'], 'must be json or slack').default('json'),
   secret: text('give the key that signs each message').optional(),
-  clusters: listOf(fitting(/^[^\s,!^[{][^\s,[{]{0,252}$/, GLOBS), "[prod, 'edge-*']").optional(),
+  clusters: listOf(fitting(GLOB_FORMS.clusters, GLOBS), "[prod, 'edge-*']").optional(),
   policies: listOf(fitting(/^[-a-z\d.*?]{1,253}$/, GLOBS), "[ttl, 'helm*']").optional(),
-  namespaces: listOf(fitting(/^[-a-z\d*?]{1,63}$/, GLOBS), "[shop, 'shop-*']").optional(),
+  namespaces: listOf(fitting(GLOB_FORMS.namespaces, GLOBS), "[shop, 'shop-*']").optional(),
   namespaceSelector: selector.optional(),
 });
 

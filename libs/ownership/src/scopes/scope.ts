@@ -13,11 +13,15 @@ export const reachesCluster = (scope: Scope, cluster: string): boolean => limits
 export const coversCluster = (scope: Scope, cluster: string): boolean =>
   limitsIn(scope, cluster).some(({ namespaces }) => namespaces === undefined);
 
-/** A Namespace counts as being in itself. Any other cluster-scoped object needs a scope that covers its cluster. */
-export function isInScope(
-  scope: Scope,
-  { cluster, kind, namespace, name }: Pick<OwnerRef, 'cluster' | 'kind' | 'namespace' | 'name'>,
-): boolean {
-  const home = kind === NAMESPACE ? name : namespace;
-  return limitsIn(scope, cluster).some(({ namespaces }) => !namespaces || (!!home && matchesAny(namespaces, home)));
+type Located = Pick<OwnerRef, 'cluster' | 'kind' | 'namespace' | 'name'>;
+
+/** A Namespace counts as being in itself. It is empty for any other cluster-scoped object. */
+export const namespaceOf = ({ kind, namespace, name }: Located): string => (kind === NAMESPACE ? name : namespace) ?? '';
+
+/** An object without a namespace needs a scope that covers its cluster. */
+export function isInScope(scope: Scope, object: Located): boolean {
+  const namespace = namespaceOf(object);
+  return limitsIn(scope, object.cluster).some(
+    ({ namespaces }) => !namespaces || (namespace !== '' && matchesAny(namespaces, namespace)),
+  );
 }

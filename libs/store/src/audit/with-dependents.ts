@@ -2,6 +2,7 @@
 import { type AuditFilter, UsageError } from '#contracts';
 import { type Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
+import { namespaceAt, placeOfRef } from '../db/places.js';
 
 /**
  * Keeps the records in which the object that the filter names is the subject, an owner, or what the subject went with.
@@ -16,7 +17,7 @@ export async function withDependents(sql: Sql, where: Conditions, filter: AuditF
     `ref ->> 'name' = ${name}`,
     filter.cluster && `ref ->> 'cluster' = ${where.bind(filter.cluster)}`,
     filter.namespace &&
-      `case when ref ->> 'kind' = 'Namespace' then ref ->> 'name' else ref ->> 'namespace' end = ${where.bind(filter.namespace)}`,
+      `${namespaceAt(placeOfRef('ref'))} = ${where.bind(filter.namespace)}`,
     kinds && `lower(ref ->> 'kind') = any(${where.bind(kinds)}::text[])`,
   ];
   const isAmong = (refs: string): string =>

@@ -5,7 +5,7 @@ import { readPausesOver } from '../forensics/why/records.js';
 import { SHOWN_APPROVER, SHOWN_STATE } from '../plans/selection.js';
 import { stuckOn } from '../plans/stuck.js';
 import { heldFields, readWindows } from '../windows/windows.js';
-import { HOME } from './places.js';
+import { ITS_NAMESPACE } from './places.js';
 
 const MOST_OBJECTS_NAMED = 5;
 
@@ -23,7 +23,7 @@ export async function readNotifiedPlan(
 ): Promise<NotifiedPlan | undefined> {
   const [row] = await sql.rows<Row>(
     `with every_item as materialized (
-       select i.*, $3::text[] is null or (select ${HOME} = any($3::text[]) from objects o where o.id = i.object_id) as told
+       select i.*, $3::text[] is null or (select ${ITS_NAMESPACE} = any($3::text[]) from objects o where o.id = i.object_id) as told
        from plan_items i where i.plan_id = $1 and i.state <> 'Withdrawn'
      ), items as materialized (
        select i.object_id, i.rank, i.state, i.message, i.weight, case when i.state in ('Deleted', 'AlreadyGone') then (

@@ -1,7 +1,7 @@
 import type { NotifiedPutBack, RestoredObject } from '#contracts';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
-import { HOME } from './places.js';
+import { ITS_NAMESPACE } from './places.js';
 
 const MOST_OBJECTS_NAMED = 5;
 
@@ -18,7 +18,7 @@ export async function readNotifiedPutBack(
          'pending', count(*) filter (where o.state = 'Pending') over (),
          'failed', count(*) filter (where o.state = 'Failed') over ()) as counts
      from restores r join restore_items o on o.restore_id = r.id
-     where r.put_back and o.plan_id = $1 and o.state <> 'Skipped' and ($2::text[] is null or ${HOME} = any($2::text[]))
+     where r.put_back and o.plan_id = $1 and o.state <> 'Skipped' and ($2::text[] is null or ${ITS_NAMESPACE} = any($2::text[]))
      order by o.state <> 'Failed', o.state <> 'Pending', o.uid <> o.target_uid, o.name limit ${MOST_OBJECTS_NAMED}`,
     plan,
     namespaces ?? null,

@@ -1,9 +1,10 @@
 // The namespaces of objects, and their labels, by which receivers are chosen.
 import type { Sql } from '../db/database.js';
+import { namespaceAt, placeOfRow } from '../db/places.js';
 import { json, present } from '../db/values.js';
 
 /** The namespace of the row `o`, where a Namespace is in itself. It is empty for any other cluster-scoped object. */
-export const HOME = `case when o.kind = 'Namespace' then o.name else coalesce(o.namespace, '') end`;
+export const ITS_NAMESPACE = namespaceAt(placeOfRow('o'));
 
 const CREATED = `(snapshot #>> '{metadata,creationTimestamp}')`;
 
@@ -23,10 +24,10 @@ export async function readPlanPlaces(sql: Sql, plans: readonly string[]): Promis
   if (plans.length === 0) return [];
   const rows = await sql.rows<PlanPlace>(
     `with put_back as materialized (
-       select distinct o.plan_id as plan, ${HOME} as namespace from restores r join restore_items o on o.restore_id = r.id
+       select distinct o.plan_id as plan, ${ITS_NAMESPACE} as namespace from restores r join restore_items o on o.restore_id = r.id
        where r.put_back and o.plan_id = any($1::text[]) and o.state <> 'Skipped'
      ), places as (
-       select i.plan_id as plan, o.cluster, ${HOME} as namespace, min(${CREATED}) as oldest, max(${CREATED}) as newest,
+       select i.plan_id as plan, o.cluster, ${ITS_NAMESPACE} as namespace, min(${CREATED}) as oldest, max(${CREATED}) as newest,
          bool_or(i.state = 'Pending' and i.message is not null) as failing
        from plan_items i, lateral (select * from objects where id = i.object_id offset 0) o
        where i.plan_id = any($1::text[]) and i.state <> 'Withdrawn' group by 1, 2, 3

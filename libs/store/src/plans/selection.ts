@@ -2,6 +2,7 @@
 import { type Page, type Plan, type PlanFilter, UserError } from '#contracts';
 import { Conditions, kindsSpelled, readCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
+import { namespaceAt, placeOfRow } from '../db/places.js';
 import { present } from '../db/values.js';
 import { PAUSED } from '../pauses/pauses.js';
 import { WINDOW_CLOSED, heldFields, readWindows } from '../windows/windows.js';
@@ -38,7 +39,7 @@ type Row = Omit<BarePlan, 'reason' | 'createdAt' | 'dueAt' | 'finishedAt' | 'sno
 /** Whether the item `i` with its object `o` is in a namespace. A Namespace is in itself, and a CRD may take along what is in it. */
 function inNamespace(namespace: string, withContents: boolean): string {
   const takes = ` or i.takes @> jsonb_build_array(jsonb_build_object('namespace', ${namespace}::text))`;
-  return `(${namespace}::text = case when o.kind = 'Namespace' then o.name else o.namespace end${withContents ? takes : ''})`;
+  return `(${namespace}::text = ${namespaceAt(placeOfRow('o'))}${withContents ? takes : ''})`;
 }
 
 export async function selectPlans(

@@ -12,6 +12,7 @@ import { CRD, NAMESPACE } from '#ownership';
 import { Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { RestoreRow } from '../db/entities.js';
+import { namespaceAt, placeOfRow } from '../db/places.js';
 import { present, storable } from '../db/values.js';
 import { COPIED, ONE_FOR_EACH_NAME, SETTLED } from './items.js';
 import { addOwners } from './with-owner.js';
@@ -34,7 +35,7 @@ async function named(sql: Sql, where: Conditions, request: RestoreRequest, alias
       kinds && `lower(${alias}.kind) = any(${where.bind(kinds)}::text[])`,
       name !== undefined && `${alias}.name = ${where.bind(name)}`,
       namespace !== undefined &&
-        `${where.bind(namespace)} = case when ${alias}.kind = 'Namespace' then ${alias}.name else ${alias}.namespace end`,
+        `${where.bind(namespace)} = ${namespaceAt(placeOfRow(alias))}`,
     ];
     return `(${parts.filter(Boolean).join(' and ') || 'true'})`;
   };

@@ -1,8 +1,9 @@
 // Whether plans lie wholly inside a scope. Each function takes a limited caller's `Sql`.
 import { type Scope, ScopeError, limitsInWords } from '#contracts';
 import type { Sql } from '../db/database.js';
+import { placeOfRef, placeOfRow } from '../db/places.js';
 import { SHOWN_ITEM } from '../plans/selection.js';
-import { Within, placeOfRef, placeOfRow } from './predicates.js';
+import { Within } from './predicates.js';
 
 /**
  * By plan, how many objects are outside: of its own, of what they take along, and of what it has backups of, since

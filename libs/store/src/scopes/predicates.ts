@@ -1,24 +1,6 @@
 import type { Limit, Scope } from '#contracts';
-import { NAMESPACE } from '#ownership';
+import { type Place, namespaceAt } from '../db/places.js';
 import { likePattern } from '../db/values.js';
-
-/** SQL expressions for where an object is. `namespace` may be null or empty. */
-export type Place = Readonly<Record<'cluster' | 'kind' | 'namespace' | 'name', string>>;
-
-export const placeOfRow = (alias: string, cluster = `${alias}.cluster`): Place => ({
-  cluster,
-  kind: `${alias}.kind`,
-  namespace: `${alias}.namespace`,
-  name: `${alias}.name`,
-});
-
-/** Of an `ObjectRef` in JSON. */
-export const placeOfRef = (ref: string, cluster = `(${ref} ->> 'cluster')`): Place => ({
-  cluster,
-  kind: `(${ref} ->> 'kind')`,
-  namespace: `(${ref} ->> 'namespace')`,
-  name: `(${ref} ->> 'name')`,
-});
 
 /** The rules of libs/ownership/src/scopes/scope.ts as conditions for one statement. None is ever null. */
 export class Within {
@@ -39,11 +21,11 @@ export class Within {
     return this.any(whole, ({ clusters }) => this.matches(cluster, clusters));
   }
 
-  has({ cluster, kind, namespace, name }: Place): string {
-    const home = `case when ${kind} = '${NAMESPACE}' then ${name} else nullif(${namespace}, '') end`;
+  has(place: Place): string {
+    const namespace = `nullif(${namespaceAt(place)}, '')`;
     return this.any(
       this.scope,
-      ({ clusters, namespaces }) => `${this.matches(cluster, clusters)} and ${this.matches(home, namespaces)}`,
+      ({ clusters, namespaces }) => `${this.matches(place.cluster, clusters)} and ${this.matches(namespace, namespaces)}`,
     );
   }
 

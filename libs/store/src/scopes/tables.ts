@@ -1,6 +1,7 @@
 // What a limited caller sees of each table. A statement that reads any other table fails for such a caller.
 import { CAUSE_WITHHELD, KEPT_FROM_OUTSIDE, NAMESPACE } from '#ownership';
-import { type Within, placeOfRef, placeOfRow } from './predicates.js';
+import { placeOfRef, placeOfRow } from '../db/places.js';
+import type { Within } from './predicates.js';
 
 export interface Terms {
   readonly within: Within;

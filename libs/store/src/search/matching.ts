@@ -1,6 +1,7 @@
 // Patterns as SQL, about the object `o`. It has no LIKE, so `%` and `_` are letters like any other.
 import { type Part, type Pattern, caseTable } from '#forensics';
 import type { Conditions } from '../db/conditions.js';
+import { namespaceAt, placeOfRow } from '../db/places.js';
 
 function hasPart(where: Conditions, column: string, { text, at }: Part): string {
   const [lower, table] = [`lower(${column} collate "C")`, caseTable(text)];
@@ -20,7 +21,7 @@ function fits(where: Conditions, { name, namespace, within, kinds, cluster, uid 
   return [
     name && hasPart(where, 'o.name', name),
     namespace && hasPart(where, 'o.namespace', namespace),
-    is(`case o.kind when 'Namespace' then o.name else o.namespace end`, within),
+    is(namespaceAt(placeOfRow('o')), within),
     kinds && `lower(o.kind collate "C") = any(${where.bind(kinds)}::text[])`,
     is('o.cluster', cluster),
     is('o.uid', uid),
