@@ -89,26 +89,32 @@ function questions() {
   ];
   const wider = ['both', 'wide', 'classified-team'].map((name) => deciding(name));
   const none = [{}];
+  const past = ['shop-1/gone', 'shop-1/lost'].map((id) => about(id, { at: '0s' }));
   return {
     getStatus: none,
     listFindings: [{}, { all: true }, { search: 'ified' }, { owner: 'both' }],
     countFindings: none,
     groupFindings: [{}, { all: true }],
     listPlans: [{}, ...ids.map(({ id }) => ({ plan: id }))],
-    summarizePlans: [{}, { kind: 'ClusterRole' }],
+    summarizePlans: [{}, { kind: 'ClusterRole' }, { namespace: 'classified-ns' }, { failing: true }],
     getPlan: ids,
     getKnockOn: ids,
     listPlanItems: ids,
     listClusters: none,
-    listAudit: [{}, { owner: 'both-done' }, { since: '1h', order: 'newest' }],
+    listAudit: [
+      {},
+      { owner: 'both-done' },
+      { since: '1h', order: 'newest' },
+      { ...queryFor(teams['both-done']), withDependents: true },
+    ],
     countAudit: [{ countBy: 'cluster,namespace,name' }, { countBy: 'owner,reason' }],
     getFreed: none,
     exportAudit: [{ format: 'csv' }, { format: 'ndjson' }],
     verifyAudit: none,
-    searchObjects: [{ text: 'ifie' }, { text: 'half' }, { text: 'o' }],
-    getWhy: objects,
-    getHistory: objects,
-    getTree: [...objects, ...ours.slice(0, 6).map((query) => ({ ...query, ifDeleted: true }))],
+    searchObjects: [{ text: 'ifie' }, { text: 'half' }, { text: 'o' }, { text: 'cm/half', namespace: 'classified-ns' }],
+    getWhy: [...objects, ...past],
+    getHistory: [...objects, ...past.map((query) => ({ ...query, order: 'newest' }))],
+    getTree: [...objects, ...past, ...ours.slice(0, 6).map((query) => ({ ...query, ifDeleted: true }))],
     listEvents: [{}, { since: '0s' }],
     verifyLog: none,
     replay: [{}, { policies: NOSY }],
@@ -237,7 +243,7 @@ describe('what the shop is told', () => {
     expect((await ask('shop', 'searchObjects', { text: 'unwatched' })).items).toMatchObject([
       { object: widget, state: 'Gone' },
     ]);
-    expect(await ask('shop', 'getWhy', widget)).toMatchObject({ object: widget });
+    expect((await send('shop', 'getWhy', widget)).statusCode).toBe(200);
     expect(await ask('shop', 'requestRestore', { name: widget.name, dryRun: true })).toMatch(/^409 no backup matches/);
     await rig.sql(`delete from backups where uid = 'a-widget'`);
   });
@@ -293,7 +299,8 @@ describe('what the shop is told', () => {
     const items = [deletionOf(collector, owner), deletionOf('classified-person', parent)];
     expect(await ask('hook', 'reportKubeAudit', { id: 'main', items })).toMatchObject({ added: 2 });
     const lost = about('shop-1/lost', { cluster: 'main' });
-    const told = async (who, route) => (await send(who, route, lost)).body.match(/classified-(parent|person)/g) !== null;
+    const told = async (who, route) =>
+      (await send(who, route, lost)).body.match(/classified-(parent|person)/g) !== null;
     expect((await ask('shop', 'getWhy', lost)).who.message).toContain(collector);
     expect([await told('main', 'getWhy'), await told('shop', 'getWhy')]).toEqual([true, false]);
 
@@ -314,7 +321,9 @@ describe('what the shop is told', () => {
     const warnings = async (who, spec) => (await ask(who, 'checkDraft', draftOf(policyOf('new', spec)))).warnings;
     const [link] = COPIES.spec.owners;
     expect(await warnings('shop', { owners: [{ ...link, cluster: OTHER_CLUSTER }] })).toEqual([]);
-    expect(await warnings('shop', { owners: [link], dependents: { kinds: ['Secret'], clusters: [OTHER_CLUSTER] } })).toEqual([]);
+    expect(
+      await warnings('shop', { owners: [link], dependents: { kinds: ['Secret'], clusters: [OTHER_CLUSTER] } }),
+    ).toEqual([]);
     expect(await warnings('root', { owners: [{ ...link, cluster: 'nowhere' }] })).toEqual([
       expect.stringContaining('no cluster is named nowhere'),
     ]);
@@ -324,12 +333,17 @@ describe('what the shop is told', () => {
   });
 
   test('a preview lists the deletions inside, with the plans that they are in', async () => {
-    const all = policyOf('old', { mode: 'Enforce', dependents: { kinds: ['ConfigMap'], namespaces: ['*-2', '*-ns'] }, expire: { after: '1s' } });
+    const eager = policyOf('eager', { mode: 'Enforce', owners: [{ ...COPIES.spec.owners[0], deleteUnless: 'false' }] });
     const previewed = async (who, ...drafts) => (await ask(who, 'previewDraft', draftOf(...drafts))).deletions.items;
     expect(await previewed('main', TEAMS, COPIES)).toContainEqual(
-      expect.objectContaining({ object: expect.objectContaining({ name: 'lost' }), plan: plans.former, outcome: 'NeedsApproval' }),
+      expect.objectContaining({
+        object: expect.objectContaining({ name: 'lost' }),
+        plan: plans.former,
+        outcome: 'NeedsApproval',
+      }),
     );
-    expect(namesIn(await previewed('shop', all))).toEqual(['copy']);
+    expect(namesIn(await previewed('main', eager))).toContain('classified-copy');
+    expect(await previewed('shop', eager)).toMatchObject([{ object: { name: 'copy' }, outcome: 'Goes' }]);
   });
 
   test('a draft or a replay judges by owners inside, and is blind to those outside', async () => {

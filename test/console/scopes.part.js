@@ -12,7 +12,10 @@ POLICIES.push(policy('joint', { mode: 'Approve', dependents: { kinds: ['ConfigMa
 test('a team is told what its scope leaves out, and is offered nothing that needs more', async () => {
   const team = await hub.make(TEAM, 'joint');
   const labels = { joint: 'joint' };
-  const made = [await hub.make('ConfigMap', 'mill-1/flour', { labels }), await hub.make('ConfigMap', 'dairy/milk', { labels })];
+  const made = [
+    await hub.make('ConfigMap', 'mill-1/flour', { labels }),
+    await hub.make('ConfigMap', 'dairy/milk', { labels }),
+  ];
   await stage.owned(...made);
   await hub.remove(team);
   const [{ id }] = await Promise.all(made.map((each) => stage.plan(each, 'NeedsApproval')));

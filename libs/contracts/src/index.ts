@@ -126,7 +126,19 @@ export {
   type RoutesWith,
   type WithId,
 } from './api/routes.js';
-export { type Grant, type Limit, type Scope, limitInWords, limitsInWords, outsideInWords } from './api/scopes.js';
+export {
+  GLOB_FORMS,
+  type Grant,
+  type Limit,
+  type Scope,
+  grantsOf,
+  holdsEverywhere,
+  limitInWords,
+  limitsInWords,
+  outsideInWords,
+  scopeCaveat,
+  scopeOfRole,
+} from './api/scopes.js';
 export { type FoundObject, SEARCH_PAGE, type SearchQuery, type SearchResults, searchQuery } from './api/search.js';
 export {
   AUDIT_ACTIONS,

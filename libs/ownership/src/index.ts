@@ -170,7 +170,7 @@ export {
   isUnstarted,
   nextState,
 } from './plans/lifecycle.js';
-export { coversCluster, isInScope, reachesCluster } from './scopes/scope.js';
+export { coversCluster, isInScope, namespaceOf, reachesCluster } from './scopes/scope.js';
 export { scopedSource } from './scopes/scoped-source.js';
 export { CAUSE_WITHHELD, KEPT_FROM_OUTSIDE, findingWithin, mayNameContainer, withheldFrom } from './scopes/withheld.js';
 export { type Listed, type Survey, blockedOwnersOf, stuckIn } from './stuck/blockers.js';

@@ -1,5 +1,14 @@
 import { QueryClient, type UseQueryResult, keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type Input, type Reply, type Role, type RoutesWith, type Status, type Whoami, roleAllows, scopeOfRole } from '#contracts';
+import {
+  type Input,
+  type Reply,
+  type Role,
+  type RoutesWith,
+  type Status,
+  type Whoami,
+  roleAllows,
+  scopeOfRole,
+} from '#contracts';
 import { coversCluster } from '#ownership';
 import { call } from './client.js';
 import { inRound } from './rounds.js';

@@ -16,7 +16,8 @@ export const coversCluster = (scope: Scope, cluster: string): boolean =>
 type Located = Pick<OwnerRef, 'cluster' | 'kind' | 'namespace' | 'name'>;
 
 /** A Namespace counts as being in itself. It is empty for any other cluster-scoped object. */
-export const namespaceOf = ({ kind, namespace, name }: Located): string => (kind === NAMESPACE ? name : namespace) ?? '';
+export const namespaceOf = ({ kind, namespace, name }: Located): string =>
+  (kind === NAMESPACE ? name : namespace) ?? '';
 
 /** An object without a namespace needs a scope that covers its cluster. */
 export function isInScope(scope: Scope, object: Located): boolean {

@@ -16,8 +16,7 @@ export async function withDependents(sql: Sql, where: Conditions, filter: AuditF
   const tests = [
     `ref ->> 'name' = ${name}`,
     filter.cluster && `ref ->> 'cluster' = ${where.bind(filter.cluster)}`,
-    filter.namespace &&
-      `${namespaceAt(placeOfRef('ref'))} = ${where.bind(filter.namespace)}`,
+    filter.namespace && `${namespaceAt(placeOfRef('ref'))} = ${where.bind(filter.namespace)}`,
     kinds && `lower(ref ->> 'kind') = any(${where.bind(kinds)}::text[])`,
   ];
   const isAmong = (refs: string): string =>

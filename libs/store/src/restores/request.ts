@@ -34,8 +34,7 @@ async function named(sql: Sql, where: Conditions, request: RestoreRequest, alias
     const parts = [
       kinds && `lower(${alias}.kind) = any(${where.bind(kinds)}::text[])`,
       name !== undefined && `${alias}.name = ${where.bind(name)}`,
-      namespace !== undefined &&
-        `${where.bind(namespace)} = ${namespaceAt(placeOfRow(alias))}`,
+      namespace !== undefined && `${where.bind(namespace)} = ${namespaceAt(placeOfRow(alias))}`,
     ];
     return `(${parts.filter(Boolean).join(' and ') || 'true'})`;
   };

@@ -25,7 +25,8 @@ export class Within {
     const namespace = `nullif(${namespaceAt(place)}, '')`;
     return this.any(
       this.scope,
-      ({ clusters, namespaces }) => `${this.matches(place.cluster, clusters)} and ${this.matches(namespace, namespaces)}`,
+      ({ clusters, namespaces }) =>
+        `${this.matches(place.cluster, clusters)} and ${this.matches(namespace, namespaces)}`,
     );
   }
 

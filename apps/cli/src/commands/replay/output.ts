@@ -1,4 +1,14 @@
-import { APPROVAL_REASONS, type ApprovalReason, type Difference, type ObjectRef, type Replayed, type ReplayedPlan, counted, scopeCaveat, toSecond } from '#contracts';
+import {
+  APPROVAL_REASONS,
+  type ApprovalReason,
+  type Difference,
+  type ObjectRef,
+  type Replayed,
+  type ReplayedPlan,
+  counted,
+  scopeCaveat,
+  toSecond,
+} from '#contracts';
 import { ownTotals } from '#forensics';
 import { approvalWords, bareKind, describe, holdInWords, waitWords } from '#ownership';
 import { briefName, placeOf } from '../../output/cells.js';

@@ -85,7 +85,11 @@ function vertexWithin(scope: Scope | undefined, vertex: StoredVertex): StoredVer
   if (!scope || isInScope(scope, node.object)) return vertex;
   const { gone } = node;
   const hidesContainer = gone?.container && !mayNameContainer(scope, node.object, gone.container);
-  return { ...vertex, references: [], node: hidesContainer ? { ...node, gone: { ...gone, container: undefined } } : node };
+  return {
+    ...vertex,
+    references: [],
+    node: hidesContainer ? { ...node, gone: { ...gone, container: undefined } } : node,
+  };
 }
 
 /** A node for each reference, recorded or not, as it was at a time or is now. */
