@@ -1,5 +1,5 @@
 import { replay } from '#forensics';
-import { kindKey } from '#ownership';
+import { RESTORED_FROM, kindKey } from '#ownership';
 import { compilePolicy } from '#policy';
 import { openInMemory, pruneLog, readLog, rejectPlans, touchKeys, verifyLog } from '#store';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
@@ -266,6 +266,21 @@ describe('pruning', () => {
     await prune(fleet);
     fleet.remove(second);
     expect(await reasons(fleet)).toEqual(['Released']);
+  });
+
+  test('keeps the original of a restored owner for as long as an object links to its UID', async () => {
+    const fleet = await ScriptedFleet.start(database, { link: { kind: APP, uid: { label: 'id' } }, strays: 'Collect' });
+    const app = fleet.add(APP, 'ns/a');
+    const x = fleet.add('ConfigMap', 'ns/x', { labels: { id: app.uid } });
+    await fleet.plan();
+    fleet.remove(app);
+    fleet.add(APP, 'ns/a', { annotations: { [RESTORED_FROM]: app.uid } });
+    await prune(fleet);
+    fleet.change(x, { annotations: { later: 'yes' } });
+    expect(await reasons(fleet)).toEqual(['OwnerAlive']);
+    fleet.remove(x);
+    await prune(fleet);
+    expect(await fleet.sql('select from objects where uid = $1', app.uid)).toEqual([]);
   });
 
   test('keeps a plan for as long as its budget counts it', async () => {

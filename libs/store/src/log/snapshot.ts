@@ -1,6 +1,6 @@
 // The snapshot at a time is those earlier events that are needed to work out the state at that time, and every verdict since.
 // Pruning keeps just those, and an export begins with them.
-import { CRD, NAMESPACE } from '#ownership';
+import { CRD, NAMESPACE, RESTORED_FROM } from '#ownership';
 import { type Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
@@ -48,7 +48,10 @@ export class Snapshot {
     return `${this.where.bind(this.at)}::timestamptz`;
   }
 
-  /** Nothing of the object is needed. A successor decides for its predecessor, so it cannot go first. */
+  /**
+   * Nothing of the object is needed. A successor decides for its predecessor, so it cannot go first. And a link to the old
+   * UID of a restored owner finds that owner only by way of its predecessors.
+   */
   get forgets(): string {
     return `(o.gone_at < ${this.time} and ${this.matters('o')} is not true
       and not exists (select from events where uid = o.uid and recorded_at >= ${this.time} offset 0)
@@ -56,9 +59,11 @@ export class Snapshot {
         select from plans p where p.state = 'Running'
         and exists (select from plan_items where plan_id = p.id and object_id = o.id offset 0))
       and not exists (
-        select from objects older
-        where older.cluster = o.cluster and older.kind = o.kind and older.namespace = o.namespace
-          and left(older.name, 253) = left(o.name, 253) and older.gone_at <= o.gone_at and ${this.matters('older')} offset 0))`;
+        select from objects other
+        where other.cluster = o.cluster and other.kind = o.kind and other.namespace = o.namespace
+          and left(other.name, 253) = left(o.name, 253)
+          and (other.gone_at <= o.gone_at or other.snapshot #> '{metadata,annotations}' ? '${RESTORED_FROM}')
+          and ${this.matters('other')} offset 0))`;
   }
 
   /** The object's last version before the time is enough. Witnessing reads earlier ones, once a link is lost or released. */
