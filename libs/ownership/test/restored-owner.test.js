@@ -26,6 +26,16 @@ describe.each([
     expect(await world.verdict(map)).toBe(OWNED);
   });
 
+  test('a second restore of one backup holds what was linked to the first', async () => {
+    const { world, app } = lost();
+    const second = world.add(APP, 'a', restoredFrom(app));
+    const later = world.add('ConfigMap', 'later', { labels: { id: second.uid } });
+    world.remove(second);
+    expect(await world.verdict(later)).toBe(DELETED);
+    world.add(APP, 'a', restoredFrom(app));
+    expect(await world.verdict(later)).toBe(OWNED);
+  });
+
   test('the restored owner can release it', async () => {
     const { world, app, map } = lost();
     world.removeOrphaning(world.add(APP, 'a', restoredFrom(app)));

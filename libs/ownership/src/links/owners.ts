@@ -11,7 +11,7 @@ import type { Scope } from '../judging/policy.js';
 import { candidatesAmong, namesakesAmong, placeOf } from './candidates.js';
 import { type LinkContext, leadsToAddress, statusWith } from './link-context.js';
 import { afterDeletion, ifDependentSince } from './loss.js';
-import { originalsOf } from './restored-owner.js';
+import { sameOwners } from './restored-owner.js';
 import { isSuperseded } from './siblings.js';
 import { deletedAt, droppedAt, passes, witnessed } from './witness.js';
 
@@ -75,8 +75,8 @@ function* withLiveOwner(
   const predecessors = (): DeadFact[] => owners.filter(isDead).filter((each) => placeOf(each) === placeOf(owner));
   if (link.inventory) return yield* withLiveInventory(context, link.inventory, owner, predecessors());
   if (link.successor === 'Purge' && createdAt(dependent.fact.object) < createdAt(owner.object)) {
-    const originals = originalsOf(owner, predecessors());
-    const others = predecessors().filter((each) => !originals.includes(each));
+    const same = sameOwners(owner, [owner, ...predecessors()]);
+    const others = predecessors().filter((each) => !same.includes(each));
     const replaced = (yield* witnessedAmong(context, others)).map((each) =>
       withDeadOwner(context, each, 'OwnerReplaced', 'OwnerReplaced'),
     );

@@ -4,24 +4,25 @@ import { type Fact, isLive, refOf } from '../facts/fact.js';
 import { type Blind, isBlind } from '../facts/queries.js';
 import { RESTORED_FROM } from '../marks/mark-keys.js';
 
-/** The owners among `namesakes` that this one was restored from, directly or by way of each other. */
-export function originalsOf(owner: Fact, namesakes: readonly Fact[]): Fact[] {
-  const originals: Fact[] = [];
-  for (let last: Fact | undefined = owner; ;) {
-    const uid: string | undefined = last.object.metadata.annotations[RESTORED_FROM];
-    last = namesakes.find((each) => each.object.metadata.uid === uid && !originals.includes(each));
-    if (!last) return originals;
-    originals.push(last);
+/** The `namesakes` that are this owner, before or after a restore. One backup may have been restored several times. */
+export function sameOwners(owner: Fact, namesakes: readonly Fact[]): Fact[] {
+  const sources = new Map(namesakes.map(({ object: { metadata } }) => [metadata.uid, metadata.annotations[RESTORED_FROM]]));
+  function firstUid({ object }: Fact): string {
+    const seen = new Set<string>();
+    let { uid } = object.metadata;
+    for (; !seen.has(uid); uid = sources.get(uid) ?? uid) seen.add(uid);
+    return uid;
   }
+  const first = firstUid(owner);
+  return namesakes.filter((each) => firstUid(each) === first);
 }
 
-/** What a link by UID found, and if that is gone, the owners that were restored from it. */
+/** What a link by UID found, and if that is gone, the same owner under its other UIDs. */
 export function* withRestoredOwners(reader: FactReader, found: readonly Fact[]): Querying<readonly Fact[] | Blind> {
   const [original] = found;
   if (!original || isLive(original)) return found;
   const answer = yield* reader.ask({ type: 'objects', ...refOf(original), uid: undefined, dead: true });
   if (isBlind(answer)) return answer;
-  const isOriginal = ({ object }: Fact): boolean => object.metadata.uid === original.object.metadata.uid;
-  const restored = answer.facts.filter((each) => !isOriginal(each) && originalsOf(each, answer.facts).some(isOriginal));
-  return restored.length > 0 ? [...found, ...restored] : found;
+  const same = sameOwners(original, answer.facts);
+  return same.length > 1 ? same : found;
 }
