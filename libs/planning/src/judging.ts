@@ -12,6 +12,7 @@ import {
   judgeAll,
   lapsesAt,
   namesOf,
+  staysWhileBlind,
   takenBeyond,
   withUnrecorded,
 } from '#ownership';
@@ -103,7 +104,8 @@ class FindingChanges {
       const proposal = inspected ? withUnrecorded(judged, policy, inspected) : judged;
       const isReturning = this.returning.size > 0 && this.returning.has(placeOf(finding.object));
       plan = this.planChanges.place(id, policy, proposal, isReturning, recorded);
-    } else if (recorded) this.planChanges.withdraw(recorded);
+    } else if (recorded && staysWhileBlind(recorded, finding)) plan = recorded.plan;
+    else if (recorded) this.planChanges.withdraw(recorded);
 
     const { verdict, reason, message, evidence, owners } = finding;
     const policyDigest = policy?.digest ?? '';
@@ -202,7 +204,7 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   });
   if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
   const spared = queued.filter(
-    ({ inspected }, i) => inspected && !judgements[i]?.rulings.some(({ proposal }) => proposal),
+    ({ inspected }, i) => inspected && !judgements[i]?.rulings.some(({ proposal, finding }) => proposal ?? finding.reason === 'Blind'),
   );
   await dropInspections(
     sql,

@@ -1,5 +1,5 @@
 // Which plan an object belongs in.
-import type { ItemState, PlanState } from '#contracts';
+import type { Finding, ItemState, PlanState } from '#contracts';
 import type { Policy } from '../judging/policy.js';
 import type { Proposal } from '../judging/proposals.js';
 import type { FirstState } from './lifecycle.js';
@@ -30,3 +30,10 @@ export interface Membership {
 /** Whether an object that is proposed again keeps its plan, and with it the grace period that has run so far. */
 export const staysInPlan = ({ loss, itemState, planState }: Membership, proposal: Proposal): boolean =>
   loss === proposal.loss && itemState !== 'Refused' && planState !== 'Cancelled' && planState !== 'Rejected';
+
+/**
+ * Whether an object that cannot be judged just now keeps its plan. Every Namespace is such an object until a new kind has
+ * been listed. A plan that was made anew afterwards might find room in the budget, and start without the approval.
+ */
+export const staysWhileBlind = ({ planState }: Membership, { reason }: Pick<Finding, 'reason'>): boolean =>
+  planState === 'NeedsApproval' && reason === 'Blind';
