@@ -103,6 +103,26 @@ export function testRestoresWithOwner(newRig) {
     ]);
   });
 
+  test('an owner comes back before its plan has deleted anything, and by its UID if it has no plan', async () => {
+    const rig = await newRig();
+    const [owner, alone, dependent] = [await rig.owner(), await rig.owner('alone'), await rig.dependent('x')];
+    await rig.start(rig.policy({ grace: '1h' }, BACKUP));
+    await Promise.all([rig.remove(owner), rig.remove(alone)]);
+    await rig.plan();
+    const plans = (await rig.plans()).map(({ id }) => id);
+    await expect(request(rig, plans, { withOwner: false })).rejects.toThrow('it is Waiting, and has deleted nothing');
+    await expect(request(rig, plans, { only: ['cm/x'] })).rejects.toThrow('no backup matches');
+    await expect(request(rig, [], { owner: alone.uid, cluster: 'other' })).rejects.toThrow('no backup matches');
+
+    expect(await undo(rig, plans)).toMatchObject([{ uid: owner.uid, state: 'Restored' }]);
+    await successorOf(rig, owner);
+    await rig.plan();
+    expect([await rig.states(), await rig.verdict(dependent)]).toEqual([['Cancelled/OwnerDeleted'], 'Owned/OwnerAlive']);
+
+    expect(await undo(rig, [], { owner: alone.uid })).toMatchObject([{ uid: alone.uid, state: 'Restored' }]);
+    expect((await rig.audit({ action: 'Restore' })).map(({ plan }) => plan)).toEqual([plans[0], undefined]);
+  });
+
   test('links by UID and ownerReferences lead to the new UID, and what was not deleted yet stays', async () => {
     const rig = await newRig();
     const owner = await rig.owner();

@@ -7,7 +7,7 @@ export const RESTORE_STATES = ['Pending', 'Restored', 'WouldRestore', 'Exists', 
 export type RestoreState = (typeof RESTORE_STATES)[number];
 
 export const restoredObject = objectRef.extend({
-  plan: z.string(),
+  plan: z.string().describe('Empty for an owner that was named by its UID, and of which nothing was deleted'),
   state: z.enum(RESTORE_STATES),
   message: z.string().optional(),
   /** The UID that it has now. */

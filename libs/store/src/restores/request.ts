@@ -43,14 +43,16 @@ async function named(sql: Sql, where: Conditions, request: RestoreRequest, alias
   return `${await is(request.kind, request.name, request.namespace)} and (${only.join(' or ') || 'true'})`;
 }
 
-async function checkPlans(sql: Sql, plans: readonly string[]): Promise<void> {
-  const [lacking] = await sql.rows<{ id: string; state: string | null }>(
+/** A plan that has deleted nothing yet still has an owner to restore. */
+async function checkPlans(sql: Sql, plans: readonly string[], withOwner = false): Promise<void> {
+  const empty = await sql.rows<{ id: string; state: string | null }>(
     `select id, (select state from plans where id = given.id) from unnest($1::text[]) as given(id)
      where not exists (
        select from intents i join backups b on b.plan_id = i.plan_id and b.target_uid = i.uid and b.uid = i.uid
-       where i.plan_id = given.id and ${SETTLED}) limit 1`,
+       where i.plan_id = given.id and ${SETTLED})`,
     plans,
   );
+  const lacking = empty.find(({ state }) => !withOwner || state === null || state === 'Done');
   if (!lacking) return;
   const why =
     lacking.state === 'Done'
@@ -136,7 +138,7 @@ export async function requestRestore(sql: Sql, request: RestoreRequest, actor: s
       'this would restore everything that Gleaner ever deleted; name a plan, or give a filter such as --since 1h',
     );
   if (plans.some((each) => UNSTICK_ID.test(each))) return restoreUnstuck(sql, request, actor);
-  await checkPlans(sql, plans);
+  await checkPlans(sql, plans, withOwner);
 
   const id = await openRestore(sql, { actor, reason, dryRun });
   const where = await deletionsIn(sql, request);
@@ -159,11 +161,11 @@ export async function requestRestore(sql: Sql, request: RestoreRequest, actor: s
      returning true`,
     ...where.parameters,
   );
-  if (added.length === 0)
+  const owners = withOwner ? await addOwners(sql, id, request) : 0;
+  if (added.length + owners === 0)
     throw new UserError(
       'no backup matches; `gleaner audit --outcome Deleted` shows what was deleted, and backups expire',
     );
-  if (withOwner) await addOwners(sql, id, request);
   return id;
 }
 

@@ -176,7 +176,7 @@ export async function writeRestoreResults(
         outcome,
         cluster,
         object: { cluster, ...object },
-        ...(!UNSTICK_ID.test(plan) && { plan }),
+        ...(plan !== '' && !UNSTICK_ID.test(plan) && { plan }),
         reason,
         message: said,
       },

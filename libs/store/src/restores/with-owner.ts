@@ -1,5 +1,5 @@
 // Adds the deleted owners to a restore, and has everything else wait for them.
-import { type BackedUpOwner, type OwnerRef, type RestoreRequest, UserError, groupBy } from '#contracts';
+import { type BackedUpOwner, type ObjectRef, type OwnerRef, type RestoreRequest, UserError, groupBy } from '#contracts';
 import { CRD, NAMESPACE, crdNameOf, describe, kindNamed, ownerKey, staleBackupWarning } from '#ownership';
 import { readCatalogues } from '../clusters/clusters.js';
 import { Conditions } from '../db/conditions.js';
@@ -12,12 +12,15 @@ import { COPIED, ONE_FOR_EACH_NAME, SETTLED } from './items.js';
 /** An owner of something that a restore brings back. */
 interface Candidate {
   readonly owner: OwnerRef;
+  /** Empty if the request names the owner by its UID, and Gleaner has deleted nothing of it. */
   readonly plan: string;
   /** Its loss made the plan, or the request names it, or the policy needs every owner. */
   readonly isNeeded: boolean;
 }
 
-export interface OwnerState {
+const hasOwner = (reason: string): string => `${reason} not in ('Expired', 'Unused')`;
+
+interface OwnerState {
   /** Its deletion is on record. */
   readonly isGone: boolean;
   /** As far as is recorded, it or another object has its name now. */
@@ -56,26 +59,52 @@ export async function readOwnerStates(sql: Sql, owners: readonly OwnerRef[]): Pr
 }
 
 /**
- * One for each name: of several that had it, the needed one that was lost last. An object's other owners may have been
- * deleted long ago, and on purpose, so they are needed only where the loss of any one would delete it again.
+ * The owners of the restore's objects, the last one lost first. An object's other owners may have been deleted long ago,
+ * and on purpose, so they are needed only where the loss of any one would delete it again.
  */
-async function readCandidates(sql: Sql, restore: string, { owner }: RestoreRequest): Promise<Candidate[]> {
+async function readOwnersOfItems(sql: Sql, restore: string, { owner }: RestoreRequest): Promise<Candidate[]> {
   const { policies } = await readPolicies(sql);
   const needAll = policies.filter(({ deleteWhen }) => deleteWhen === 'AnyOwnerGone').map(({ name }) => name);
   const named = await new Conditions().ownedBy(sql, 'jsonb_build_array(owner)', owner);
-  const rows = await sql.rows<Candidate>(
+  return sql.rows<Candidate>(
     `select owner, plan, "isNeeded" from (
        select owner, i.plan_id as plan, max(i.time) as time, min(turn) as turn,
          bool_or((${owner === undefined ? 'turn = 1' : String(named)}) or i.entry ->> 'policy' = any(${named.bind(needAll)}::text[])) as "isNeeded"
        from (select distinct cluster, target_uid from restore_items where restore_id = ${named.bind(restore)}) r,
          lateral (select * from intents where uid = r.target_uid and cluster = r.cluster offset 0) i,
          jsonb_array_elements(i.entry -> 'owners') with ordinality as listed(owner, turn)
-       where i.entry ->> 'reason' not in ('Expired', 'Unused') group by owner, i.plan_id
-     ) owners order by "isNeeded" desc, time desc, turn`,
+       where ${hasOwner(`i.entry ->> 'reason'`)} group by owner, i.plan_id
+     ) owners order by time desc, turn`,
     ...named.parameters,
   );
-  const byName = groupBy(rows, ({ owner: each }) => ownerKey({ ...each, uid: undefined }));
-  return [...byName.values()].flatMap((namesakes) => namesakes.slice(0, 1));
+}
+
+/** The owners that a request names by their plans or by a UID, before anything of theirs has been deleted. */
+async function readNamedOwners(sql: Sql, request: RestoreRequest, hasOthers: boolean): Promise<Candidate[]> {
+  const { plans = [], only = [], owner, withOwner, dryRun, reason, ...filters } = request;
+  if (only.length > 0 || Object.values(filters).some((each) => each !== undefined)) return [];
+  if (plans.length > 0) {
+    const where = new Conditions().add('id = any(?::text[])', plans).always(`state <> 'Done' and ${hasOwner('cause')}`);
+    await where.ownedBy(sql, 'jsonb_build_array(owner)', owner);
+    return sql.rows(
+      `select owner, id as plan, true as "isNeeded" from plans where ${String(where)} order by number desc`,
+      ...where.parameters,
+    );
+  }
+  if (hasOthers || owner === undefined) return [];
+  const gone = await sql.rows<ObjectRef>(
+    `select cluster, kind, nullif(namespace, '') as namespace, name, uid from objects where uid = $1 and lived_until is not null`,
+    owner,
+  );
+  return gone.map((each) => ({ owner: present(each), plan: '', isNeeded: true }));
+}
+
+/** One for each name: of several that had it, the first that is needed. */
+async function readCandidates(sql: Sql, restore: string, request: RestoreRequest): Promise<Candidate[]> {
+  const ofItems = await readOwnersOfItems(sql, restore, request);
+  const all = [...ofItems, ...(await readNamedOwners(sql, request, ofItems.length > 0))];
+  const byName = groupBy(all, ({ owner }) => ownerKey({ ...owner, uid: undefined }));
+  return [...byName.values()].flatMap((namesakes) => namesakes.find(({ isNeeded }) => isNeeded) ?? namesakes.slice(0, 1));
 }
 
 function noBackupOf({ owner, plan }: Candidate, { isTooLarge }: OwnerState): UserError {
@@ -85,7 +114,7 @@ function noBackupOf({ owner, plan }: Candidate, { isTooLarge }: OwnerState): Use
       ? 'Gleaner never saw it'
       : 'its link lacked `backup: true` or the watcher a key when it was deleted, or the backup has expired';
   return new UserError(
-    `there is no backup of ${describe(owner)}, the owner in plan ${plan}: ${why}. Nothing was restored; create the owner yourself, and restore without --with-owner`,
+    `there is no backup of ${describe(owner)}${plan && `, the owner in plan ${plan}`}: ${why}. Nothing was restored; create the owner yourself, and restore without --with-owner`,
   );
 }
 
@@ -119,8 +148,8 @@ async function containersOf(sql: Sql, owners: readonly OwnerRef[]): Promise<obje
   });
 }
 
-/** Throws if an owner that is needed has no backup, so that the request changes nothing. */
-export async function addOwners(sql: Sql, restore: string, request: RestoreRequest): Promise<void> {
+/** Returns how many owners it added. It throws if one that is needed has no backup, so that the request changes nothing. */
+export async function addOwners(sql: Sql, restore: string, request: RestoreRequest): Promise<number> {
   const candidates = await readCandidates(sql, restore, request);
   const owners = candidates.map(({ owner }) => owner);
   const states = await readOwnerStates(sql, owners);
@@ -137,7 +166,7 @@ export async function addOwners(sql: Sql, restore: string, request: RestoreReque
     restore,
     items,
   );
-  await sql.rows(
+  const added = await sql.count(
     `insert into restore_items (restore_id, ${COPIED}, is_owner, state, message, caveat, settled_at)
      select $1::text, plan, uid, uid, ${nameHash('g')}, cluster, kind, coalesce(namespace, ''), name, '{}', true, state, message,
        caveat, case when state <> 'Pending' then $3::timestamptz end
@@ -160,6 +189,7 @@ export async function addOwners(sql: Sql, restore: string, request: RestoreReque
        where restore_id = $1 and state = 'Pending' and not goes_first`,
       restore,
     );
+  return added;
 }
 
 /**

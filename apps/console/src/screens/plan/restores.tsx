@@ -31,9 +31,11 @@ export function RestoredNotice({ plan }: { plan: PlanDetail }): ReactNode {
   const isWhole = restored === restorable && ownerRestore?.state !== 'Failed';
   return (
     <Notice tone={isWhole ? 'green' : 'amber'}>
-      <p>
-        {number(restored)} of {counted(restorable, 'object')} restored.
-      </p>
+      {restorable > 0 && (
+        <p>
+          {number(restored)} of {counted(restorable, 'object')} restored.
+        </p>
+      )}
       {ownerRestore && (
         <p>
           Its owner: <ObjectName object={{ ...owner, uid: ownerRestore.newUid ?? owner.uid }} from={cluster} />{' '}
@@ -46,9 +48,10 @@ export function RestoredNotice({ plan }: { plan: PlanDetail }): ReactNode {
 
 /** Offers what is still deleted: the plan's objects, or else only their owner. */
 export function RestorePlan({ plan }: { plan: PlanDetail }): ReactNode {
-  const { id, restorable, restored, backedUpOwner, ownerRestore } = plan;
+  const { id, state, restorable, restored, backedUpOwner, ownerRestore } = plan;
   const left = restorable - restored;
-  const lacksOwner = restorable > 0 && backedUpOwner !== undefined && ownerRestore?.state !== 'Restored';
+  const hasExpired = state === 'Done' && restorable === 0;
+  const lacksOwner = !hasExpired && backedUpOwner !== undefined && ownerRestore?.state !== 'Restored';
   return (
     <RestoreButton
       title={left > 0 ? `Restore ${counted(left, 'object')}` : 'Restore the owner'}
