@@ -301,6 +301,26 @@ export function testRestoresWithOwner(newRig) {
     expect((await k.read(space)).metadata.labels).toMatchObject({ [name]: 'boss' });
   });
 
+  test("a CRD's plan is found by the namespace of its contents, which show their restore", async () => {
+    const rig = await newRig();
+    const [{ k, name }, kind] = [rig, 'Gadget.example.com'];
+    const [owner, crd] = [await rig.owner(), await k.define(kind, 'Namespaced')];
+    await k.patch(crd, { metadata: { labels: rig.marks() } });
+    const gadget = await k.make(kind, `${name}/inside`);
+    await rig.start(rig.policy({ dependents: { kinds: [crd.kind] } }, BACKUP));
+    await until('the list of its kind', async () => (await rig.plan(), (await rig.sql('select from objects where uid = $1', gadget.uid)).length > 0));
+    const plan = await loseOwner(rig, owner);
+    const count = async (filter) => (await rig.plans(filter)).length;
+    expect([await count({ namespace: name }), await count({ namespace: 'other' })]).toEqual([1, 0]);
+    expect(await count({ namespace: name, kind: crd.kind })).toBe(0);
+
+    await gone(k, crd);
+    await undo(rig, [plan]);
+    const [{ contents }] = await rig.plans({ plan });
+    const { uid: newUid } = (await k.read(gadget)).metadata;
+    expect(contents).toMatchObject([{ uid: gadget.uid, restore: { state: 'Restored', actor: 'ada', newUid } }]);
+  });
+
   test('an owner that Gleaner deleted comes back from that backup, with or without backup: true', async () => {
     const rig = await newRig();
     const [team, middle] = [await rig.owner(), await rig.dependent('middle', { kind: 'ServiceAccount' })];

@@ -42,6 +42,7 @@ export const planContent = objectRef.extend({
   regenerated: z
     .boolean()
     .describe('Kubernetes or a controller replaces such objects, so a new one needs no new approval'),
+  restore: lastRestore.optional(),
 });
 export type PlanContent = z.infer<typeof planContent>;
 

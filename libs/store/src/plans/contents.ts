@@ -1,6 +1,7 @@
 import type { PlanContent } from '#contracts';
 import { DATA_KINDS } from '#ownership';
 import type { Sql } from '../db/database.js';
+import { withRestores } from '../restores/of-plan.js';
 import { SHOWN_ITEM } from './selection.js';
 
 /** What a plan's objects take along: data first, and what is regenerated last. `count` is that of all. */
@@ -24,5 +25,6 @@ export async function readPlanContents(
     DATA_KINDS,
     limit ?? null,
   );
-  return { count: rows[0]?.count ?? 0, items: rows.map(({ content }) => content) };
+  const items = rows.map(({ content }) => content);
+  return { count: rows[0]?.count ?? 0, items: await withRestores(sql, plan, items) };
 }

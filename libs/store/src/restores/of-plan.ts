@@ -1,5 +1,5 @@
 // What restores have made of a plan's deletions.
-import type { LastRestore, OwnerRef, PlanRestores, PlannedObject } from '#contracts';
+import type { LastRestore, OwnerRef, PlanContent, PlanRestores, PlannedObject } from '#contracts';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
 import { SETTLED } from './items.js';
@@ -22,14 +22,14 @@ async function readLastRestores(sql: Sql, plan: string, uids: readonly string[])
   return new Map(rows.map(({ uid, time, ...row }) => [uid, { ...present(row), time: time.toISOString() }]));
 }
 
-/** A plan's objects, each with its last restore. */
-export async function withRestores<Item extends PlannedObject>(
+/** A plan's objects, or what they take along, each with its last restore. */
+export async function withRestores<Item extends PlannedObject | PlanContent>(
   sql: Sql,
   plan: string,
   items: readonly Item[],
 ): Promise<Item[]> {
-  const gone = items.filter(({ state }) => state === 'Deleted' || state === 'AlreadyGone').map(({ uid }) => uid);
-  const restores = await readLastRestores(sql, plan, gone);
+  const uids = items.map(({ uid }) => uid);
+  const restores = await readLastRestores(sql, plan, uids);
   return items.map((item) => (restores.has(item.uid) ? { ...item, restore: restores.get(item.uid) } : item));
 }
 

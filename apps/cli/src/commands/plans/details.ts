@@ -18,20 +18,28 @@ const NAMED: Column<PlanContent | PlannedObject | KnockOn['items'][number]>[] = 
   { title: 'NAME', cell: placeOf },
 ];
 
+const RESTORE: Column<PlanContent | PlannedObject> = {
+  title: 'RESTORE',
+  cell: ({ restore }) => restore?.state,
+  optional: true,
+};
+
 const OBJECTS: Column<PlannedObject>[] = [
   ...NAMED,
   { title: 'STATE', cell: ({ state }) => state },
-  { title: 'RESTORE', cell: ({ restore }) => restore?.state, optional: true },
+  RESTORE,
   { title: 'NOTE', cell: (object) => object.restore?.message ?? failureOf(object), prose: true },
 ];
 
 const CONTENTS: Column<PlanContent>[] = [
   ...NAMED,
   { title: 'DELETED WITH', cell: ({ takenWith }) => describe(takenWith) },
+  RESTORE,
   {
     title: 'NOTE',
-    cell: ({ data, regenerated }) =>
-      data ? 'holds data that a restore cannot bring back' : regenerated ? 'made by a controller' : undefined,
+    cell: ({ data, regenerated, restore }) =>
+      restore?.message ??
+      (data ? 'holds data that a restore cannot bring back' : regenerated ? 'made by a controller' : undefined),
     prose: true,
   },
 ];

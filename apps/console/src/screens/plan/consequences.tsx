@@ -6,6 +6,7 @@ import { counted, number, sentence } from '../../format.js';
 import { Badge, ObjectName, PolicyName } from '../../parts/labels.js';
 import { Card } from '../../parts/page.js';
 import { Empty, Loaded } from '../../parts/states.js';
+import { RestoreBadge, RestoreNote } from './restores.js';
 import { isOpen } from './state.js';
 import { Reasons } from './summary.js';
 
@@ -31,12 +32,16 @@ export const Contents = ({ plan: { id, cluster, state, contents } }: { plan: Pla
         {contents.items.map((item) => (
           <li key={`${item.takenWith.uid}/${item.uid}/${item.kind}/${item.name}`}>
             <div>
-              <ObjectName object={item} from={cluster} />
+              <ObjectName object={{ ...item, uid: item.restore?.newUid ?? item.uid }} from={cluster} />
               <small>
                 With <ObjectName object={item.takenWith} from={cluster} />
               </small>
+              {item.restore && <RestoreNote restore={item.restore} />}
             </div>
-            {item.data && <Badge tone="red">Stored data</Badge>}
+            <span className="badges">
+              {item.data && <Badge tone="red">Stored data</Badge>}
+              {item.restore && <RestoreBadge restore={item.restore} />}
+            </span>
           </li>
         ))}
       </ul>
