@@ -7,7 +7,6 @@ import {
   needsOf,
   resolveKind,
   selects,
-  unservedKinds,
 } from '#ownership';
 import { APP, BY_APP, CLAIM, CRD, KINDS, ROLE, TENANT, kindInfo, policy } from '../../../test/support/world.js';
 
@@ -77,13 +76,6 @@ describe('kinds', () => {
     const merged = mergeCatalogue(both, catalogueOf(both.kinds.toSpliced(1, 1), ['example.com']));
     expect(merged.kinds).toEqual(both.kinds);
     expect(names(dependentKinds(policy({ kinds: ['App'] }), 'home', merged))).toEqual([APP]);
-  });
-
-  test('likely typing mistakes are named', () => {
-    const mistakes = (spec) => unservedKinds(policy(spec), new Map([['home', CATALOGUE]]));
-    expect(mistakes({ kinds: ['*', 'cm', 'ConfigMop'] })).toEqual([expect.stringContaining('ConfigMop')]);
-    expect(mistakes({ dependents: { clusters: ['hmoe'] } })).toEqual([expect.stringContaining('clusters')]);
-    expect(mistakes({ kinds: ['ConfigMop'], implied: true })).toEqual([]);
   });
 });
 

@@ -7,15 +7,16 @@ import {
   packDocuments,
   parsePolicies,
   unservedIssues,
+  unservedWarnings,
 } from '#policy';
-import { APP, BY_APP, KINDS, TENANT, documentOf } from '../../../test/support/world.js';
+import { APP, BY_APP, KINDS, TENANT, documentOf, policy } from '../../../test/support/world.js';
 
 const catalogue = (kinds) => ({ kinds, staleGroups: [] });
 const CLUSTERS = new Map([
   ['home', catalogue(KINDS.filter(({ kind }) => kind !== TENANT))],
   ['hub', catalogue(KINDS)],
 ]);
-const inFleet = (policy) => unservedIssues(policy, CLUSTERS);
+const inFleet = (each) => unservedIssues(each, CLUSTERS);
 
 /** Each warning, after the text of the line that it points at. */
 function warnings(document, check) {
@@ -59,6 +60,14 @@ test("a pack's user is told of the dependents that they chose, once, and not of 
   expect(found.map(formatProblem)).toEqual([expect.stringMatching(/^p\.yaml:8:5: spec.dependents.clusters: /)]);
   expect(warnings(use(), inFleet)).toEqual([]);
 });
+
+test.each([
+  [owner({ kind: 'Namespce' }), ['no cluster serves the kind Namespce; did you mean Namespace?']],
+  [{ dependents: { clusters: ['hom'] } }, ['dependents.clusters matches no cluster; did you mean home?']],
+  [{ kinds: ['Certificate.cert-manager.io'] }, [expect.stringContaining('no cluster serves the kind Certificate')]],
+  [owner({ kind: 'HelmRelease.helm.toolkit.fluxcd.io' }), []],
+  [{ kinds: ['ConfigMop'], implied: true }, []],
+])('without its file, %j gets %j', (spec, words) => expect(unservedWarnings(policy(spec), CLUSTERS)).toEqual(words));
 
 test('without a cluster, only a near miss of a built-in kind is suspected', () => {
   const suspected = (kind) => warnings(documentOf(owner({ kind })), misspeltIssues);

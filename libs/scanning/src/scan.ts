@@ -1,6 +1,6 @@
 import type { Finding } from '#contracts';
-import { type Policy, unservedKinds } from '#ownership';
-import { type PolicyChoice, compilePolicy, formatProblem, loadChosen, unservedIssues } from '#policy';
+import type { Policy } from '#ownership';
+import { type PolicyChoice, compilePolicy, formatProblem, loadChosen, unservedIssues, unservedWarnings } from '#policy';
 import { judgeSource } from './judging.js';
 import { type SourceFlags, openSource } from './open-source.js';
 import type { Unread } from './source.js';
@@ -42,7 +42,7 @@ export async function runScan(
     ...policies
       .filter(({ name }) => !inFiles.has(name))
       .flatMap((policy) =>
-        unservedKinds(policy, source.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
+        unservedWarnings(policy, source.catalogues).map((warning) => `policy ${policy.name}: ${warning}`),
       ),
   ];
   if (objects === 0 && flags.namespace !== undefined && !flags.from)

@@ -191,13 +191,3 @@ export function everyRead(policies: readonly Policy[]): Reads {
   ];
   return mergeReads([...variables.map((variable) => readsOf(expressions, variable)), ...use]);
 }
-
-/** The likely typing mistakes in a policy's dependents: names that mean nothing in any of these clusters. */
-export function unservedKinds(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>): string[] {
-  if (policy.implied || catalogues.size === 0) return [];
-  const covered = [...catalogues].filter(([cluster]) => coversCluster(policy, cluster));
-  if (covered.length === 0) return [`dependents.clusters matches none of ${[...catalogues.keys()].join(', ')}`];
-  return policy.dependents.kinds
-    .filter((name) => name !== '*' && covered.every(([, catalogue]) => served(catalogue, name).length === 0))
-    .map((name) => `no cluster serves the kind ${name}`);
-}

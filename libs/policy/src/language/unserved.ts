@@ -11,7 +11,7 @@ interface Mention {
   readonly where: 'Covered' | 'Anywhere' | { readonly cluster: string };
 }
 
-function mentionsIn({ dependents, owners, keepIfUsedBy, keepIfListedBy, ignoreOwnerKinds }: Policy): Mention[] {
+export function mentionsIn({ dependents, owners, keepIfUsedBy, keepIfListedBy, ignoreOwnerKinds }: Policy): Mention[] {
   const at = (kind: string, path: Path, where: Mention['where'] = 'Covered'): Mention => ({
     path: ['spec', ...path],
     kind,
@@ -45,9 +45,15 @@ const didYouMean = (likely: string | undefined, otherwise: string): string =>
 
 /**
  * What the policy names and these clusters lack. A default pack is meant to be silent where its tool is absent. If they
- * are only the clusters of a scope, nothing is said of what another might have.
+ * are only the clusters of a scope, nothing is said of what another might have. `mayBeAbsent` excuses a kind anywhere
+ * but among the dependents.
  */
-export function unservedIssues(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>, scope?: Scope): Issue[] {
+export function unservedIssues(
+  policy: Policy,
+  catalogues: ReadonlyMap<string, Catalogue>,
+  scope?: Scope,
+  mayBeAbsent?: (kind: string) => boolean,
+): Issue[] {
   if (policy.implied || catalogues.size === 0) return [];
   const mayBeMore = scope?.every(({ clusters }) => clusters !== undefined);
   const names = [...catalogues.keys()];
@@ -66,13 +72,15 @@ export function unservedIssues(policy: Policy, catalogues: ReadonlyMap<string, C
       return [{ path: path.with(-1, 'cluster'), message: `no cluster is named ${shortened(where.cluster)}; ${fix}` }];
     }
     const clusters = where === 'Covered' ? covered : where === 'Anywhere' ? names : [where.cluster];
+    const searched = [...new Set(clusters.flatMap((name) => catalogues.get(name) ?? []))];
+    if (searched.some((catalogue) => serves(catalogue, kind))) return [];
+    if (path[1] !== 'dependents' && mayBeAbsent?.(kind)) return [];
     const serving = [...catalogues].filter(([, catalogue]) => serves(catalogue, kind)).map(([name]) => name);
-    if (clusters.some((name) => serving.includes(name))) return [];
     if (serving.length > 0) {
       const message = `the policy looks for the kind ${shortened(kind)} in no cluster that serves it, such as ${oneOf(serving.slice(0, 3))}; check the clusters that it names`;
       return [{ path, message }];
     }
-    const served = clusters.flatMap((name) => catalogues.get(name)?.kinds ?? []).filter(({ removed }) => !removed);
+    const served = searched.flatMap(({ kinds }) => kinds).filter(({ removed }) => !removed);
     const fix = didYouMean(likelyKind(kind, served), 'check its spelling, or install its CRD');
     return [{ path, message: `no cluster serves the kind ${shortened(kind)}; ${fix}` }];
   });

@@ -1,5 +1,5 @@
 import type { Status } from '#contracts';
-import { unservedKinds } from '#ownership';
+import { unservedWarnings } from '#policy';
 import { SILENT_AFTER_SECONDS, blindStreams, readBlindness } from '../clusters/blindness.js';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';
@@ -73,7 +73,8 @@ export async function readStatus(sql: Sql): Promise<Status> {
       mode: policy.mode,
       digest: policy.digest,
       source: sourceOf(policy),
-      warnings: unservedKinds(policy, catalogues),
+      // A limited caller sees too few clusters to tell what none of them has.
+      warnings: sql.scope ? [] : unservedWarnings(policy, catalogues),
       findings: Object.fromEntries(
         findings.filter((row) => row.policy === policy.name).map((row) => [row.verdict, row.count]),
       ),
