@@ -2,15 +2,7 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { transformFileSync } from '@swc/core';
-
-const OPTIONS = {
-  swcrc: false,
-  jsc: {
-    target: 'es2023',
-    parser: { syntax: 'typescript', decorators: true },
-    transform: { legacyDecorator: true, decoratorMetadata: true },
-  },
-};
+import { SWC_OPTIONS } from './swc-options.mjs';
 
 const projectsIn = (folder) =>
   readdirSync(folder, { withFileTypes: true })
@@ -24,6 +16,6 @@ for (const project of ['apps', 'libs'].flatMap(projectsIn).filter((each) => each
     if (!name.endsWith('.ts') || name.endsWith('.d.ts')) continue;
     const output = join('dist', project, 'src', name.replace(/\.ts$/, '.js'));
     mkdirSync(dirname(output), { recursive: true });
-    writeFileSync(output, transformFileSync(join(project, 'src', name), OPTIONS).code);
+    writeFileSync(output, transformFileSync(join(project, 'src', name), SWC_OPTIONS).code);
   }
 }

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { transformSync } from '@swc/core';
+import { SWC_OPTIONS } from '../../infra/scripts/swc-options.mjs';
 
 const ROOT = new URL('../../', import.meta.url).href;
 const SOURCE = /^(apps|libs)\/[^/]+\/src\//;
@@ -26,15 +27,10 @@ export async function load(url, context, next) {
   if (!url.endsWith('.ts')) return next(url, context);
   const filename = fileURLToPath(url);
   const { code } = transformSync(readFileSync(filename, 'utf8'), {
+    ...SWC_OPTIONS,
     filename,
-    swcrc: false,
     sourceMaps: 'inline',
     inlineSourcesContent: false,
-    jsc: {
-      target: 'es2023',
-      parser: { syntax: 'typescript', decorators: true },
-      transform: { legacyDecorator: true, decoratorMetadata: true },
-    },
   });
   return { format: 'module', source: code, shortCircuit: true };
 }

@@ -1,8 +1,8 @@
-import type { Approval, Lifecycle, PlanStatus, Rule, Silence, Why } from '#contracts';
+import { type Approval, type Lifecycle, type PlanStatus, type Rule, type Silence, type Why, iso } from '#contracts';
 import { NAMESPACE, holdAt } from '#ownership';
 import { absenceOf } from './coverage.js';
 import { containerIn, gleanersDeletion, lifecycleOf } from './fate.js';
-import { type Attempt, type Life, factOf, isoOf } from './life.js';
+import { type Attempt, type Life, factOf } from './life.js';
 import type { ObjectRecord, Decision } from './object-record.js';
 import { obstaclesTo } from './obstacles.js';
 import { approvalsIn, planStatusAt } from './plan-status.js';
@@ -83,7 +83,7 @@ function notesOn(record: ObjectRecord, life: Life, audited?: Attempt): string[] 
 /** Why an object was deleted, or was not. */
 export function explain(record: ObjectRecord): Why {
   const { life, coverage, evidence, findings, prunedBefore } = record;
-  const at = isoOf(record.at);
+  const at = iso(record.at);
   const asOf = (summary: string): string => (at ? `As of ${toSecond(at)}: ${summary}` : summary);
   const around = {
     trail: [...record.trail],

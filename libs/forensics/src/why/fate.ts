@@ -1,6 +1,6 @@
-import type { Attribution, Fate, Lifecycle } from '#contracts';
+import { type Attribution, type Fate, type Lifecycle, iso } from '#contracts';
 import { NAMESPACE, isContainer } from '#ownership';
-import { type Attempt, type Life, bornAt, deletionBegunAt, isoOf } from './life.js';
+import { type Attempt, type Life, bornAt, deletionBegunAt } from './life.js';
 
 /** The cluster's timestamps are cut to the second. */
 const STAMP_MS = 1000;
@@ -107,11 +107,11 @@ export function lifecycleOf(life: Life, watched: boolean): Lifecycle {
     object: life.object,
     fate,
     createdAt: life.version?.object.metadata.creationTimestamp,
-    firstSeenAt: isoOf(life.firstSeenAt),
-    deletionBegunAt: isoOf(deletionBegunAt(life)),
+    firstSeenAt: iso(life.firstSeenAt),
+    deletionBegunAt: iso(deletionBegunAt(life)),
     finalizers: fate === 'BeingDeleted' ? life.version?.object.metadata.finalizers : undefined,
-    goneAt: isoOf(gone ?? life.forgottenAt),
-    goneAfter: isoOf(life.gone?.after),
+    goneAt: iso(gone ?? life.forgottenAt),
+    goneAfter: iso(life.gone?.after),
     goneVia: life.gone?.via,
     cascadeOrphan: life.orphaning || undefined,
     deletion,

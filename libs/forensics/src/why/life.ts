@@ -33,9 +33,6 @@ export interface Life {
   readonly origin?: Attribution['origin'];
 }
 
-export const isoOf = (time: number | undefined): string | undefined =>
-  time === undefined ? undefined : new Date(time).toISOString();
-
 /** NaN when unknown, which fails every comparison. */
 export const bornAt = ({ version }: Life): number => Date.parse(version?.object.metadata.creationTimestamp ?? '');
 

@@ -1,20 +1,6 @@
-import {
-  type AuditRecord,
-  type Evidence,
-  type Finding,
-  type Lifecycle,
-  type Obstacle,
-  type Pause,
-  type PlanStatus,
-  formatDuration,
-  pauseInWords,
-  rejectionInWords,
-  saying,
-  scopeInWords,
-  toSecond,
-} from '#contracts';
+import { type AuditRecord, type Evidence, type Finding, type Lifecycle, type Obstacle, type Pause, type PlanStatus, formatDuration, iso, pauseInWords, rejectionInWords, saying, scopeInWords, toSecond } from '#contracts';
 import { approvalClause, collectableAt, describe, holdInWords } from '#ownership';
-import { factOf, isoOf } from './life.js';
+import { factOf } from './life.js';
 import { type ObjectRecord, type Decision, rejectedPlanOf } from './object-record.js';
 
 type Snoozed = Extract<NonNullable<Evidence['veto']>, { type: 'Snoozed' }>;
@@ -60,7 +46,7 @@ function byVerdict({ life, at, now }: ObjectRecord, { deciding, policy, rejectio
   const due =
     policy && life?.version && verdict === 'Stray' && collectableAt(policy.policy, factOf(life, life.version));
   if (plan !== undefined || !due || due <= (at ?? now)) return [];
-  const until = isoOf(due < Infinity ? due : undefined);
+  const until = iso(due < Infinity ? due : undefined);
   const age = formatDuration(policy.policy.strayMinAgeMs);
   const when = until ? `which it is at ${toSecond(until)}` : 'and its age is unknown';
   return [{ type: 'TooYoung', message: `A stray is left alone until it is ${age} old, ${when}.`, until }];

@@ -1,14 +1,6 @@
-import {
-  type Approval,
-  type ApprovalReason,
-  type AuditRecord,
-  type ObjectRef,
-  type PlanState,
-  type PlanStatus,
-} from '#contracts';
+import { type Approval, type ApprovalReason, type AuditRecord, type ObjectRef, type PlanState, type PlanStatus, iso } from '#contracts';
 import { type Hold, inOrder } from '#ownership';
 import { heldBy } from '../replay/windows.js';
-import { isoOf } from './life.js';
 
 /** An object of a running plan that cannot be deleted. */
 export interface PlanFailure {
@@ -75,7 +67,7 @@ export function planStatusAt(
   { reports, paused, hold, at }: { reports: boolean; paused: boolean; hold?: Hold; at?: number },
 ): PlanStatus {
   const state = at === undefined ? plan.state : stateAt(plan, decisions, reports, at);
-  const by = (time?: number): string | undefined => isoOf((time ?? NaN) <= (at ?? Infinity) ? time : undefined);
+  const by = (time?: number): string | undefined => iso((time ?? NaN) <= (at ?? Infinity) ? time : undefined);
   const canBeHeld = state === 'Waiting' || state === 'NeedsApproval' || state === 'Running';
   return {
     id: plan.id,

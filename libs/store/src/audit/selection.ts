@@ -1,8 +1,7 @@
 // Which records a filter means, for lists and counts alike.
-import { type AuditFilter, type TimeRange, rangeOf, timeOf } from '#contracts';
+import { type AuditFilter, type TimeRange, iso, rangeOf, timeOf } from '#contracts';
 import { Conditions, foreignCursor, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
-import { iso } from '../db/values.js';
 import { withDependents } from './with-dependents.js';
 
 /** As for `restore`, a Namespace is in itself: its record is the only one of all that went with it. */

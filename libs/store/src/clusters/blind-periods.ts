@@ -1,7 +1,7 @@
-import type { BlindSpell } from '#contracts';
+import { type BlindSpell, iso } from '#contracts';
 import type { BlindPeriod } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json, storable } from '../db/values.js';
+import { json, storable } from '../db/values.js';
 import { blindStreams } from './blindness.js';
 import type { StreamName } from './streams.js';
 

@@ -1,7 +1,7 @@
-import { streamKey } from '#contracts';
+import { iso, streamKey } from '#contracts';
 import type { Stream } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 
 export interface StreamName {
   readonly cluster: string;

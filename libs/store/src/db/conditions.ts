@@ -1,8 +1,7 @@
-import { type TimeRange, UsageError, rangeOf } from '#contracts';
+import { type TimeRange, UsageError, iso, rangeOf } from '#contracts';
 import { resolveKind } from '#ownership';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from './database.js';
-import { iso } from './values.js';
 
 export const DEFAULT_PAGE = 1000;
 

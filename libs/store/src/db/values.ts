@@ -18,9 +18,6 @@ export function storableCanonical(value: unknown): string {
   return text.includes('\\u') ? canonicalJson(storable(value)) : text;
 }
 
-export const iso = (time: number | undefined): string | undefined =>
-  time === undefined ? undefined : new Date(time).toISOString();
-
 /** SQL for a time in milliseconds since 1970. Stored times are whole milliseconds. */
 export const millis = (column: string): string => `(date_part('epoch', ${column}) * 1000)::bigint`;
 

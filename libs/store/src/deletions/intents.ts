@@ -1,8 +1,8 @@
 // One row for each object that Gleaner has set out to delete. It ensures that the object gets just one final audit record.
-import { type AuditEntry, type ObjectRef, digestOf } from '#contracts';
+import { type AuditEntry, type ObjectRef, digestOf, iso } from '#contracts';
 import { KEEPS_RETURNING, type TakenAlong } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 import { HELD } from '../plans/selection.js';
 
 /** A `Delete` record, less its outcome. */

@@ -1,4 +1,4 @@
-import { type BlindSpell, type History, type HistoryRequest, UsageError } from '#contracts';
+import { type BlindSpell, type History, type HistoryRequest, UsageError, iso } from '#contracts';
 import {
   type LoggedEvent,
   type EventData,
@@ -12,7 +12,7 @@ import { readBlindPeriods } from '../clusters/blind-periods.js';
 import { readCatalogues } from '../clusters/clusters.js';
 import { readCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 import { readAuthors } from '../kube-audit/authors.js';
 import { readLogStart, unprunedTime } from '../log/log-start.js';
 import type { Incarnation } from '../objects/locate.js';

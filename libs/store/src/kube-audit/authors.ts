@@ -1,5 +1,5 @@
 // Matches events of the log with the stored requests. It is done when someone asks, so either may have come first.
-import { type Authorship, type HistoryEvent, type ObjectRef, groupBy } from '#contracts';
+import { type Authorship, type HistoryEvent, type ObjectRef, groupBy, iso } from '#contracts';
 import {
   FAR_MS,
   type KubeRequest,
@@ -11,7 +11,7 @@ import {
   relabelersOf,
 } from '#forensics';
 import type { Sql } from '../db/database.js';
-import { iso, json, millis } from '../db/values.js';
+import { json, millis } from '../db/values.js';
 import { OF_OBJECT, SHOWS_DELETION, SHOWS_RELABEL, SIGHTING, type SightingRow, createdAt } from './sightings.js';
 
 /** The API server ends a request after a minute, unless it was started with a longer --request-timeout. */

@@ -1,7 +1,7 @@
-import { groupBy } from '#contracts';
+import { groupBy, iso } from '#contracts';
 import { FAR_MS, type KubeRequest, mayExplain } from '#forensics';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 import { OF_OBJECT, SHOWS_DELETION, SHOWS_RELABEL, SIGHTING, type SightingRow } from './sightings.js';
 
 const IN_NAMESPACE = `o.cluster = $1 and o.kind = q.kind and o.namespace = q.namespace`;

@@ -1,8 +1,8 @@
-import { type KubeAuditReport, UsageError, canonicalJson } from '#contracts';
+import { type KubeAuditReport, UsageError, canonicalJson, iso } from '#contracts';
 import { FAR_MS, type KubeRequest, cutDown, requestOf } from '#forensics';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';
-import { hashed, iso, json, millis } from '../db/values.js';
+import { hashed, json, millis } from '../db/values.js';
 import { readFitting } from './fitting.js';
 import { settleWaiting } from './upkeep.js';
 

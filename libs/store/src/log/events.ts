@@ -1,7 +1,7 @@
-import type { Snapshot } from '#contracts';
+import { type Snapshot, iso } from '#contracts';
 import type { HistoryQuery, Version } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 
 export type EventType =
   | `object.${'created' | 'relabeled' | 'changed' | 'reread' | 'deleted'}`

@@ -1,10 +1,10 @@
-import { type Difference, type Finding, type VerifyPage, type VerifyQuery, canonicalJson, groupBy } from '#contracts';
+import { type Difference, type Finding, type VerifyPage, type VerifyQuery, canonicalJson, groupBy, iso } from '#contracts';
 import type { ReplayState } from '#forensics';
 import { judgeAll, refOf } from '#ownership';
 import { readCatalogue, readClusters } from '../clusters/clusters.js';
 import { DEFAULT_PAGE, foreignCursor } from '../db/conditions.js';
 import type { Database, Sql } from '../db/database.js';
-import { iso, present } from '../db/values.js';
+import { present } from '../db/values.js';
 import type { StoredFact } from '../objects/read.js';
 import { RecordedSource } from '../objects/recorded-source.js';
 import { readPolicies } from '../policies/policies.js';

@@ -1,8 +1,9 @@
 // The warnings that are owed ahead of expiries: a row for each channel, whose `due_at` is cleared once it is in the outbox.
 // Judging only adds rows, and only the channel changes them, so the two cannot deadlock.
+import { iso } from '#contracts';
 import { type ComingExpiry, type Judgement, type Policy, comingExpiries, warningDueAt } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json, millis } from '../db/values.js';
+import { json, millis } from '../db/values.js';
 
 export interface ExpiryWarning extends ComingExpiry {
   /** Of its object. */

@@ -1,7 +1,8 @@
 // An index over the log: when a reference to each target last began or ended. A collision only makes an object wait longer.
+import { iso } from '#contracts';
 import type { Answers, LastUseQuery } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { hashed, iso, json, millis } from '../db/values.js';
+import { hashed, json, millis } from '../db/values.js';
 
 const keyOf = (cluster: string, target: string): number => hashed(`${cluster}|${target}`);
 

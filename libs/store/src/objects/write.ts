@@ -1,6 +1,7 @@
+import { iso } from '#contracts';
 import type { Fact } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { hashed, iso, json } from '../db/values.js';
+import { hashed, json } from '../db/values.js';
 import { type LogEvent, appendEvents } from '../log/events.js';
 import type { StoredFact } from './read.js';
 

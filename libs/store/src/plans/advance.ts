@@ -1,7 +1,7 @@
 // What the planner reads to advance plans. It holds `lockJudging` meanwhile, so two planners cannot spend one budget twice.
+import { iso } from '#contracts';
 import { type OpenPlan, type Spending, budgetPeriodStart } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso } from '../db/values.js';
 import { PAUSED } from '../pauses/pauses.js';
 
 export interface StoredOpenPlan extends OpenPlan {

@@ -1,8 +1,8 @@
 // What `budget.percent` is a share of.
+import { iso } from '#contracts';
 import { type Policy, budgetPeriodStart, dependentKinds } from '#ownership';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';
-import { iso } from '../db/values.js';
 import { SPENT } from './advance.js';
 
 const MOST_COUNTED = 1e9;

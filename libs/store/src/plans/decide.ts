@@ -1,17 +1,7 @@
-import {
-  type ApprovalDecision,
-  type AuditEntry,
-  type Decided,
-  type PlanDecision,
-  type Rejection,
-  UserError,
-  counted,
-  rejectionInWords,
-} from '#contracts';
+import { type ApprovalDecision, type AuditEntry, type Decided, type PlanDecision, type Rejection, UserError, counted, iso, rejectionInWords } from '#contracts';
 import { afterUndoneRejection, approvalWords, graceEndsAt } from '#ownership';
 import { appendAudit } from '../audit/append.js';
 import type { Sql } from '../db/database.js';
-import { iso } from '../db/values.js';
 import { appendEvents } from '../log/events.js';
 import { readPolicies } from '../policies/policies.js';
 import { type LockedPlan, auditEntryOf, lockPlans, refuseUnless, rejudge } from './deciding.js';

@@ -1,7 +1,8 @@
 // The items of plans that have not started. Only a judgement of their cluster, or a holder of `lockJudging`, changes them.
+import { iso } from '#contracts';
 import type { FreesByObject, JoinablePlan, PlanTotals, TakenAlong } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 import { sumUpPlans } from './write-state.js';
 
 export interface StoredJoinablePlan extends JoinablePlan {

@@ -1,10 +1,10 @@
 // The only statements that write a plan's state. Each takes its states from `PLAN_TRANSITIONS`, and leaves a plan alone
 // if the event cannot happen in the state that the row has by then. So when two writers race, such as a person who
 // rejects a plan and the executor that finishes it, the second one changes nothing.
-import type { OwnerRef, Reason, Rejection } from '#contracts';
+import { type OwnerRef, type Reason, type Rejection, iso } from '#contracts';
 import { type FirstState, PLAN_TRANSITIONS, type PlanEvent, type PlanStep } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json } from '../db/values.js';
+import { json } from '../db/values.js';
 
 /** SQL for the state to which an event leads. */
 const after = (event: PlanEvent): string => `'${PLAN_TRANSITIONS[event].to}'`;

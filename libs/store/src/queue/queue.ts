@@ -1,6 +1,7 @@
 // What needs judging. `touched` holds the keys that changed, and `queueReaders` puts the objects that read them into `dirty`.
+import { iso } from '#contracts';
 import type { Sql } from '../db/database.js';
-import { hashed, iso } from '../db/values.js';
+import { hashed } from '../db/values.js';
 import { waits } from '../plans/selection.js';
 import { WINDOW_CLOSED } from '../windows/windows.js';
 

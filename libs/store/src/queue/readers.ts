@@ -1,6 +1,7 @@
+import { iso } from '#contracts';
 import { isWideKey } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { hashing, iso, json } from '../db/values.js';
+import { hashing, json } from '../db/values.js';
 
 /**
  * A row of `readers`. A wide key, one that most objects of a kind read, is stored negated and indexed by kind instead

@@ -1,8 +1,8 @@
 // What the windows in force are made from. It is one row, which the planners lock to change it.
-import type { PolicyObject, WindowEntry } from '#contracts';
+import { type PolicyObject, type WindowEntry, iso } from '#contracts';
 import type { DeletionWindow } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { iso, json, likePattern } from '../db/values.js';
+import { json, likePattern } from '../db/values.js';
 
 /** How far the policy cluster's DeletionWindow objects have been read. It is stored as JSON. */
 export interface WindowReading {

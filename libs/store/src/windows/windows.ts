@@ -1,10 +1,9 @@
 // The windows in force. Whatever decides on a deletion asks them with the clock. `closed_windows` is for SQL, and can
 // be a second behind.
-import type { Plan, WindowEntry } from '#contracts';
+import { type Plan, type WindowEntry, iso } from '#contracts';
 import { type DeletionWindow, type WindowScope, holdAt } from '#ownership';
 import { compileWindow } from '#policy';
 import type { Sql } from '../db/database.js';
-import { iso } from '../db/values.js';
 
 export interface WindowSet {
   readonly revision: string;

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { printable } from '#contracts';
+import { iso, printable } from '#contracts';
 import { utc } from '../../format.js';
 import { linkWith, replacePlace } from '../../location.js';
 import { STEPS, type Stop, lastPosition, positionOf, stopBeside, timeAt } from './moments.js';
@@ -8,8 +8,6 @@ import { STEPS, type Stop, lastPosition, positionOf, stopBeside, timeAt } from '
 const SETTLE_MS = 80;
 const MOST_TICKS = 60;
 const KEYS: Readonly<Record<string, -1 | 1>> = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
-
-const iso = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : new Date(ms).toISOString());
 
 /** `at` is the time in the URL, and without it the view is of the present. */
 export function Slider({ stops, at }: { stops: readonly Stop[]; at?: number }): ReactNode {

@@ -1,4 +1,4 @@
-import type { AuditCount } from '#contracts';
+import { type AuditCount, iso } from '#contracts';
 
 const HOUR_MS = 3_600_000;
 
@@ -14,8 +14,6 @@ export interface Period {
   readonly until: string;
   readonly count: number;
 }
-
-const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** The last period is the one that holds `now`. */
 export const startOf = ({ periodMs, periods }: Range, now: number): string =>

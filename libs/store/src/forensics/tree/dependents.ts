@@ -1,7 +1,7 @@
-import type { ObjectRef, OwnerReference } from '#contracts';
+import { type ObjectRef, type OwnerReference, iso } from '#contracts';
 import type { Allowance, Neighbours, Tie } from '#forensics';
 import type { Sql } from '../../db/database.js';
-import { hashed, iso, json } from '../../db/values.js';
+import { hashed, json } from '../../db/values.js';
 import { ownerHash } from '../../findings/write.js';
 import { FINDING, type FindingRow, findingsWhere, policyTie } from './ties.js';
 import { type StoredVertex, metadataAt, readVertices } from './vertices.js';

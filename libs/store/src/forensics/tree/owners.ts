@@ -1,8 +1,8 @@
-import type { Catalogue, OwnerRef } from '#contracts';
+import { type Catalogue, type OwnerRef, iso } from '#contracts';
 import { type Allowance, type Neighbours, type Tie, inTurns, treeNodeId } from '#forensics';
 import { kindNamed, qualifiedKind } from '#ownership';
 import type { Sql } from '../../db/database.js';
-import { iso, json } from '../../db/values.js';
+import { json } from '../../db/values.js';
 import { FINDING, type FindingRow, findingsWhere, policyTie } from './ties.js';
 import { type StoredVertex, readVertices } from './vertices.js';
 

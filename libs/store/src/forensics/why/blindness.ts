@@ -1,9 +1,8 @@
-import { streamKey } from '#contracts';
+import { iso, streamKey } from '#contracts';
 import { readBlindPeriods } from '../../clusters/blind-periods.js';
 import { readBlindness } from '../../clusters/blindness.js';
 import type { StreamName } from '../../clusters/streams.js';
 import type { Sql } from '../../db/database.js';
-import { iso } from '../../db/values.js';
 
 /** A watcher that falls silent leaves no event. The planner notices this long after the stream's last message. */
 const SURELY_NOTICED_MS = 120_000;

@@ -1,8 +1,8 @@
-import type { AuditEntry, ObjectRef, Snapshot } from '#contracts';
+import { type AuditEntry, type ObjectRef, type Snapshot, iso } from '#contracts';
 import type { Attempt, Life, EventData } from '#forensics';
 import { isContainer } from '#ownership';
 import type { Sql } from '../../db/database.js';
-import { iso, json } from '../../db/values.js';
+import { json } from '../../db/values.js';
 
 const MOST_ATTEMPTS_READ = 20;
 

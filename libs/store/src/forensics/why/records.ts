@@ -1,9 +1,9 @@
-import type { AuditRecord, Finding, ObjectRef, Pause, Rejection } from '#contracts';
+import { type AuditRecord, type Finding, type ObjectRef, type Pause, type Rejection, iso } from '#contracts';
 import { type DatedFinding, type PlanFacts, rejectedPlanOf, snoozedPlanOf } from '#forensics';
 import { FINDING_COLUMNS } from '../../findings/write.js';
 import type { Sql } from '../../db/database.js';
 import type { PauseRow } from '../../db/entities.js';
-import { iso, present } from '../../db/values.js';
+import { present } from '../../db/values.js';
 import { ID_OF_SCOPE } from '../../migrations/1798502400000/pauses.js';
 import { toPause } from '../../pauses/pauses.js';
 import type { StoredLife } from './relatives.js';

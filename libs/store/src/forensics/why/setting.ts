@@ -1,10 +1,9 @@
-import type { Catalogue, ObjectQuery, PolicyEntry, WindowEntry } from '#contracts';
+import { type Catalogue, type ObjectQuery, type PolicyEntry, type WindowEntry, iso } from '#contracts';
 import { Coverage, type WrittenPolicy } from '#forensics';
 import type { DeletionWindow, Policy } from '#ownership';
 import { compilePolicy, compileWindow } from '#policy';
 import { readCatalogue, readClusters } from '../../clusters/clusters.js';
 import type { Sql } from '../../db/database.js';
-import { iso } from '../../db/values.js';
 import { type Incarnation, locate } from '../../objects/locate.js';
 import { readPolicies } from '../../policies/policies.js';
 import { readWindows } from '../../windows/windows.js';
