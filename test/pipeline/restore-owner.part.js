@@ -117,7 +117,10 @@ export function testRestoresWithOwner(newRig) {
     expect(await undo(rig, plans)).toMatchObject([{ uid: owner.uid, state: 'Restored' }]);
     await successorOf(rig, owner);
     await rig.plan();
-    expect([await rig.states(), await rig.verdict(dependent)]).toEqual([['Cancelled/OwnerDeleted'], 'Owned/OwnerAlive']);
+    expect([await rig.states(), await rig.verdict(dependent)]).toEqual([
+      ['Cancelled/OwnerDeleted'],
+      'Owned/OwnerAlive',
+    ]);
 
     expect(await undo(rig, [], { owner: alone.uid })).toMatchObject([{ uid: alone.uid, state: 'Restored' }]);
     expect((await rig.audit({ action: 'Restore' })).map(({ plan }) => plan)).toEqual([plans[0], undefined]);
@@ -308,7 +311,10 @@ export function testRestoresWithOwner(newRig) {
     await k.patch(crd, { metadata: { labels: rig.marks() } });
     const gadget = await k.make(kind, `${name}/inside`);
     await rig.start(rig.policy({ dependents: { kinds: [crd.kind] } }, BACKUP));
-    await until('the list of its kind', async () => (await rig.plan(), (await rig.sql('select from objects where uid = $1', gadget.uid)).length > 0));
+    await until(
+      'the list of its kind',
+      async () => (await rig.plan(), (await rig.sql('select from objects where uid = $1', gadget.uid)).length > 0),
+    );
     const plan = await loseOwner(rig, owner);
     const count = async (filter) => (await rig.plans(filter)).length;
     expect([await count({ namespace: name }), await count({ namespace: 'other' })]).toEqual([1, 0]);

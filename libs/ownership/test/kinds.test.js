@@ -1,13 +1,5 @@
 import fc from 'fast-check';
-import {
-  dependentKinds,
-  everyRead,
-  matchesGlob,
-  mergeCatalogue,
-  needsOf,
-  resolveKind,
-  selects,
-} from '#ownership';
+import { dependentKinds, everyRead, matchesGlob, mergeCatalogue, needsOf, resolveKind, selects } from '#ownership';
 import { APP, BY_APP, CLAIM, CRD, KINDS, ROLE, TENANT, kindInfo, policy } from '../../../test/support/world.js';
 
 const catalogueOf = (kinds, staleGroups = []) => ({ kinds, staleGroups });

@@ -204,7 +204,8 @@ export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
   });
   if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
   const spared = queued.filter(
-    ({ inspected }, i) => inspected && !judgements[i]?.rulings.some(({ proposal, finding }) => proposal ?? finding.reason === 'Blind'),
+    ({ inspected }, i) =>
+      inspected && !judgements[i]?.rulings.some(({ proposal, finding }) => proposal ?? finding.reason === 'Blind'),
   );
   await dropInspections(
     sql,

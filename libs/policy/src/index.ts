@@ -34,6 +34,7 @@ export { FileFeed, PolicyFeed } from './loading/feed.js';
 export { loadDraft, loadPolicyFiles, watchPolicyFiles } from './loading/load.js';
 export { parsePolicyObject } from './loading/object.js';
 export { type PolicySet, parsePolicies } from './loading/parse.js';
+export { unservedWarnings } from './loading/unserved-warnings.js';
 export { policyYaml } from './loading/write.js';
 export { PACKS, type Pack } from './packs/catalogue.js';
 export { packDocuments, packSource } from './packs/read.js';

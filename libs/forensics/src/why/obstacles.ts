@@ -1,4 +1,19 @@
-import { type AuditRecord, type Evidence, type Finding, type Lifecycle, type Obstacle, type Pause, type PlanStatus, formatDuration, iso, pauseInWords, rejectionInWords, saying, scopeInWords, toSecond } from '#contracts';
+import {
+  type AuditRecord,
+  type Evidence,
+  type Finding,
+  type Lifecycle,
+  type Obstacle,
+  type Pause,
+  type PlanStatus,
+  formatDuration,
+  iso,
+  pauseInWords,
+  rejectionInWords,
+  saying,
+  scopeInWords,
+  toSecond,
+} from '#contracts';
 import { approvalClause, collectableAt, describe, holdInWords } from '#ownership';
 import { factOf } from './life.js';
 import { type ObjectRecord, type Decision, rejectedPlanOf } from './object-record.js';

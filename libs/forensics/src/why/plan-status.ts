@@ -1,4 +1,12 @@
-import { type Approval, type ApprovalReason, type AuditRecord, type ObjectRef, type PlanState, type PlanStatus, iso } from '#contracts';
+import {
+  type Approval,
+  type ApprovalReason,
+  type AuditRecord,
+  type ObjectRef,
+  type PlanState,
+  type PlanStatus,
+  iso,
+} from '#contracts';
 import { type Hold, inOrder } from '#ownership';
 import { heldBy } from '../replay/windows.js';
 

@@ -6,7 +6,9 @@ import { RESTORED_FROM } from '../marks/mark-keys.js';
 
 /** The `namesakes` that are this owner, before or after a restore. One backup may have been restored several times. */
 export function sameOwners(owner: Fact, namesakes: readonly Fact[]): Fact[] {
-  const sources = new Map(namesakes.map(({ object: { metadata } }) => [metadata.uid, metadata.annotations[RESTORED_FROM]]));
+  const sources = new Map(
+    namesakes.map(({ object: { metadata } }) => [metadata.uid, metadata.annotations[RESTORED_FROM]]),
+  );
   function firstUid({ object }: Fact): string {
     const seen = new Set<string>();
     let { uid } = object.metadata;

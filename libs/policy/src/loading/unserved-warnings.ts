@@ -20,5 +20,7 @@ function isInPack(kind: string): boolean {
 /** `unservedIssues` in words, for a policy whose file is not at hand. It may have come from a pack. */
 export function unservedWarnings(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>): string[] {
   const issues = unservedIssues(policy, catalogues, isInPack);
-  return [...new Set(issues.map(({ path, atKey, message }) => (atKey ? `${path.slice(1).join('.')} ${message}` : message)))];
+  return [
+    ...new Set(issues.map(({ path, atKey, message }) => (atKey ? `${path.slice(1).join('.')} ${message}` : message))),
+  ];
 }

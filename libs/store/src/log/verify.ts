@@ -1,4 +1,12 @@
-import { type Difference, type Finding, type VerifyPage, type VerifyQuery, canonicalJson, groupBy, iso } from '#contracts';
+import {
+  type Difference,
+  type Finding,
+  type VerifyPage,
+  type VerifyQuery,
+  canonicalJson,
+  groupBy,
+  iso,
+} from '#contracts';
 import type { ReplayState } from '#forensics';
 import { judgeAll, refOf } from '#ownership';
 import { readCatalogue, readClusters } from '../clusters/clusters.js';

@@ -1,6 +1,25 @@
 // A pause holds for as long as it has a row, so no reader needs a clock. The planner removes those that have run out.
 import { randomBytes } from 'node:crypto';
-import { type AuditEntry, type Decided, GLEANER_ACTOR, type Pause, type PauseDecision, type PauseScope, type Paused, type ResumeDecision, UsageError, UserError, counted, iso, pauseInWords, printable, saying, scopeInWords, timeAhead, toSecond } from '#contracts';
+import {
+  type AuditEntry,
+  type Decided,
+  GLEANER_ACTOR,
+  type Pause,
+  type PauseDecision,
+  type PauseScope,
+  type Paused,
+  type ResumeDecision,
+  UsageError,
+  UserError,
+  counted,
+  iso,
+  pauseInWords,
+  printable,
+  saying,
+  scopeInWords,
+  timeAhead,
+  toSecond,
+} from '#contracts';
 import { appendAudit } from '../audit/append.js';
 import { readClusters } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';

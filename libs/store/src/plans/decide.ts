@@ -1,4 +1,14 @@
-import { type ApprovalDecision, type AuditEntry, type Decided, type PlanDecision, type Rejection, UserError, counted, iso, rejectionInWords } from '#contracts';
+import {
+  type ApprovalDecision,
+  type AuditEntry,
+  type Decided,
+  type PlanDecision,
+  type Rejection,
+  UserError,
+  counted,
+  iso,
+  rejectionInWords,
+} from '#contracts';
 import { afterUndoneRejection, approvalWords, graceEndsAt } from '#ownership';
 import { appendAudit } from '../audit/append.js';
 import type { Sql } from '../db/database.js';

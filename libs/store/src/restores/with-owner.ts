@@ -104,7 +104,9 @@ async function readCandidates(sql: Sql, restore: string, request: RestoreRequest
   const ofItems = await readOwnersOfItems(sql, restore, request);
   const all = [...ofItems, ...(await readNamedOwners(sql, request, ofItems.length > 0))];
   const byName = groupBy(all, ({ owner }) => ownerKey({ ...owner, uid: undefined }));
-  return [...byName.values()].flatMap((namesakes) => namesakes.find(({ isNeeded }) => isNeeded) ?? namesakes.slice(0, 1));
+  return [...byName.values()].flatMap(
+    (namesakes) => namesakes.find(({ isNeeded }) => isNeeded) ?? namesakes.slice(0, 1),
+  );
 }
 
 function noBackupOf({ owner, plan }: Candidate, { isTooLarge }: OwnerState): UserError {
