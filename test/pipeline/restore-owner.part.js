@@ -213,7 +213,8 @@ export function testRestoresWithOwner(newRig) {
     const rig = await newRig();
     const [owner, dependent] = [await rig.owner(), await rig.dependent('x')];
     await rig.start(rig.policy({}, BACKUP));
-    await change(rig, owner, { spec: { seats: 5 } });
+    // The label is recorded, which shows that the owner still lived after the dependent was first listed.
+    await change(rig, owner, { spec: { seats: 5 }, metadata: { labels: { seen: 'yes' } } });
     await rig.plan();
     rig.watcher.stop();
     await rig.k.patch(owner, { spec: { seats: 7 } });
