@@ -109,7 +109,6 @@ export {
   everyRead,
   kindsNamedBy,
   needsOf,
-  unservedKinds,
 } from './judging/needs.js';
 export { groupOfOwnerless, isOwnerless } from './judging/ownerless.js';
 export {
@@ -160,7 +159,7 @@ export {
   keepsReturning,
   planTotals,
 } from './plans/items.js';
-export { type JoinablePlan, acceptsObjects, planKey, staysInPlan } from './plans/joining.js';
+export { type JoinablePlan, acceptsObjects, planKey, staysInPlan, staysWhileBlind } from './plans/joining.js';
 export {
   type FirstState,
   PLAN_TRANSITIONS,

@@ -1,4 +1,4 @@
-import type { Catalogue } from '#contracts';
+import type { Catalogue, Scope } from '#contracts';
 import type { Policy } from '#ownership';
 import { compilePolicy } from '../language/compile.js';
 import { mentionsIn, unservedIssues } from '../language/unserved.js';
@@ -18,8 +18,8 @@ function isInPack(kind: string): boolean {
 }
 
 /** `unservedIssues` in words, for a policy whose file is not at hand. It may have come from a pack. */
-export function unservedWarnings(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>): string[] {
-  const issues = unservedIssues(policy, catalogues, isInPack);
+export function unservedWarnings(policy: Policy, catalogues: ReadonlyMap<string, Catalogue>, scope?: Scope): string[] {
+  const issues = unservedIssues(policy, catalogues, scope, isInPack);
   return [
     ...new Set(issues.map(({ path, atKey, message }) => (atKey ? `${path.slice(1).join('.')} ${message}` : message))),
   ];

@@ -73,8 +73,7 @@ export async function readStatus(sql: Sql): Promise<Status> {
       mode: policy.mode,
       digest: policy.digest,
       source: sourceOf(policy),
-      // A limited caller sees too few clusters to tell what none of them has.
-      warnings: sql.scope ? [] : unservedWarnings(policy, catalogues),
+      warnings: unservedWarnings(policy, catalogues, sql.scope),
       findings: Object.fromEntries(
         findings.filter((row) => row.policy === policy.name).map((row) => [row.verdict, row.count]),
       ),
