@@ -40,6 +40,8 @@ beforeAll(async () => {
   const log = createLog('error', (line) => errors.push(line));
   app = await (await createApi(log, rig.database, await openAccess({ tokens }, log, stopping.signal))).init();
 });
+// The tests share one rig, whose watcher would count as silent after 30 seconds without a heartbeat.
+beforeEach(() => rig.pass(0));
 afterAll(async () => {
   stopping.abort();
   await app?.close();
