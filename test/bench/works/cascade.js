@@ -37,7 +37,7 @@ export default async function* ({ rounds, sized, say }) {
   const large = await measure('one large cascade', (side) => cascade(side, 1, size));
   yield* compared(`One owner with ${size} ConfigMaps`, 'a second', large, rateOf, {
     embedded: { atLeast: 1 },
-    fleet: { atLeast: 0.6 },
+    fleet: { atLeast: 0.9 },
   });
   for (const [side, name] of Object.entries(NAMES)) {
     const values = large[side].map(({ calls }) => calls);
@@ -45,7 +45,7 @@ export default async function* ({ rounds, sized, say }) {
   }
 
   const single = await measure('single dependents', (side) => delays(side, Math.max(5, sized(40))));
-  yield* compared('Delay for one dependent', 'ms', single, median, { embedded: { atMost: 3 }, fleet: { atMost: 6 } });
+  yield* compared('Delay for one dependent', 'ms', single, median, { embedded: { atMost: 3 }, fleet: { atMost: 4 } });
 
   const owners = sized(1000);
   const many = await measure('many small cascades', (side) => cascade(side, owners, 5));
