@@ -1,6 +1,14 @@
 import type { Catalogue, KindInfo, KubeObject } from '#contracts';
 
-export interface ListOptions {
+export interface Pin {
+  /**
+   * The call fails, unsent, if its connection leads to a cluster with another fingerprint. Connections outlive a change
+   * of what an address leads to, so a fingerprint that was read on one says nothing about the next.
+   */
+  fingerprint?: string;
+}
+
+export interface ListOptions extends Pin {
   /** Unset means every namespace. It is ignored for a cluster-scoped kind. */
   namespace?: string;
   name?: string;
@@ -19,7 +27,7 @@ export interface Page {
   remaining?: number;
 }
 
-export interface WatchOptions {
+export interface WatchOptions extends Pin {
   metadataOnly: boolean;
   /** When the server should end the watch, in seconds. By default 60 to 90. */
   seconds?: number;
@@ -35,7 +43,7 @@ export interface Preconditions {
   resourceVersion: string;
 }
 
-export interface DeleteOptions {
+export interface DeleteOptions extends Pin {
   /** `Background` unless given. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
   /**
@@ -70,7 +78,7 @@ export interface Cluster {
     kind: KindInfo,
     namespace: string | undefined,
     name: string,
-    options: { metadataOnly: boolean },
+    options: Pin & { metadataOnly: boolean },
   ): Promise<KubeObject | undefined>;
 
   /** `Deleted` means accepted: a finalizer may still hold the object. */
@@ -91,7 +99,7 @@ export interface Cluster {
     subresource?: 'status',
   ): Promise<'Patched' | 'Gone' | 'Conflict'>;
 
-  create(kind: KindInfo, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject | 'Exists'>;
+  create(kind: KindInfo, object: KubeObject, options?: Pin & { dryRun?: boolean }): Promise<KubeObject | 'Exists'>;
 
   /** Fails the calls in flight and all later ones. */
   close(): void;

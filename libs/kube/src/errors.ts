@@ -29,11 +29,15 @@ export class KubeError extends UserError {
  * one.
  */
 export class WatchCut extends KubeError {
-  /** `isSilent`: the connection stayed open and carried nothing, so it may have broken long ago. */
+  /**
+   * `isSilent`: the connection stayed open and carried nothing, so it may have broken long ago.
+   * `wasPinged`: pings kept the connection busy and went unanswered, so an idle timeout is an unlikely cause.
+   */
   constructor(
     cluster: string,
     cause: string,
     readonly isSilent: boolean,
+    readonly wasPinged = false,
   ) {
     super(cluster, `${cause}; check the server, and any load balancer or proxy on the way`);
   }
