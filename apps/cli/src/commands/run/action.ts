@@ -1,5 +1,5 @@
 import { Access, INVITATION_MINUTES } from '#api';
-import type { Host, Log } from '#runtime';
+import { type Host, type Log, keepHeapSmall } from '#runtime';
 import { type Service, isLoopback, parseAddress } from '#service';
 import { type RunSettings, startEmbedded } from '../../embedded.js';
 
@@ -20,6 +20,7 @@ function announceConsole(service: Service, listen: string, log: Log): void {
 }
 
 export async function bootstrap(settings: RunSettings, host: Host): Promise<Service> {
+  keepHeapSmall();
   const service = await startEmbedded(settings, host);
   announceConsole(service, settings.listen, host.log);
   return service;

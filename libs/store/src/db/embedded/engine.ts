@@ -1,8 +1,6 @@
 // PGlite as a server: it takes the bytes of Postgres's protocol, and returns those of its answer.
-import { readFileSync, readdirSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { PGlite } from '@electric-sql/pglite';
-import { inPackage } from '#runtime';
+import { readSeed } from './seed.js';
 import { SyncedFS } from './synced-fs.js';
 
 export interface Engine {
@@ -18,6 +16,8 @@ export interface Folder {
 }
 
 const SETTINGS = [
+  // All of it is resident from the start. The system's page cache holds the rest.
+  'shared_buffers=32MB',
   'max_wal_size=64MB',
   'min_wal_size=32MB',
   // These serve replicas and other sessions, and it has neither.
@@ -37,16 +37,12 @@ const ON_DISK = [
 /** The log's further lines of a message are indented, so a user's text cannot pass for this. */
 const LAST_WORDS = /^(?:[\d-]+ [\d:.]+ \S+ \[\d+\] )?((?:PANIC|FATAL): .*|Aborted\(.*)/;
 
-/** An empty database, which the build makes. Copying it is several times quicker than initdb. */
-const readSeed = (): Blob => new Blob([gunzipSync(readFileSync(inPackage('libs/store/seed/empty.tar.gz')))]);
-
-/** Without a folder it lives in memory. An empty folder gets a new database. */
+/** Without a folder it lives in memory. */
 export async function startEngine(folder?: Folder): Promise<Engine> {
   const settings = [...SETTINGS, ...(folder ? ON_DISK : ['wal_init_zero=off'])];
-  const isNew = !folder || readdirSync(folder.path).length === 0;
   const db = await PGlite.create({
     startParams: [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ['-c', setting])],
-    ...(isNew && { loadDataDir: readSeed() }),
+    ...(!folder && { loadDataDir: readSeed() }),
     ...(folder && {
       fs: new SyncedFS(folder.path),
       onStderr(line: string) {

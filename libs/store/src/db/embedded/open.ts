@@ -7,6 +7,7 @@ import { Database, type Sql } from '../database.js';
 import { Pool } from '../pool.js';
 import { LEAST_ROOM_BYTES } from '../health.js';
 import type { Engine } from './engine.js';
+import { unpackSeed } from './seed.js';
 import { startThreadedEngine } from './threaded-engine.js';
 
 /** Postgres starts without opening its tables. This finds one whose file is lost or spoilt at its start, not every bad page. */
@@ -53,7 +54,7 @@ async function create(place: string): Promise<void> {
   const draft = `${place}.new`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { mode: 0o700 });
-  await (await migrated(await startThreadedEngine(draft), draft)).close();
+  await unpackSeed(draft);
   await syncOnce(draft);
   await rename(draft, place);
   await syncFolder(path.dirname(place));
