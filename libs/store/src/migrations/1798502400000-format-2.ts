@@ -8,6 +8,7 @@ import { OWNER_BACKUPS } from './1798502400000/owner-backups.js';
 import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
 import { RESTORES } from './1798502400000/restores.js';
+import { RETENTION } from './1798502400000/retention.js';
 import { SEARCH } from './1798502400000/search.js';
 import { SECRETS } from './1798502400000/secrets.js';
 import { SESSIONS } from './1798502400000/sessions.js';
@@ -37,6 +38,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       KUBE_REQUESTS,
       OWNER_BACKUPS,
       SESSIONS,
+      RETENTION,
     ])
       await runner.query(part);
   }
