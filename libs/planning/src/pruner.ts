@@ -1,9 +1,10 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional } from '@nestjs/common';
+import { Injectable, Optional } from '@nestjs/common';
 import { UsageError, UserError, parseDuration } from '#contracts';
 import { KEEPS_RETURNING } from '#ownership';
-import { Log, repeat, sleep } from '#runtime';
+import { Log } from '#runtime';
 import {
   Database,
+  ElectedJob,
   pruneAudit,
   pruneExpiryWarnings,
   pruneKubeRequests,
@@ -40,28 +41,23 @@ export class Retention {
 
 /** Prunes at the start and every hour. Without a `Retention` it keeps everything. */
 @Injectable()
-export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly stopping = new AbortController();
-  private loop?: Promise<void>;
-
+export class Pruner extends ElectedJob {
   constructor(
-    private readonly database: Database,
-    private readonly log: Log,
+    database: Database,
+    log: Log,
     @Optional() private readonly retention?: Retention,
-  ) {}
+  ) {
+    super(database, log, 'prune', HOUR_MS);
+  }
 
-  onApplicationBootstrap(): void {
-    const { signal } = this.stopping;
+  protected async step(signal: AbortSignal): Promise<void> {
     const { eventsMs = Infinity, auditMs = Infinity } = this.retention ?? {};
-    const prune = async (): Promise<void> => {
-      await this.database.read(pruneExpiryWarnings);
-      const records = auditMs < Infinity ? await this.pruneTrail(auditMs) : 0;
-      const rows = eventsMs < Infinity ? await pruneLog(this.database, await this.neededMs(eventsMs), signal) : 0;
-      await this.database.transaction(pruneSearchIndex);
-      await pruneKubeRequests(this.database, signal);
-      if (records + rows > 0) this.log.info({ rows, records }, 'pruned the event log and the audit trail');
-    };
-    this.loop = repeat('prune', this.log, signal, prune, () => sleep(HOUR_MS, signal));
+    await this.database.read(pruneExpiryWarnings);
+    const records = auditMs < Infinity ? await this.pruneTrail(auditMs) : 0;
+    const rows = eventsMs < Infinity ? await pruneLog(this.database, await this.neededMs(eventsMs), signal) : 0;
+    await this.database.transaction(pruneSearchIndex);
+    await pruneKubeRequests(this.database, signal);
+    if (records + rows > 0) this.log.info({ rows, records }, 'pruned the event log and the audit trail');
   }
 
   /** Time before the log's start does not count towards `unusedFor`. Twice that leaves room for blind time. */
@@ -77,10 +73,5 @@ export class Pruner implements OnApplicationBootstrap, OnModuleDestroy {
       this.log.error({ error: error.message }, 'the audit trail is not pruned');
       return 0;
     });
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    this.stopping.abort();
-    await this.loop;
   }
 }

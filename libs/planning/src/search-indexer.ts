@@ -1,28 +1,17 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { Log, repeat, sleep } from '#runtime';
-import { Database, extendSearchIndex } from '#store';
+import { Injectable } from '@nestjs/common';
+import { Log } from '#runtime';
+import { Database, ElectedJob, extendSearchIndex } from '#store';
 
 const EVERY_MS = 60_000;
 
 /** Adds what was recorded to the search index, at the start and every minute, so that recording need not. */
 @Injectable()
-export class SearchIndexer implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly stopping = new AbortController();
-  private loop?: Promise<void>;
-
-  constructor(
-    private readonly database: Database,
-    private readonly log: Log,
-  ) {}
-
-  onApplicationBootstrap(): void {
-    const { signal } = this.stopping;
-    const extend = (): Promise<boolean> => extendSearchIndex(this.database);
-    this.loop = repeat('index names', this.log, signal, extend, () => sleep(EVERY_MS, signal));
+export class SearchIndexer extends ElectedJob {
+  constructor(database: Database, log: Log) {
+    super(database, log, 'index names', EVERY_MS);
   }
 
-  async onModuleDestroy(): Promise<void> {
-    this.stopping.abort();
-    await this.loop;
+  protected step(): Promise<boolean> {
+    return extendSearchIndex(this.database);
   }
 }

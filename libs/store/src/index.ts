@@ -22,6 +22,7 @@ export { type Relist, forgetOldWatchers, readLiveWatchers, takeRelists, writeHea
 export { awaitDatabase } from './db/await-database.js';
 export { Database, type Sql } from './db/database.js';
 export { DatabaseModule } from './db/database.module.js';
+export { ElectedJob } from './db/election.js';
 export { openEmbedded, openInMemory } from './db/embedded/open.js';
 export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
 export { ClusterRow } from './db/entities.js';
