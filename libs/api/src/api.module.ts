@@ -17,6 +17,7 @@ import { StatusController } from './controllers/status.controller.js';
 import { UnsticksController } from './controllers/unsticks.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { SignInModule } from './oidc/sign-in.module.js';
+import { watchClients } from './readers/clients.js';
 import { ScopesModule } from './scopes/scopes.module.js';
 
 @Module({
@@ -52,8 +53,8 @@ export class ApiModule implements OnModuleInit {
 
   /** A hook rather than a guard, so that no body is read and no route is revealed without a token. */
   onModuleInit(): void {
-    this.http.httpAdapter
-      .getInstance<FastifyInstance>()
-      .addHook('onRequest', (request, reply) => admit(this.access, request, reply));
+    const server = this.http.httpAdapter.getInstance<FastifyInstance>();
+    watchClients(server);
+    server.addHook('onRequest', (request, reply) => admit(this.access, request, reply));
   }
 }

@@ -28,7 +28,7 @@ describe('a route', () => {
   beforeAll(async () => {
     const empty = { manager: { findOneBy: async () => null } };
     const use = (work) => (reads++, work(empty));
-    const database = { read: use, snapshot: use, transaction: use };
+    const database = { inLane: () => database, read: use, snapshot: use, transaction: use };
     app = await createApi(createLog('silent'), database, new Access('token'));
     await app.init();
   });

@@ -28,6 +28,7 @@ export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
 export { ClusterRow } from './db/entities.js';
 export { lockJudging, lockPartition, shareIntake, tryLockCluster } from './db/locks.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
+export type { Lane } from './db/turns.js';
 export { storable } from './db/values.js';
 export {
   BACKUP_BYTES_A_BATCH,

@@ -1,5 +1,6 @@
 import { UsageError, isSessionToken } from '#contracts';
 import type { Log } from '#runtime';
+import type { Lane } from '#store';
 import { type OidcConfig, type OidcSettings, oidcConfigOf } from '../oidc/settings.js';
 import { SingleSignOn } from '../oidc/single-sign-on.js';
 import { ADMIN_ACTOR, type Authority, type Identity, bearerIn, digestOfToken, fitsHeader } from './identity.js';
@@ -52,12 +53,12 @@ export class Access {
   }
 
   /** Who is behind an Authorization header. It rejects when that cannot be told now. */
-  async identify(authorization: string | undefined): Promise<Identity | undefined> {
+  async identify(authorization: string | undefined, lane?: Lane): Promise<Identity | undefined> {
     const token = bearerIn(authorization);
     if (token === undefined) return undefined;
     if (digestOfToken(token) === this.#admin) return { actor: this.admin, role: 'admin' };
     for (const authority of [this.sessions, this.oidc, ...this.others]) {
-      const identity = await authority?.identify(token);
+      const identity = await authority?.identify(token, lane);
       if (identity) return identity;
     }
     return undefined;

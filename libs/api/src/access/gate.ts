@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ROUTES, type Role, type RouteName, type Scope, type Whoami, scopeOfRole } from '#contracts';
+import { laneOf } from '../readers/lanes.js';
 import { patternOf } from '../route.decorator.js';
 import { scopeRefusal } from '../scopes/rules.js';
 import type { Access } from './access.js';
@@ -30,6 +31,9 @@ export const Caller = createParamDecorator((_: unknown, context): Whoami => {
   return admission.caller;
 });
 
+const routeOf = ({ method, routeOptions }: FastifyRequest): RouteName | undefined =>
+  NAME_OF.get(`${method === 'HEAD' ? 'GET' : method} ${routeOptions.url}`);
+
 /** Also true when the path is percent-encoded, in capitals, or part of an absolute URL from a proxy. */
 const isUnderApi = (url: string): boolean => /^(https?:\/\/[^/]*)?\/+api/i.test(unescape(url));
 
@@ -46,9 +50,10 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
   void reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
   const refuse = (status: number, error: string): FastifyReply => reply.status(status).send({ error });
 
+  const route = routeOf(request);
   let identity: Identity | undefined;
   try {
-    identity = await access.identify(request.headers.authorization);
+    identity = await access.identify(request.headers.authorization, laneOf(route));
   } catch {
     // Not a 401, on which a client would throw a good token away. The authority has logged the cause.
     void reply.header('retry-after', '1');
@@ -58,7 +63,6 @@ export async function admit(access: Access, request: FastifyRequest, reply: Fast
     void reply.header('www-authenticate', 'Bearer');
     return refuse(401, access.whyRefused(request.headers.authorization));
   }
-  const route = routed ? NAME_OF.get(`${request.method === 'HEAD' ? 'GET' : request.method} ${pattern}`) : undefined;
   if (routed && route === undefined) return refuse(403, 'no role may use this route; report it as a bug');
   // Even to learn that a route does not exist takes a role.
   const needed = route === undefined ? 'viewer' : ROUTES[route].role;

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Grant, Role } from '#contracts';
+import type { Lane } from '#store';
 
 /** Who holds a token. A Kubernetes user may be known and have no role. */
 export interface Identity {
@@ -14,7 +15,8 @@ export interface Identity {
 export interface Authority {
   /** Why it accepts no token at the moment. */
   readonly fault?: string;
-  identify(token: string): Identity | undefined | Promise<Identity | undefined>;
+  /** `lane` is the request's, for an authority that reads the database. */
+  identify(token: string, lane?: Lane): Identity | undefined | Promise<Identity | undefined>;
 }
 
 /** The name of GLEANER_TOKEN's holder. */

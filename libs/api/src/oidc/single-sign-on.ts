@@ -10,7 +10,7 @@ import {
   sessionToken,
 } from '#contracts';
 import type { Log } from '#runtime';
-import { type Database, type StoredSession, addSession, endSession, readSession } from '#store';
+import { type Database, type Lane, type StoredSession, addSession, endSession, readSession } from '#store';
 import { type Authority, type Identity, digestOfToken } from '../access/identity.js';
 import { SignInError, quoted } from './failures.js';
 import { type Person, personIn } from './person.js';
@@ -75,8 +75,8 @@ export class SingleSignOn implements Authority {
   }
 
   /** The groups are those of the sign-in, and what they may do is as the tokens file says now. */
-  async identify(token: string): Promise<Identity | undefined> {
-    const session = await this.read(token).catch((error: unknown) => {
+  async identify(token: string, lane?: Lane): Promise<Identity | undefined> {
+    const session = await this.read(token, lane).catch((error: unknown) => {
       this.warn(error, 'cannot read sessions');
       throw error;
     });
@@ -110,8 +110,9 @@ export class SingleSignOn implements Authority {
     );
   }
 
-  private async read(token: string | undefined): Promise<StoredSession | undefined> {
-    return isSessionToken(token) ? this.store.read((sql) => readSession(sql, this.digestOf(token))) : undefined;
+  private async read(token: string | undefined, lane: Lane = 'Reader'): Promise<StoredSession | undefined> {
+    if (!isSessionToken(token)) return undefined;
+    return this.store.inLane(lane).read((sql) => readSession(sql, this.digestOf(token)));
   }
 
   /** Another provider's groups mean something else, so a change of provider or client ends every session. */

@@ -4,6 +4,8 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ROUTES } from '#contracts';
 import { Database, DatabaseModule, type Sql, scopedDatabase } from '#store';
 import { admissionOf } from '../access/gate.js';
+import { departureOf } from '../readers/clients.js';
+import { laneOf } from '../readers/lanes.js';
 import { inputOf } from '../route.decorator.js';
 import { type Call, type Rule, SCOPE_RULES } from './rules.js';
 
@@ -25,18 +27,27 @@ function limitsOn(request: FastifyRequest) {
   return { route: ROUTES[route], scope, rule, callOn: (sql: Sql): Call => ({ sql, scope, actor: caller.actor }) };
 }
 
+/** A decision is carried out even if its caller has left. */
+function inLaneOf(request: FastifyRequest, database: Database): Database {
+  const lane = laneOf(admissionOf(request)?.route);
+  return database.inLane(lane, lane === 'Reader' ? departureOf(request) : undefined);
+}
+
 async function databaseFor(request: FastifyRequest, whole: Database): Promise<Database> {
   const limits = limitsOn(request);
-  if (!limits) return whole;
+  if (!limits) return inLaneOf(request, whole);
   const { route, scope, rule, callOn } = limits;
   if (rule.check)
-    await scopedDatabase(whole, scope).read(async (sql) => rule.check?.(inputOf(route, request), callOn(sql)));
-  return scopedDatabase(
+    await inLaneOf(request, scopedDatabase(whole, scope)).read(async (sql) =>
+      rule.check?.(inputOf(route, request), callOn(sql)),
+    );
+  const scoped = scopedDatabase(
     whole,
     scope,
     <Result>(sql: Sql, work: (sql: Sql) => Promise<Result>) =>
       (rule.guard?.(inputOf(route, request), callOn(sql), work) as Promise<Result> | undefined) ?? work(sql),
   );
+  return inLaneOf(request, scoped);
 }
 
 /** Where scopes are enforced: the only `Database` that a controller can inject is its caller's. */
@@ -58,7 +69,9 @@ export class ScopesModule implements OnModuleInit {
       const limits = reply.statusCode < 300 ? limitsOn(request) : undefined;
       if (!limits?.rule.amend) return body;
       const { scope, rule, callOn } = limits;
-      return scopedDatabase(this.whole, scope).read((sql) => Promise.resolve(rule.amend?.(body, callOn(sql))));
+      return inLaneOf(request, scopedDatabase(this.whole, scope)).read((sql) =>
+        Promise.resolve(rule.amend?.(body, callOn(sql))),
+      );
     });
   }
 }

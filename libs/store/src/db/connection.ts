@@ -10,6 +10,7 @@ export interface Setting {
   /** The runner's session, if it is set up for routine work. */
   readonly routine?: Session;
   readonly inTransaction: boolean;
+  readonly giveWay?: () => Promise<void>;
   /** Set if the runner sees only a scope. `unscoped` is the same connection without that limit. */
   readonly limited?: { readonly scope: Scope; readonly unscoped: Sql };
 }
@@ -68,6 +69,11 @@ export class Sql {
     if (!this.setting.routine || !this.setting.inTransaction) return void (await answered);
     this.sent = answered;
     answered.catch(nothing);
+  }
+
+  /** Await it often in a computation. In a `longRead` it lets other work run, and elsewhere it does nothing. */
+  async giveWay(): Promise<void> {
+    await this.setting.giveWay?.();
   }
 
   /** Runs `work`, and waits for all that it sent. */

@@ -2,7 +2,8 @@ import type { Scope } from '#contracts';
 import type { Sql } from './connection.js';
 import type { Health } from './health.js';
 import { migrate } from './migrate.js';
-import type { Mode, Pool, Work } from './pool.js';
+import type { Caller, Mode, Pool, Work } from './pool.js';
+import type { Lane } from './turns.js';
 
 export type { Sql } from './connection.js';
 
@@ -11,6 +12,9 @@ interface Limited {
   readonly scope: Scope;
   lend<Result>(sql: Sql, work: Work<Result>): Promise<Result>;
 }
+
+/** For how long a computation holds the event loop at a time. */
+const SLICE_MS = 5;
 
 export class Database {
   /**
@@ -23,13 +27,15 @@ export class Database {
   readonly folder?: string;
   /** What the caller may see, if that is not everything. */
   readonly scope?: Scope;
+  private sliceEndsAt = -Infinity;
 
   constructor(
     private readonly pool: Pool,
     private readonly isRoutine = false,
     private readonly limited?: Limited,
+    private readonly caller: Caller = { lane: 'Pipeline' },
   ) {
-    this.routine = isRoutine || limited ? this : new Database(pool, true);
+    this.routine = isRoutine || limited ? this : new Database(pool, true, undefined, caller);
     this.scope = limited?.scope;
     this.health = pool.health;
     this.folder = pool.folder;
@@ -44,9 +50,26 @@ export class Database {
     this.pool.clock = clock;
   }
 
-  limitedTo(limited: Limited): Database {
-    return new Database(this.pool, false, limited);
+  /** How many pieces of work can run at once in its lane. */
+  get connections(): number {
+    return this.pool.turns.capacity[this.caller.lane];
   }
+
+  limitedTo(limited: Limited): Database {
+    return new Database(this.pool, false, limited, this.caller);
+  }
+
+  /** The same database, for other work than the pipeline's. Once the signal aborts, work that has not begun fails. */
+  inLane(lane: Lane, signal?: AbortSignal): Database {
+    return new Database(this.pool, false, this.limited, { lane, signal });
+  }
+
+  /** Await it often in a long computation, outside any read. It lets other work run, as a read of this lane would. */
+  readonly giveWay = async (): Promise<void> => {
+    if (performance.now() < this.sliceEndsAt) return;
+    await this.pool.turns.take(this.caller.lane, () => Promise.resolve(), this.caller.signal);
+    this.sliceEndsAt = performance.now() + SLICE_MS;
+  };
 
   connect(): Promise<void> {
     return this.pool.connect();
@@ -83,14 +106,27 @@ export class Database {
     return this.run(work, 'REPEATABLE READ');
   }
 
+  /**
+   * A snapshot for as long as it is short. After that it lets other work in between its statements, which then see later
+   * states. Its statements use indexes wherever they can.
+   */
+  longRead<Result>(work: Work<Result>): Promise<Result> {
+    const { limited } = this;
+    return this.pool.runLong(limited ? (sql) => limited.lend(sql, work) : work, this.caller);
+  }
+
   close(): Promise<void> {
     return this.pool.close();
   }
 
   private run<Result>(work: Work<Result>, isolation?: Mode['isolation']): Promise<Result> {
-    const { limited, isRoutine } = this;
-    if (!limited) return this.pool.run(work, { isolation, isRoutine });
+    const { limited, isRoutine, caller } = this;
+    if (!limited) return this.pool.run(work, { ...caller, isolation, isRoutine });
     // Always in a transaction, so that its settings end with it.
-    return this.pool.run((sql) => limited.lend(sql, work), { isolation: isolation ?? 'READ COMMITTED', isRoutine });
+    return this.pool.run((sql) => limited.lend(sql, work), {
+      ...caller,
+      isolation: isolation ?? 'READ COMMITTED',
+      isRoutine,
+    });
   }
 }

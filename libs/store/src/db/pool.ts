@@ -4,7 +4,10 @@ import { MIGRATIONS } from '../migrations/migrations.js';
 import { Sql } from './connection.js';
 import { ENTITIES } from './entities.js';
 import { Health, type Probe } from './health.js';
+import { useIndexes } from './indexes.js';
+import { LongRead } from './long-read.js';
 import { Session } from './session.js';
+import { type Capacity, type Lane, Turns } from './turns.js';
 
 const UNDEFINED_TABLE = '42P01';
 const READ_ONLY = '25006';
@@ -12,7 +15,15 @@ const READ_ONLY = '25006';
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 export type Work<Result> = (sql: Sql) => Promise<Result>;
 
-export interface Mode {
+const ONE_CONNECTION: Capacity = { Pause: 1, Pipeline: 1, Reader: 1, all: 1 };
+
+/** Whose work it is. Once the signal aborts, nobody wants the result. */
+export interface Caller {
+  readonly lane: Lane;
+  readonly signal?: AbortSignal;
+}
+
+export interface Mode extends Caller {
   /** Absent outside a transaction. */
   readonly isolation?: 'READ COMMITTED' | 'REPEATABLE READ';
   readonly isRoutine: boolean;
@@ -24,6 +35,7 @@ export class Pool {
   /** Called when a table turns out to be missing, as after the database was emptied. The call still fails. */
   onMissingTable?: () => void;
   readonly health: Health;
+  readonly turns: Turns;
   private readonly source: DataSource;
 
   /** `folder` holds an embedded database, which no other process uses. */
@@ -31,7 +43,11 @@ export class Pool {
     options: Partial<PostgresOptions>,
     readonly folder?: string,
     probe?: Probe,
+    capacity = ONE_CONNECTION,
   ) {
+    // With connections of their own, readers take only the event loop from the pipeline.
+    const meter = (): number => (capacity.all === 1 ? performance.now() : performance.eventLoopUtilization().active);
+    this.turns = new Turns(capacity, meter);
     this.health = new Health(folder, probe);
     this.source = new DataSource({
       ...options,
@@ -53,7 +69,28 @@ export class Pool {
     if (this.source.isInitialized) await this.source.destroy();
   }
 
-  async run<Result>(work: Work<Result>, mode: Mode): Promise<Result> {
+  run<Result>(work: Work<Result>, mode: Mode): Promise<Result> {
+    return this.turns.take(mode.lane, () => this.lend(work, mode), mode.signal);
+  }
+
+  async runLong<Result>(work: Work<Result>, caller: Caller): Promise<Result> {
+    const mode: Mode = { ...caller, isolation: 'REPEATABLE READ', isRoutine: false };
+    const read = new LongRead(this.source, (use) =>
+      this.run(async (sql) => {
+        await useIndexes(sql);
+        await use(sql.manager.queryRunner!);
+      }, mode),
+    );
+    try {
+      return await work(new Sql(read.runner, { clock: this.clock, inTransaction: true, giveWay: read.giveWay }));
+    } catch (error) {
+      throw this.health.explain(error);
+    } finally {
+      await read.end();
+    }
+  }
+
+  private async lend<Result>(work: Work<Result>, mode: Mode): Promise<Result> {
     const runner = this.source.createQueryRunner();
     let session: Session | undefined;
     try {

@@ -15,8 +15,8 @@ const PERMANENT = /^(28|3D|3F|42)/;
 /** A deadlock, and a lock that was not had in time. */
 const IN_THE_WAY = ['40P01', '55P03'];
 const MIGRATION_TRIES = 6;
-/** With the probe's, that makes ten. */
-const POOL_SIZE = 9;
+/** They are opened when needed, so only a process that serves the API has more than the pipeline's, and the probe's. */
+const CONNECTIONS = { Pipeline: 9, Reader: 3, Pause: 1 };
 const TLS_FIXES = {
   name: "give --database-url a host that is in the server's certificate",
   untrusted: 'check --database-ca',
@@ -76,10 +76,10 @@ async function migrateApart(url: string, config: PoolConfig): Promise<void> {
   }
 }
 
-/** Connects to a Postgres server and migrates it, in turn with any other service that starts. */
+/** Connects to a Postgres server and migrates it, in turn with any other service that starts. `connections` are the pipeline's. */
 export async function openServer(
   url: string,
-  settings: Partial<DatabaseSettings> = {},
+  settings: Partial<DatabaseSettings> & { readonly connections?: number } = {},
   longestSilenceMs?: number,
 ): Promise<Database> {
   const target = serverAddressOf(url, settings);
@@ -101,11 +101,14 @@ export async function openServer(
     maxLifetimeSeconds: 600,
   } as PoolConfig;
   const bareUrl = target.login().url;
+  const lanes = { ...CONNECTIONS, Pipeline: settings.connections ?? CONNECTIONS.Pipeline };
+  const all = lanes.Pipeline + lanes.Reader + lanes.Pause;
   const pool = new Pool(
     // The server ends a statement before this deadline, unless the connection is dead.
-    { url: bareUrl, extra: { ...config, max: POOL_SIZE, query_timeout: LONGEST_STATEMENT_MS + 10_000 } },
+    { url: bareUrl, extra: { ...config, max: all, query_timeout: LONGEST_STATEMENT_MS + 10_000 } },
     undefined,
     new ServerProbe(config, target.host, dialling, longestSilenceMs),
+    { ...lanes, all },
   );
   const database = new Database(pool);
   try {
