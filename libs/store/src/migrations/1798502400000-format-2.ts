@@ -1,6 +1,7 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { BUDGET } from './1798502400000/budget.js';
 import { EVIDENCE } from './1798502400000/evidence.js';
+import { EXECUTION } from './1798502400000/execution.js';
 import { EXPIRY_WARNINGS } from './1798502400000/expiry-warnings.js';
 import { FREES } from './1798502400000/frees.js';
 import { KUBE_REQUESTS } from './1798502400000/kube-requests.js';
@@ -38,6 +39,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       KUBE_REQUESTS,
       OWNER_BACKUPS,
       SESSIONS,
+      EXECUTION,
       RETENTION,
     ])
       await runner.query(part);
