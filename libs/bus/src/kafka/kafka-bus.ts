@@ -1,4 +1,4 @@
-import { type MessageOf, type Topic } from '#contracts';
+import { type MessageOf, TOPICS, type Topic } from '#contracts';
 import { Bus } from '../bus.js';
 import { type KafkaBusOptions, checkBrokers } from './options.js';
 import { Publisher } from './publisher.js';
@@ -9,16 +9,19 @@ export type { KafkaBusOptions };
 export class KafkaBus extends Bus {
   readonly strategy: BatchingServerKafka;
   private readonly publisher: Publisher;
+  /** It has its own queue and connections, where no list is ahead. It connects at its first message. */
+  private readonly heartbeats: Publisher;
 
   constructor(options: KafkaBusOptions) {
     super();
     checkBrokers(options.brokers);
     this.strategy = new BatchingServerKafka(options);
     this.publisher = new Publisher(options);
+    this.heartbeats = new Publisher(options);
   }
 
   publish<T extends Topic>(topic: T, messages: readonly MessageOf<T>[]): Promise<void> {
-    return this.publisher.publish(topic, messages);
+    return (topic === TOPICS.heartbeats ? this.heartbeats : this.publisher).publish(topic, messages);
   }
 
   /** Leaves its consumer group for another. */
@@ -27,10 +30,10 @@ export class KafkaBus extends Bus {
   }
 
   waitingFor(): string | undefined {
-    return this.strategy.waitingFor() ?? this.publisher.waitingFor();
+    return this.strategy.waitingFor() ?? this.publisher.waitingFor() ?? this.heartbeats.waitingFor();
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.strategy.close(), this.publisher.close()]);
+    await Promise.all([this.strategy.close(), this.publisher.close(), this.heartbeats.close()]);
   }
 }

@@ -28,6 +28,7 @@ const define = (topic: Topic, numPartitions: number, settings: Record<string, st
 
 const DEFINITIONS = [
   define(TOPICS.events, PARTITIONS, { 'cleanup.policy': 'delete' }),
+  define(TOPICS.heartbeats, 1, { 'cleanup.policy': 'delete' }),
   define(TOPICS.commands, PARTITIONS, { 'cleanup.policy': 'delete', 'retention.ms': String(COMMANDS_KEPT_MS) }),
   define(TOPICS.control, 1, { 'cleanup.policy': 'compact' }),
 ];

@@ -5,7 +5,13 @@ import { catalogue, identifier, labelling, snapshot, timestamp } from '../object
 /** Rises only when a reader of the previous version would misread a message. New fields do not raise it. */
 export const MESSAGE_VERSION = 1;
 
-export const TOPICS = { events: 'gleaner.events', commands: 'gleaner.commands', control: 'gleaner.control' } as const;
+export const TOPICS = {
+  events: 'gleaner.events',
+  /** Apart from the events, so that no list delays them. The first release sent them among those. */
+  heartbeats: 'gleaner.heartbeats',
+  commands: 'gleaner.commands',
+  control: 'gleaner.control',
+} as const;
 export type Topic = (typeof TOPICS)[keyof typeof TOPICS];
 
 const cloudEvent = <Type extends string, Data extends z.ZodRawShape>(type: Type, data: Data) =>
@@ -62,21 +68,23 @@ const streamMessages = [
   cloudEvent('dev.gleaner.stream.stopped', inStream),
 ] as const;
 
+const heartbeat = cloudEvent('dev.gleaner.cluster.heartbeat', {
+  ...inCluster,
+  /** The revision of the policies that the watcher follows, once it has any. */
+  policies: identifier.optional(),
+  /** `digestOf` the last catalogue that it published. */
+  catalogue: identifier.optional(),
+  /** Set on the last heartbeat before it stops, so that another watcher can take over at once. */
+  leaving: z.literal(true).optional(),
+  /** A policy asks for backups of owners in this cluster, and the watcher has no key. */
+  noBackupKey: z.literal(true).optional(),
+  /** Why the whole cluster cannot be read. */
+  blind: z.string().optional(),
+});
+
 const clusterMessages = [
   cloudEvent('dev.gleaner.cluster.catalogue', { ...inCluster, fingerprint: identifier, catalogue }),
-  cloudEvent('dev.gleaner.cluster.heartbeat', {
-    ...inCluster,
-    /** The revision of the policies that the watcher follows, once it has any. */
-    policies: identifier.optional(),
-    /** `digestOf` the last catalogue that it published. */
-    catalogue: identifier.optional(),
-    /** Set on the last heartbeat before it stops, so that another watcher can take over at once. */
-    leaving: z.literal(true).optional(),
-    /** A policy asks for backups of owners in this cluster, and the watcher has no key. */
-    noBackupKey: z.literal(true).optional(),
-    /** Why the whole cluster cannot be read. */
-    blind: z.string().optional(),
-  }),
+  heartbeat,
 ] as const;
 
 /** An OwnershipPolicy or DeletionWindow object. `body` is its JSON without metadata and status, and is left out if it is too large. */
@@ -122,6 +130,7 @@ export const MESSAGES = {
     ...policyMessages,
     ...windowMessages,
   ]),
+  [TOPICS.heartbeats]: heartbeat,
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
     /** The executor reads what the plan's objects would take along, and deletes nothing. */

@@ -1,0 +1,1 @@
+export const RELISTS = `select 1;`;
