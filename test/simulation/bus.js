@@ -21,18 +21,19 @@ export class Bus {
 
   #accept(topic, messages) {
     const { faults, random } = this.world;
+    const isForPlanner = topic === TOPICS.events || topic === TOPICS.heartbeats;
     const kept = messages.filter(({ data: { cluster, kind } }) => {
-      const lossy = topic === TOPICS.events ? faults.isOn('events lost', cluster, kind) : faults.isOn('commands lost');
+      const lossy = isForPlanner ? faults.isOn('events lost', cluster, kind) : faults.isOn('commands lost');
       return !(lossy && random.chance(0.3));
     });
     this.world.count('messages lost', messages.length - kept.length);
-    if (topic === TOPICS.events) for (const message of kept) this.#partitionOf(message).log.push(message);
+    if (isForPlanner) for (const message of kept) this.#partitionOf(topic, message).log.push(message);
     else if (topic === TOPICS.commands) this.#command(kept);
     else this.#control(kept);
   }
 
-  #partitionOf(message) {
-    const [key, { cluster, kind }] = [keyOf(message), message.data];
+  #partitionOf(topic, message) {
+    const [key, { cluster, kind }] = [`${topic} ${keyOf(message)}`, message.data];
     if (!this.#partitions.has(key)) this.#partitions.set(key, { cluster, kind, log: [], offset: 0 });
     return this.#partitions.get(key);
   }

@@ -41,10 +41,11 @@ export class Testimony {
     if (!open && how === 'finished') stream.watches.push({ from: stream.startedAt });
     if (how === 'started') stream.startedAt = time;
     else if (how === 'finished') stream.words.push(stream.startedAt);
+    else if (how === 'repeated') stream.words.push(Date.parse(data.startedAt));
     else if ((data.object || how === 'progress') && stream.words.at(-1) !== time) stream.words.push(time);
     for (const { metadata, spec } of data.objects ?? (data.object ? [data.object] : [])) {
       if (!this.#sightings.has(metadata.uid)) this.#sightings.set(metadata.uid, []);
-      this.#sightings.get(metadata.uid).push({ time, heardAt, how, metadata, spec });
+      this.#sightings.get(metadata.uid).push({ time, heardAt, how: data.objects ? 'page' : how, metadata, spec });
     }
   }
 }
