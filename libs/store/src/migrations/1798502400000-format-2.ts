@@ -8,6 +8,7 @@ import { KUBE_REQUESTS } from './1798502400000/kube-requests.js';
 import { OWNER_BACKUPS } from './1798502400000/owner-backups.js';
 import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
+import { RELISTS } from './1798502400000/relists.js';
 import { RESTORES } from './1798502400000/restores.js';
 import { RETENTION } from './1798502400000/retention.js';
 import { SEARCH } from './1798502400000/search.js';
@@ -41,6 +42,7 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       SESSIONS,
       EXECUTION,
       RETENTION,
+      RELISTS,
     ])
       await runner.query(part);
   }
