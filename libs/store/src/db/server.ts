@@ -79,7 +79,10 @@ async function migrateApart(url: string, config: PoolConfig): Promise<void> {
 /** Connects to a Postgres server and migrates it, in turn with any other service that starts. `connections` are the pipeline's. */
 export async function openServer(
   url: string,
-  settings: Partial<DatabaseSettings> & { readonly connections?: number } = {},
+  settings: Partial<DatabaseSettings> & {
+    readonly connections?: number;
+    readonly beforeMigrating?: (database: Database) => Promise<void>;
+  } = {},
   longestSilenceMs?: number,
 ): Promise<Database> {
   const target = serverAddressOf(url, settings);
@@ -119,6 +122,7 @@ export async function openServer(
         throw !lacksTls(first) && dialling.overTls === overTls ? first : second;
       });
     });
+    await settings.beforeMigrating?.(database);
     await migrateApart(bareUrl, config);
   } catch (error) {
     await database.close();
