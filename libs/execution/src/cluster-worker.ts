@@ -10,7 +10,8 @@ import { MARKS_PER_BATCH, markObjects } from './marks.js';
 import { RestoreQueue, restoreObjects } from './restore/pass.js';
 import { unstickObject } from './unstick.js';
 
-const ABANDONED_CHECK_MS = 10_000;
+export const ABANDONED_CHECK_MS = 10_000;
+const LONGEST_IDLE_MS = 3_600_000;
 
 /**
  * The executor's work in one cluster. `accept` only queues, and may be called during a step. Steps never overlap.
@@ -46,9 +47,9 @@ export class ClusterWorker {
     );
   }
 
-  /** How long it may wait for a command before its next step. */
+  /** How long it may wait for a command, or for `lookAtIntents`, before its next step. */
   get idleMs(): number {
-    return Math.max(0, Math.min(ABANDONED_CHECK_MS, this.followUpAt - this.context.elapsedMs()));
+    return Math.max(0, Math.min(LONGEST_IDLE_MS, this.followUpAt - this.context.elapsedMs()));
   }
 
   accept({ type, data }: CommandMessage): void {
@@ -57,6 +58,11 @@ export class ClusterWorker {
     else if (type === 'dev.gleaner.command.inspect') this.inspector.add(data.plan);
     else if (type === 'dev.gleaner.command.unstick') this.unsticks.add(data.unstick);
     else for (const uid of data.uids) this.marks.add(uid);
+  }
+
+  /** Makes the next step begin with the intents that no command will come for. */
+  lookAtIntents(): void {
+    this.lookedAt = -Infinity;
   }
 
   /** Does some of each kind of work. Returns the audit records that it, and any failed step before it, wrote. */
@@ -86,19 +92,23 @@ export class ClusterWorker {
     this.putBacks.push(restoreObjects(this.context, this.cluster, id).then(this.report, () => this.restores.add(id)));
   }
 
+  private async settleAbandoned(): Promise<void> {
+    [this.lookedAt, this.followUpAt] = [this.context.elapsedMs(), -Infinity];
+    this.onSettled(await settleAbandoned(this.context, this.cluster));
+  }
+
   private async work(): Promise<void> {
     const { context, cluster } = this;
     // First, or the steps below would find these objects missing, and record this executor's own deletions as `AlreadyGone`.
     this.onSettled(await context.ledger.settleAgain(cluster));
-    if (context.elapsedMs() - this.lookedAt >= ABANDONED_CHECK_MS) {
-      [this.lookedAt, this.followUpAt] = [context.elapsedMs(), -Infinity];
-      this.onSettled(await settleAbandoned(context, cluster));
-    }
+    if (this.lookedAt === -Infinity) await this.settleAbandoned();
     for (const id of [...this.unsticks]) {
       this.unsticks.delete(id);
       this.report(await unstickObject(context, cluster, id));
     }
     if (!this.deletions.isEmpty) await runBatches(context, cluster, this.deletions, this.stopping, this.onSettled);
+    // After the deletions, so that the first one in a quiet cluster does not wait for it.
+    if (context.elapsedMs() - this.lookedAt >= ABANDONED_CHECK_MS) await this.settleAbandoned();
     if (context.elapsedMs() >= this.followUpAt) {
       const { records, putBacks, inMs } = await followUp(context, cluster);
       this.report(records);

@@ -2,9 +2,9 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import type { AuditEntry, CommandMessage } from '#contracts';
 import { Clusters } from '#kube';
 import { BackupCipher, Log, Metrics, WakeSignal, repeat, sleep } from '#runtime';
-import { Database } from '#store';
+import { Database, readClustersWithIntents } from '#store';
 import { BackupLife, keepBackups } from './backups/upkeep.js';
-import { ClusterWorker } from './cluster-worker.js';
+import { ABANDONED_CHECK_MS, ClusterWorker } from './cluster-worker.js';
 import type { ExecutorContext } from './context.js';
 import { Ledger } from './deleting/ledger.js';
 
@@ -63,6 +63,10 @@ export class Executor implements OnApplicationBootstrap, OnModuleDestroy {
     const upkeep = (): Promise<void> => keepBackups(database, cipher, this.life, this.log, { clusters: clusters() });
     this.track(repeat('expire and re-encrypt backups', this.log, signal, upkeep, () => sleep(UPKEEP_EVERY_MS, signal)));
     this.context.clusters.follow(() => this.syncClusters(), signal);
+    const look = (): Promise<void> => this.lookAtIntents();
+    this.track(
+      repeat('look for unfinished deletions', this.log, signal, look, () => sleep(ABANDONED_CHECK_MS, signal)),
+    );
   }
 
   /** Waits for the batches in flight, so that their outcomes are recorded. */
@@ -79,6 +83,17 @@ export class Executor implements OnApplicationBootstrap, OnModuleDestroy {
     for (const command of commands) {
       const { worker, wakeSignal } = this.workers.get(command.data.cluster) ?? {};
       worker?.accept(command);
+      wakeSignal?.wake();
+    }
+  }
+
+  /** One statement for all its clusters, so that a quiet one costs nothing. */
+  private async lookAtIntents(): Promise<void> {
+    for (const name of await this.context.database.read((sql) =>
+      readClustersWithIntents(sql, [...this.workers.keys()]),
+    )) {
+      const { worker, wakeSignal } = this.workers.get(name) ?? {};
+      worker?.lookAtIntents();
       wakeSignal?.wake();
     }
   }

@@ -1,5 +1,5 @@
 import { type Catalogue, type KindInfo, type KubeObject, messageOf, once } from '#contracts';
-import type { Cluster, Clusters } from '#kube';
+import { type Cluster, type Clusters, pinned } from '#kube';
 import {
   type Answer,
   type Answers,
@@ -13,8 +13,11 @@ import {
   type Policy,
   type Query,
   type Reads,
+  CRD,
   answerByType,
+  crdNameOf,
   freesReads,
+  idOf,
   isBlind,
   isDead,
   isLive,
@@ -22,6 +25,7 @@ import {
   kindNamed,
   markDeleted,
   matches,
+  mayBeCustom,
   mergeCatalogue,
   metadataSuffices,
   needsOf,
@@ -33,12 +37,11 @@ import {
 } from '#ownership';
 import {
   type Database,
+  type RecordedCluster,
   RecordedSource,
-  type Sql,
-  readCatalogue,
   readChildren,
-  readClusters,
   readFacts,
+  readRecordedCluster,
   readVersions,
 } from '#store';
 import { Chains } from './cascades/walk-up.js';
@@ -109,17 +112,6 @@ const needsIn = once(({ name }: Cluster) =>
   ),
 );
 
-interface RecordedCluster {
-  readonly catalogue?: Catalogue;
-  readonly fingerprint?: string | null;
-  readonly retired?: boolean;
-}
-
-async function readRecord(sql: Sql, name: string): Promise<RecordedCluster> {
-  const row = (await readClusters(sql, [name])).get(name);
-  return { fingerprint: row?.fingerprint, retired: row?.retired, catalogue: row && (await readCatalogue(sql, row)) };
-}
-
 /**
  * The executor's facts. What exists is read from the clusters, and only the past from the database. An instance checks each
  * fingerprint once, so it serves one round of reads and is then dropped.
@@ -128,6 +120,8 @@ export class LiveSource implements FactSource {
   private readonly reached = new Map<string, Promise<ReachedCluster | Blind>>();
   private readonly records = new Map<string, Promise<RecordedCluster>>();
   private readonly chains = new Map<string, Promise<Chains>>();
+  /** By query: recorded facts that were read before anyone asked. */
+  private readonly readEarly = new Map<string, Fact[]>();
 
   constructor(
     private readonly clusters: Clusters,
@@ -136,17 +130,27 @@ export class LiveSource implements FactSource {
     private readonly listener?: ReadListener,
   ) {}
 
+  /** Takes a cluster's record, which the caller has just read. */
+  knowing(name: string, record: RecordedCluster): this {
+    this.records.set(name, Promise.resolve(record));
+    return this;
+  }
+
+  /** A source for the next round of reads. With `isChecked`, it does not check again the clusters that this one has. */
+  next(listener: ReadListener, isChecked = false): LiveSource {
+    const source = new LiveSource(this.clusters, this.database, this.policies, listener);
+    if (!isChecked) return source;
+    for (const [name, record] of this.records) source.records.set(name, record);
+    for (const [name, reached] of this.reached) source.reached.set(name, reached);
+    return source;
+  }
+
   answer(queries: readonly Query[]): Promise<Answer[]> {
     return answerByType(queries, {
       cluster: (asked) => Promise.all(asked.map(({ cluster }) => this.cluster(cluster))),
       objects: async (asked) => {
         // The database first: an object that is recorded before the live read, and missing from it, has certainly been deleted.
-        const recorded = await this.database.read((sql) =>
-          readFacts(
-            sql,
-            asked.map((query) => ({ ...query, dead: !query.referring })),
-          ),
-        );
+        const recorded = await this.recordedFor(asked);
         return Promise.all(
           asked.map((query, i) => this.objects(query, recorded[i] ?? []).finally(() => this.listener?.answered(query))),
         );
@@ -158,6 +162,31 @@ export class LiveSource implements FactSource {
       watched: (asked) => this.answerFromDatabase(asked) as Promise<Answers['watched'][]>,
       lastUse: (asked) => this.answerFromDatabase(asked) as Promise<Answers['lastUse'][]>,
     });
+  }
+
+  /** A proof that finds a custom owner gone asks for its CRD next, so that is looked up with the owner. */
+  private async crdQueriesAfter(asked: readonly ObjectsQuery[]): Promise<ObjectsQuery[]> {
+    if (!this.listener || asked.some(({ defining }) => defining)) return [];
+    const queries = new Map<string, ObjectsQuery>();
+    for (const { cluster, kind } of asked.filter((query) => query.dead && mayBeCustom(query.kind))) {
+      const { catalogue } = await this.recordOf(cluster);
+      const info = catalogue && kindNamed(catalogue, kind);
+      const query =
+        info && ({ type: 'objects', cluster, kind: CRD, name: crdNameOf(info), dead: true, defining: true } as const);
+      if (query) queries.set(idOf(query), query);
+    }
+    return [...queries.values()];
+  }
+
+  private async recordedFor(asked: readonly ObjectsQuery[]): Promise<Fact[][]> {
+    const early = asked.map((query) => this.readEarly.get(idOf(query)));
+    this.readEarly.clear();
+    if (early.every((facts) => facts !== undefined)) return early;
+    const later = await this.crdQueriesAfter(asked);
+    const queries = [...asked, ...later].map((query) => ({ ...query, dead: !query.referring }));
+    const recorded = await this.database.read((sql) => readFacts(sql, queries));
+    later.forEach((query, i) => this.readEarly.set(idOf(query), recorded[asked.length + i] ?? []));
+    return recorded;
   }
 
   private answerFromDatabase(queries: readonly Query[]): Promise<Answer[]> {
@@ -177,9 +206,19 @@ export class LiveSource implements FactSource {
   }
 
   private recordOf(name: string): Promise<RecordedCluster> {
-    const record = this.records.get(name) ?? this.database.read((sql) => readRecord(sql, name));
+    const record = this.records.get(name) ?? this.database.read((sql) => readRecordedCluster(sql, name));
     this.records.set(name, record);
     return record;
+  }
+
+  /** The cluster as it is recorded, unchecked. What is read through it counts only once `reach` has succeeded. */
+  async presume(name: string): Promise<ReachedCluster | undefined> {
+    const [{ catalogue, fingerprint }, client] = [await this.recordOf(name), this.clusters.get(name)];
+    return catalogue && fingerprint && client ? this.reachedBy(client, fingerprint, catalogue) : undefined;
+  }
+
+  private reachedBy(client: Cluster, fingerprint: string, catalogue: Catalogue): ReachedCluster {
+    return { client: pinned(client, fingerprint), catalogue, needs: needsIn(client)(this.policies)(catalogue) };
   }
 
   private async connect(name: string): Promise<ReachedCluster | Blind> {
@@ -190,8 +229,7 @@ export class LiveSource implements FactSource {
     try {
       const [fingerprint, discovered] = await Promise.all([client.fingerprint(), client.discover()]);
       if (fingerprint !== record.fingerprint) return { blind: `another cluster now answers under the name ${name}` };
-      const catalogue = merged(record.catalogue)(discovered);
-      return { client, catalogue, needs: needsIn(client)(this.policies)(catalogue) };
+      return this.reachedBy(client, fingerprint, merged(record.catalogue)(discovered));
     } catch (error) {
       return { blind: messageOf(error) };
     }

@@ -1,4 +1,4 @@
-import { approvePlans, openInMemory, readPendingItems, verifyLog } from '#store';
+import { approvePlans, openInMemory, readCommanded, verifyLog } from '#store';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { BY_TENANT, HOUR, KINDS, TENANT, kindInfo } from '../../../test/support/world.js';
 
@@ -50,6 +50,6 @@ test('a running plan gives its Namespace up to a new plan, which needs an approv
   await fleet.plan();
   await installCrd(fleet, async () => expect(await states(fleet)).toEqual(['Running']));
   expect(await states(fleet)).toEqual(['Running', 'NeedsApproval/Mode']);
-  const items = await database.read((sql) => readPendingItems(sql, 'home', [{ plan: id, uid, policy: 'p0' }]));
+  const { items } = await database.read((sql) => readCommanded(sql, 'home', new Map([[id, [uid]]])));
   expect(items).toMatchObject([{ wanted: false }]);
 });

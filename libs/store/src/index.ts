@@ -39,6 +39,7 @@ export {
   resealBackups,
   writeBackups,
 } from './deletions/backups.js';
+export { type PendingItem, type RecordedCluster, readCommanded, readRecordedCluster } from './deletions/commanded.js';
 export {
   type Deletion,
   type Intent,
@@ -49,6 +50,7 @@ export {
   openIntents,
   placeOf,
   readAbandoned,
+  readClustersWithIntents,
   readIntents,
   readReturning,
   reopenRefused,
@@ -169,15 +171,7 @@ export { listPlanItems } from './plans/list-items.js';
 export { listPlans } from './plans/list.js';
 export { type Outgoing, backOff, takeOutgoing } from './plans/outbox.js';
 export { readPlanDetail } from './plans/read.js';
-export {
-  type ItemResult,
-  type PendingItem,
-  type RunningPlan,
-  noteProgress,
-  readPendingItems,
-  readRunningPlans,
-  writeItemResults,
-} from './plans/run.js';
+export { type ItemResult, type RunningPlan, noteProgress, readRunningPlans, writeItemResults } from './plans/run.js';
 export { snoozePlans } from './plans/snooze.js';
 export { summarizePlans } from './plans/summarize.js';
 export { type ItemWrite, type StoredJoinablePlan, readJoinable, writeItems } from './plans/write-items.js';

@@ -4,7 +4,7 @@ import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { UserError, groupBy } from '#contracts';
 import { syncFolder } from '#runtime';
-import { type Database, type JournalPosition, readIntents, readJournalPosition, writeJournalPosition } from '#store';
+import { type Database, type JournalPosition, readJournalPosition, writeJournalPosition } from '#store';
 import { type Intended, storeIntents } from '../deleting/ledger.js';
 
 const FORMAT = 1;
@@ -47,10 +47,8 @@ const store = (database: Database, entries: readonly Intended[], position: Journ
   database.transaction(async (sql) => {
     await writeJournalPosition(sql, position);
     const last = [...new Map(entries.map((each) => [JSON.stringify(each.intent.entry.object), each])).values()];
-    for (const [cluster, ofCluster] of groupBy(last, ({ intent }) => intent.entry.object.cluster)) {
-      const uids = ofCluster.map(({ intent }) => intent.entry.object.uid);
-      await storeIntents(sql, ofCluster, await readIntents(sql, cluster, uids));
-    }
+    for (const ofCluster of groupBy(last, ({ intent }) => intent.entry.object.cluster).values())
+      await storeIntents(sql, ofCluster);
   });
 
 /** No segment was written to after a failed write, so only its end can be torn. That deletion was never sent. */

@@ -4,14 +4,14 @@ import { messageOf } from '#contracts';
 import { KubeError } from '#kube';
 import { type Policy, type Proof, isBlind, isDataKind, propagationOf, uidOf, unrecorded, withFrees } from '#ownership';
 import { sleep } from '#runtime';
-import { readIntents, readRunningPlans } from '#store';
+import { type IntentSnapshot, type RecordedCluster, readIntents, readRecordedCluster, readRunningPlans } from '#store';
 import { CascadeBackup, type Listed, withVersions } from '../cascades/backup.js';
 import type { ExecutorContext } from '../context.js';
-import { LiveSource, type ReachedCluster, type ReadListener } from '../live-source.js';
-import { type BatchItem, type ReadItem, intentFor, readItem, resultOf } from './batch-items.js';
-import { readInBulk } from './bulk-read.js';
+import { LiveSource, type ReachedCluster } from '../live-source.js';
+import { type BatchItem, type ReadItem, intentFor, resultOf } from './batch-items.js';
 import type { Result } from './ledger.js';
 import { Prover } from './prover.js';
+import { readObjects } from './read-objects.js';
 
 const MOST_CONFLICTS = 3;
 /** The outcomes wait no longer for the recheck: until they are committed, a crash would leave them recorded as `AlreadyGone`. */
@@ -25,6 +25,14 @@ export interface PreviousBatch {
   readonly deleted: Promise<unknown>;
 }
 
+/** What the database held before an attempt read its objects, so that `intend` can tell if another executor has backed up a newer version since. */
+export interface Recorded {
+  readonly snapshot: IntentSnapshot;
+  readonly cluster: RecordedCluster;
+  /** What to add to `elapsedMs` to get the database's time. */
+  readonly epoch: number;
+}
+
 const isRead = (each: ReadItem | Result): each is ReadItem => 'raw' in each;
 
 /** `Changed`: it must be read again. `Late`: the proof expired while the delete was queued. `Stopped`: its plan is no longer running. */
@@ -34,7 +42,7 @@ type Step = Result | 'Changed' | 'Late' | 'Stopped';
  * Deletes one batch of objects in one cluster. Others can act between any two steps, so each step guards against one race:
  *
  * 1. Read the objects, and commit their intents and backups. After a crash, the intents show what may have been deleted.
- * 2. Prove each verdict again on live reads, since the recorded state may lag behind the cluster.
+ * 2. While that commits, prove each verdict again on live reads, since the recorded state may lag behind the cluster.
  * 3. Check that the plan is still running, since a person may have paused or rejected it during the proof.
  * 4. Delete, on condition of the UID and resourceVersion that were backed up. If the object changed, start again.
  * 5. Read the owners again. No precondition can cover another object, so an owner may have come back after step 2.
@@ -60,8 +68,8 @@ export class Batch {
   ) {}
 
   /** `settled` commits the outcomes, and returns those that are new to the audit trail. */
-  start(items: readonly BatchItem[]): PreviousBatch & { readonly settled: Promise<Result[]> } {
-    const attempts = this.attempts(items);
+  start(items: readonly BatchItem[], recorded: Recorded): PreviousBatch & { readonly settled: Promise<Result[]> } {
+    const attempts = this.attempts(items, recorded);
     return { items, deleted: Promise.allSettled([this.previous?.deleted, attempts]), settled: this.settle(attempts) };
   }
 
@@ -94,9 +102,10 @@ export class Batch {
     this.results.set(result.entry.object.uid, result);
   }
 
-  private async attempts(items: readonly BatchItem[]): Promise<void> {
+  private async attempts(items: readonly BatchItem[], recorded: Recorded): Promise<void> {
     let left = items;
-    for (let attempt = 0; attempt < MOST_CONFLICTS && left.length > 0; attempt++) left = await this.attempt(left);
+    for (let attempt = 0; attempt < MOST_CONFLICTS && left.length > 0; attempt++)
+      left = await this.attempt(left, attempt === 0 ? recorded : await this.readRecorded(left));
     for (const item of left) {
       const message = this.late.has(item.fact.object.metadata.uid)
         ? 'the API server is too slow for its owners to be read within two seconds of the delete'
@@ -105,55 +114,71 @@ export class Batch {
     }
   }
 
-  private readonly newSource = (listener?: ReadListener): LiveSource =>
-    new LiveSource(this.context.clusters, this.context.database, this.policies, listener);
+  private readRecorded(items: readonly BatchItem[]): Promise<Recorded> {
+    const uids = items.map(({ fact }) => fact.object.metadata.uid);
+    return this.context.database.read(async (sql) => {
+      const [cluster, intents, at] = await Promise.all([
+        readRecordedCluster(sql, this.cluster),
+        readIntents(sql, this.cluster, uids),
+        sql.now(),
+      ]);
+      return { cluster, snapshot: { intents, at }, epoch: at - this.context.elapsedMs() };
+    });
+  }
 
   /** Returns the items that changed meanwhile, and must be read again. */
-  private async attempt(items: readonly BatchItem[]): Promise<BatchItem[]> {
-    const { database, ledger, cipher, elapsedMs } = this.context;
-    const uids = items.map(({ fact }) => fact.object.metadata.uid);
-    const [reached, { epoch, ...snapshot }] = await Promise.all([
-      // This checks the fingerprint: if another cluster answered under the name, every object would look deleted.
-      this.newSource().reach(this.cluster),
-      // Before the objects are read, so that `intend` can tell if another executor has backed up a newer version since.
-      database.read(async (sql) => {
-        const [intents, at] = await Promise.all([readIntents(sql, this.cluster, uids), sql.now()]);
-        return { intents, at, epoch: at - elapsedMs() };
-      }),
-    ]);
-    if (isBlind(reached)) {
-      for (const item of items) this.note(resultOf(item, 'Failed', { message: reached.blind }));
+  private async attempt(items: readonly BatchItem[], { snapshot, cluster, epoch }: Recorded): Promise<BatchItem[]> {
+    const { clusters, database, elapsedMs } = this.context;
+    const source = new LiveSource(clusters, database, this.policies).knowing(this.cluster, cluster);
+    const prover = new Prover(source, this.cluster, this.policies, elapsedMs, { now: snapshot.at, epoch });
+    const read = await readObjects(source, this.cluster, items, this.previous?.items ?? []);
+    if (isBlind(read)) {
+      for (const item of items) this.note(resultOf(item, 'Failed', { message: read.blind }));
       return [];
     }
-    const listed = await readInBulk(reached, items, this.previous?.items ?? []);
-    const looked = await Promise.all(items.map((item) => readItem(reached, item, listed)));
+    const { reached, looked } = read;
     for (const each of looked) if (!isRead(each)) this.note(each);
     const alive = looked.filter(isRead);
-    const intents = alive.map((item) => intentFor(cipher, item, this.sender));
-    const intended = await ledger.intend(this.cluster, intents, snapshot);
-    for (const uid of intended) this.unsent.add(uid);
+    if (alive.length === 0) return [];
 
-    const prover = new Prover(this.newSource, this.cluster, this.policies, elapsedMs, { now: snapshot.at, epoch });
-    const backup = new CascadeBackup(this.context, reached, this.sender, snapshot.intents);
+    const intending = this.intend(alive, snapshot);
+    const ready = intending.then(() => this.previous?.deleted);
+    const proving = prover.prove(alive, ready);
+    // If either fails, the other must still be over before the outcomes are committed.
+    await Promise.allSettled([ready, proving]);
+    const [intended, proofs] = [await intending, await proving];
+    const isIntended = alive.map(({ raw }) => intended.has(uidOf(raw)));
     return this.proveAndDelete(
       reached,
-      alive.filter(({ raw }) => intended.has(uidOf(raw))),
+      alive.filter((_, i) => isIntended[i]),
+      proofs.filter((_, i) => isIntended[i]),
       prover,
-      backup,
+      new CascadeBackup(this.context, reached, this.sender, snapshot.intents),
     );
+  }
+
+  /** Returns the UIDs whose intents and backups are on disk. */
+  private async intend(items: readonly ReadItem[], snapshot: IntentSnapshot): Promise<Set<string>> {
+    // The embedded database has one connection. The proof gets it first, so that its live reads run during the commit.
+    await setImmediate();
+    const intents = items.map((item) => intentFor(this.context.cipher, item, this.sender));
+    const intended = await this.context.ledger.intend(intents, snapshot);
+    for (const uid of intended) this.unsent.add(uid);
+    return intended;
   }
 
   /** Items that take nothing along are deleted first. The others are proved again once their cascade's backups are durable. */
   private async proveAndDelete(
     reached: ReachedCluster,
     items: ReadItem[],
+    firstProofs: readonly Proof[],
     prover: Prover,
     backup: CascadeBackup,
   ): Promise<BatchItem[]> {
     const again: BatchItem[] = [];
     this.late.clear();
     for (let [waiting, rounds] = [items, 0]; waiting.length > 0;) {
-      const proofs = await prover.prove(waiting, this.previous?.deleted);
+      const proofs = waiting === items ? firstProofs : await prover.prove(waiting);
       // A proof can take seconds, and a pause or rejection during that time must still stop the deletes.
       const plans = [...new Set(waiting.map(({ plan }) => plan.id))];
       const running = new Set(

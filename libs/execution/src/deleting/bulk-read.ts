@@ -6,7 +6,7 @@ import type { ReachedCluster } from '../live-source.js';
 import type { BatchItem } from './batch-items.js';
 
 /** For fewer, a list can cost the API server more than their GETs, since it looks through the whole namespace. */
-const FEWEST_LISTED = 16;
+export const FEWEST_LISTED = 16;
 /** Objects that are kept, or stuck on finalizers, can fill the first pages. */
 const MOST_PAGES = 3;
 const LONGEST_SELECTOR = 4000;

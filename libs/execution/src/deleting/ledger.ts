@@ -16,8 +16,6 @@ import {
   noteProgress,
   openIntents,
   queueUids,
-  readIntents,
-  readRunningPlans,
   requestPutBack,
   writeBackups,
   writeInspections,
@@ -58,11 +56,10 @@ export const recordOf = ({ entry, outcome }: Result): AuditEntry => ({ ...entry,
 
 const uidOf = ({ intent }: Intended): string => intent.entry.object.uid;
 
-/** Stores intents and their backups, over those stored `before`. Returns the UIDs that may now be deleted. */
+/** Stores intents and their backups. Returns the UIDs that may now be deleted. */
 export async function storeIntents(
   sql: Sql,
   entries: readonly Intended[],
-  before: IntentSnapshot['intents'],
   snapshot?: IntentSnapshot,
 ): Promise<Set<string>> {
   const open = await openIntents(
@@ -71,24 +68,21 @@ export async function storeIntents(
     snapshot,
   );
   const opened = entries.filter((entry) => open.has(uidOf(entry)));
+  const isRetry = (each: Intended): boolean => open.get(uidOf(each))?.plan === each.intent.entry.plan;
   // A retry of the same version has its backup.
-  const held = ({ intent: { entry, version } }: Intended): boolean => {
-    const intent = before.get(entry.object.uid);
-    return intent?.state === 'Open' && intent.plan === entry.plan && intent.version === version;
+  const held = (each: Intended): boolean => {
+    const [intent, { version }] = [open.get(uidOf(each)), each.intent];
+    return isRetry(each) && intent !== undefined && intent.version === version;
   };
   await writeBackups(
     sql,
     opened.flatMap((each) => (snapshot && held(each) ? [] : each.backups)),
   );
-  const fresh = opened.filter((entry) => {
-    const known = before.get(uidOf(entry));
-    return known?.state !== 'Open' || known.plan !== entry.intent.entry.plan;
-  });
   await appendAudit(
     sql,
-    fresh.map(({ intent }) => ({ ...intent.entry, outcome: 'Intended' })),
+    opened.filter((each) => !isRetry(each)).map(({ intent }) => ({ ...intent.entry, outcome: 'Intended' })),
   );
-  return open;
+  return new Set(open.keys());
 }
 
 interface Owned {
@@ -115,18 +109,9 @@ export class Ledger {
   constructor(private readonly database: Database) {}
 
   /** Makes the intents and backups durable, for the plans that are still running. Returns the UIDs that may now be deleted. */
-  async intend(cluster: string, entries: readonly Intended[], snapshot: IntentSnapshot): Promise<Set<string>> {
+  async intend(entries: readonly Intended[], snapshot: IntentSnapshot): Promise<Set<string>> {
     if (entries.length === 0) return new Set();
-    return this.database.transaction(async (sql) => {
-      const [plans, known] = await Promise.all([
-        readRunningPlans(sql, cluster, [...new Set(entries.map(({ intent }) => intent.entry.plan))]),
-        readIntents(sql, cluster, entries.map(uidOf)),
-        sql.now(),
-      ]);
-      const running = new Set(plans.map(({ id }) => id));
-      const wanted = entries.filter(({ intent }) => running.has(intent.entry.plan));
-      return storeIntents(sql, wanted, known, snapshot);
-    });
+    return this.database.transaction((sql) => storeIntents(sql, entries, snapshot));
   }
 
   /** Commits the outcomes, and returns the new ones. Whoever closes an intent writes its record, so two executors never write two. */

@@ -1,4 +1,5 @@
-import { type Finding, groupBy } from '#contracts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Catalogue, type Finding, groupBy, once } from '#contracts';
 import {
   type AnswerCache,
   type Blind,
@@ -24,6 +25,7 @@ import {
 } from '#ownership';
 import { type LiveSource, type ReadListener, isCascadeQuery, liveFact } from '../live-source.js';
 import type { ReadItem } from './batch-items.js';
+import { SAME_ROUND_MS, withChildrenAhead } from './read-ahead.js';
 
 /** A delete is sent at most this long after its owners' reads were answered. That bounds the time in which one can return unseen. */
 const FRESH_MS = 2000;
@@ -35,7 +37,18 @@ const ages = (query: Query): query is ObjectsQuery => query.type === 'objects' &
 interface VerdictReads {
   readonly owners: readonly ObjectsQuery[];
   readonly vetoes: readonly ObjectsQuery[];
+  /** The rest of what it was judged on: the catalogue, and how many answers had changed by then. */
+  readonly catalogue: Catalogue;
+  readonly changes: number;
 }
+
+interface Judged {
+  readonly proofs: Proof[];
+  /** They rest on nothing but the answers in the cache. */
+  readonly isLive?: boolean;
+}
+
+const idOfKnown = once(idOf);
 
 /** Judges items again with the planner's `judge`, on live reads, and tracks how old those reads are. */
 export class Prover {
@@ -50,15 +63,22 @@ export class Prover {
     answered: (query) => this.times.set(idOf(query), { answered: this.elapsedMs(), round: this.elapsedMs() }),
   };
   private judgedAt = -Infinity;
+  /** How many answers were different when they were read again. */
+  private changes = 0;
+  /** When `first` began to check the fingerprint, until a proof has made use of that. */
+  private checkedAt: number;
 
   constructor(
-    private readonly newSource: (listener: ReadListener) => LiveSource,
+    /** The source that is about to read the objects. */
+    private readonly first: LiveSource,
     private readonly cluster: string,
     private readonly policies: readonly Policy[],
     private readonly elapsedMs: () => number,
     /** The database's time when the batch began, and what to add to `elapsedMs` to get that clock's time. */
     private readonly clock: { readonly now: number; readonly epoch: number },
-  ) {}
+  ) {
+    this.checkedAt = elapsedMs();
+  }
 
   /** The resourceVersion in which something that is taken along was last listed. */
   versionOf = (taken: TakenAlong): string | undefined => this.versions.get(takenKey(taken));
@@ -68,12 +88,12 @@ export class Prover {
 
   isFresh = (item: ReadItem): boolean => this.elapsedMs() - this.readAt(item) <= FRESH_MS;
 
-  /** On return `previous` has resolved, and the proofs are fresh, unless owners could not be read quickly enough even on their own. */
-  async prove(items: readonly ReadItem[], previous?: Promise<unknown>): Promise<Proof[]> {
-    const proofs = await this.judge(items);
-    await previous;
+  /** On return `ready` has resolved, and the proofs are fresh, unless owners could not be read quickly enough even on their own. */
+  async prove(items: readonly ReadItem[], ready?: Promise<unknown>): Promise<Proof[]> {
+    const judged = await this.judge(items);
+    await ready;
     // Early reads may have grown old meanwhile: while contents were listed, a slow owner was read, or the previous batch deleted.
-    return items.some(this.isAgeing) ? this.judge(items) : proofs;
+    return (items.some(this.isAgeing) ? await this.judge(items, judged) : judged).proofs;
   }
 
   /** Makes the next proof list again what the items take along. */
@@ -83,14 +103,14 @@ export class Prover {
 
   /** Reads the owners of deleted items again. Returns, for each, the finding by which it is owned after all, if it is. */
   async recheck(items: readonly ReadItem[]): Promise<(Finding | Blind | undefined)[]> {
-    const source = this.newSource(this.listener);
+    const source = this.first.next(this.listener);
     const reached = await source.reach(this.cluster);
     if (isBlind(reached)) return items.map(() => reached);
-    await fetchAnswers(
-      this.cache,
+    await this.readAgain(
       source,
       items.flatMap((item) => this.reads.get(item)?.owners ?? []),
     );
+    if (this.stillHolds(items, reached.catalogue)) return items.map(() => undefined);
     const facts = items.map(({ info, raw, fact }) => liveFact(reached, info, raw, () => fact));
     const judgements = await judgeAll(facts, this.policies, source, this.clock.now, this.cache);
     return judgements.map((judgement, i) => ownedAfterAll(judgement, (items[i] as ReadItem).plan.policy));
@@ -103,8 +123,8 @@ export class Prover {
   private readAt(item: ReadItem): number {
     const { owners = [], vetoes = [] } = this.reads.get(item) ?? {};
     let oldest = this.judgedAt;
-    for (const query of owners) oldest = Math.min(oldest, this.times.get(idOf(query))?.answered ?? -Infinity);
-    for (const query of vetoes) oldest = Math.min(oldest, this.times.get(idOf(query))?.round ?? -Infinity);
+    for (const query of owners) oldest = Math.min(oldest, this.times.get(idOfKnown(query))?.answered ?? -Infinity);
+    for (const query of vetoes) oldest = Math.min(oldest, this.times.get(idOfKnown(query))?.round ?? -Infinity);
     return oldest;
   }
 
@@ -122,6 +142,20 @@ export class Prover {
     };
   }
 
+  private async readAgain(source: FactSource, queries: readonly Query[]): Promise<void> {
+    const before = new Map([...new Set(queries)].map(idOf).map((id) => [id, this.cache.get(id)?.answer]));
+    await fetchAnswers(this.cache, source, queries);
+    for (const [id, answer] of before) if (!isDeepStrictEqual(answer, this.cache.get(id)?.answer)) this.changes++;
+  }
+
+  /** Whether all is as it was when the items were judged. `judge` is pure, so it would say the same again. */
+  private stillHolds(items: readonly ReadItem[], catalogue: Catalogue): boolean {
+    return items.every((item) => {
+      const reads = this.reads.get(item);
+      return reads?.changes === this.changes && reads.catalogue === catalogue;
+    });
+  }
+
   /** Repeats the reads of the items whose proofs are getting old, and then once more the owners that answered early in that round. */
   private async refresh(source: FactSource, items: readonly ReadItem[]): Promise<void> {
     const reads = items.filter(this.isAgeing).flatMap((item) => this.reads.get(item) ?? []);
@@ -130,14 +164,14 @@ export class Prover {
     const clusters = [...new Set(queries.map(({ cluster }) => cluster))].map(
       (cluster) => ({ type: 'cluster', cluster }) as const,
     );
-    await fetchAnswers(this.cache, source, [...clusters, ...queries]);
+    await this.readAgain(source, [...clusters, ...queries]);
     const early = reads
       .flatMap(({ owners }) => owners)
       .filter((query) => this.isOld(this.times.get(idOf(query))?.answered));
-    if (early.length > 0) await fetchAnswers(this.cache, source, early);
+    if (early.length > 0) await this.readAgain(source, early);
   }
 
-  private noteReads(items: readonly ReadItem[], judgements: readonly Judgement[]): void {
+  private noteReads(items: readonly ReadItem[], judgements: readonly Judgement[], catalogue: Catalogue): void {
     const byKey = groupBy([...this.cache.values()].map(({ query }) => query).filter(ages), ownKeyOf);
     const under = (keys: readonly string[]): ObjectsQuery[] => keys.flatMap((key) => byKey.get(key) ?? []);
     judgements.forEach(({ keys, ownerKeys }, i) => {
@@ -145,28 +179,39 @@ export class Prover {
       this.reads.set(items[i] as ReadItem, {
         owners: under(read.slice(0, ownerKeys)),
         vetoes: under(read.slice(ownerKeys)),
+        catalogue,
+        changes: this.changes,
       });
     });
     this.judgedAt = this.elapsedMs();
   }
 
-  private async judge(items: readonly ReadItem[]): Promise<Proof[]> {
+  private async judge(items: readonly ReadItem[], earlier?: Judged): Promise<Judged> {
     const { now } = this.clock;
-    const live = this.newSource(this.listener);
+    const live = this.first.next(this.listener, this.elapsedMs() - this.checkedAt <= SAME_ROUND_MS);
+    this.checkedAt = -Infinity;
     const reached = await live.reach(this.cluster);
-    if (isBlind(reached)) return items.map(() => ({ outcome: 'Unproven', message: reached.blind }));
+    if (isBlind(reached)) return { proofs: items.map(() => ({ outcome: 'Unproven', message: reached.blind })) };
     const source = this.timed(live);
     await this.refresh(source, items);
+    if (earlier?.isLive && this.stillHolds(items, reached.catalogue)) {
+      this.judgedAt = this.elapsedMs();
+      return earlier;
+    }
 
     const facts = items.map(({ info, raw, fact }) => liveFact(reached, info, raw, () => fact));
-    const judgements = await judgeAll(facts, this.policies, source, now, this.cache);
-    this.noteReads(items, judgements);
+    const sources = { source, ahead: this.timed(live.next(this.listener, true)), elapsedMs: this.elapsedMs };
+    const judgements = await withChildrenAhead(facts, this.cache, sources, (from) =>
+      judgeAll(facts, this.policies, from, now, this.cache),
+    );
+    this.noteReads(items, judgements, reached.catalogue);
     // Where a link cannot be read live, a release that the planner has recorded still counts.
     const doubted = judgements.filter(isDoubted).map(({ fact }) => fact);
     const recorded = new Map((await live.judgeFromDatabase(doubted, now)).map((each) => [each.fact, each]));
-    return judgements.map((judgement, i) =>
+    const proofs = judgements.map((judgement, i) =>
       prove(withRecordedReleases(judgement, recorded.get(judgement.fact) ?? judgement), termsOf(items[i] as ReadItem)),
     );
+    return { proofs, isLive: doubted.length === 0 };
   }
 }
 

@@ -1,9 +1,9 @@
 import { groupBy } from '#contracts';
 import { type Policy, isContainer } from '#ownership';
-import { readPendingItems, readPolicies, readRunningPlans } from '#store';
+import { readCommanded } from '#store';
 import type { BatchItem } from './batch-items.js';
 import type { ExecutorContext } from '../context.js';
-import { type PreviousBatch, Batch } from './batch.js';
+import { type PreviousBatch, type Recorded, Batch } from './batch.js';
 import type { Result } from './ledger.js';
 import type { WorkQueue } from './work-queue.js';
 
@@ -16,6 +16,7 @@ const BATCHES_PER_STEP = 12;
 interface Chosen {
   readonly policies: readonly Policy[];
   readonly items: readonly BatchItem[];
+  readonly recorded: Recorded;
 }
 
 /** Takes the next batch from the queue: of each running plan, the objects of its current rank. `busy` are in the batch in flight. */
@@ -27,23 +28,12 @@ async function choose(
 ): Promise<Chosen> {
   const commanded = queue.take();
   // A command may be old or repeated, so it only says where to look. The database says what is still to be deleted.
-  const { policies, plans, rows } = await context.database.read(async (sql) => {
-    const [running, { policies }] = await Promise.all([
-      readRunningPlans(sql, cluster, [...commanded.keys()]),
-      readPolicies(sql),
-    ]);
-    const plans = running.filter((plan) =>
-      policies.some(({ name, digest }) => name === plan.policy && digest === plan.policyDigest),
-    );
-    const wanted = plans.flatMap(({ id, policy }) =>
-      (commanded.get(id) ?? []).map((uid) => ({ plan: id, policy, uid })),
-    );
-    return {
-      policies,
-      plans: new Map(plans.map((plan) => [plan.id, plan])),
-      rows: await readPendingItems(sql, cluster, wanted),
-    };
-  });
+  const {
+    plans: running,
+    items: rows,
+    ...read
+  } = await context.database.read((sql) => readCommanded(sql, cluster, commanded));
+  const [plans, epoch] = [new Map(running.map((plan) => [plan.id, plan])), read.snapshot.at - context.elapsedMs()];
 
   const items = new Map<string, BatchItem>();
   const [byPlan, inFlight] = [groupBy(rows, ({ plan }) => plan), new Set(busy.map(({ fact }) => fact.id))];
@@ -70,7 +60,8 @@ async function choose(
     }
     queue.requeue(id, later);
   }
-  return { policies, items: [...items.values()] };
+  const { policies, ...recorded } = read;
+  return { policies, items: [...items.values()], recorded: { ...recorded, epoch } };
 }
 
 /**
@@ -90,9 +81,9 @@ export async function runBatches(
   let failed = false;
   try {
     while (!queue.isEmpty && runs.length < BATCHES_PER_STEP && !failed && !(last && stopping?.aborted)) {
-      const { policies, items } = await choose(context, cluster, queue, last?.items ?? []);
+      const { policies, items, recorded } = await choose(context, cluster, queue, last?.items ?? []);
       if (items.length === 0) break;
-      const batch = new Batch(context, cluster, policies, last).start(items);
+      const batch = new Batch(context, cluster, policies, last).start(items, recorded);
       runs.push(batch.settled);
       batch.settled.then(onSettled, () => (failed = true));
       // An item is pending in the database until its outcome is committed. After this wait only the newest batch can have such

@@ -17,8 +17,7 @@ export interface Link extends Position {
 
 export type Problem = NonNullable<ChainCheck['problem']>;
 
-export const chainText = (previous: string, canonical: string): string => sha256(previous + canonical);
-export const chain = (previous: string, record: unknown): string => chainText(previous, canonicalJson(record));
+export const chain = (previous: string, record: unknown): string => sha256(previous + canonicalJson(record));
 
 export const problemWith = (id: number, what: string): Problem => ({ id, message: `record ${id} ${what}` });
 

@@ -40,9 +40,8 @@ export function packed(backups: readonly Pick<Backup, 'sealed'>[]): [string, Buf
   return [json(rows), all];
 }
 
-async function insert(sql: Sql, backups: readonly Backup[]): Promise<void> {
-  // Not `send`, which would let every batch wait in memory at once.
-  await sql.count(
+async function insert(sql: Sql, backups: readonly Backup[], how: 'count' | 'send'): Promise<void> {
+  await sql[how](
     `insert into backups (plan_id, target_uid, uid, name_hash, cluster, kind, namespace, name, parents, key_id, sealed, time)
      select plan, target, uid, ${nameHash('g')}, cluster, kind, coalesce(namespace, ''), name, parents, "keyId", ${GIVEN_SEALED}, $3::timestamptz
      from (select distinct on (plan, target, uid, kind, name) * from ${GIVEN} order by plan, target, uid, kind, name, start desc) g
@@ -59,10 +58,11 @@ export async function writeBackups(sql: Sql, backups: readonly Backup[]): Promis
   for (const backup of backups) {
     chunk.push(backup);
     if ((bytes += backup.sealed.length) < BACKUP_BYTES_A_BATCH) continue;
-    await insert(sql, chunk);
+    // Not `send`, which would let every batch wait in memory at once.
+    await insert(sql, chunk, 'count');
     [chunk, bytes] = [[], 0];
   }
-  if (chunk.length > 0) await insert(sql, chunk);
+  if (chunk.length > 0) await insert(sql, chunk, 'send');
 }
 
 const COLUMNS = `b.plan_id as plan, b.target_uid as target, b.uid, b.cluster, b.kind, nullif(b.namespace, '') as namespace, b.name,

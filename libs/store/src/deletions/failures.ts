@@ -5,7 +5,7 @@ import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
 import { BLIND_PLANS, blindnessParameter } from '../plans/failures.js';
 import { waits } from '../plans/selection.js';
-import { UNFINISHED } from './taken.js';
+import { UNFINISHED } from './intents.js';
 
 const MOST_SHOWN = 20;
 /** The built-in collector usually follows within this time. Where it does not, nobody should wait for it. */

@@ -3,6 +3,7 @@ import { type AuditEntry, type ObjectRef, digestOf, iso } from '#contracts';
 import { KEEPS_RETURNING, type TakenAlong } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
+import { MAY_DELETE } from '../plans/run.js';
 import { HELD } from '../plans/selection.js';
 
 /** A `Delete` record, less its outcome. */
@@ -25,6 +26,7 @@ export interface Taken extends TakenAlong {
 }
 
 export const FINAL = `('Deleted', 'AlreadyGone')`;
+export const UNFINISHED = `state in ${FINAL} and (recheck or takes is not null)`;
 /** How long after a refusal a delete that was sent under the same intent may still arrive. */
 const IN_FLIGHT_SECONDS = 60;
 /** Only whether there is one, and which is the last, matters. */
@@ -45,7 +47,8 @@ const GIVEN = `select distinct on (uid, cluster) * from jsonb_to_recordset($1::t
   order by uid, cluster`;
 
 const INSERT = `insert into intents as i (cluster, uid, place, plan_id, state, version, entry, time, senders, recheck)
-  select cluster, uid, place, plan, state, version, entry, $2::timestamptz, array_remove(array[sender], null), false from (${GIVEN}) g`;
+  select cluster, uid, place, plan, state, version, entry, coalesce($2::timestamptz, date_trunc('milliseconds', statement_timestamp())),
+    array_remove(array[sender], null), false from (${GIVEN}) g`;
 
 export interface StoredIntent {
   readonly uid: string;
@@ -54,6 +57,9 @@ export interface StoredIntent {
   readonly version: string | null;
   readonly takes: readonly Taken[] | null;
 }
+
+/** A row of `intents` as a `StoredIntent`. */
+export const INTENT_JSON = `json_build_object('uid', uid, 'plan', plan_id, 'state', state, 'version', version, 'takes', takes)`;
 
 export async function readIntents(
   sql: Sql,
@@ -74,28 +80,45 @@ export interface IntentSnapshot {
   readonly intents: ReadonlyMap<string, StoredIntent>;
 }
 
+/** An intent that was open already when it was opened. */
+export type OpenIntent = Pick<StoredIntent, 'plan' | 'version'>;
+
 /**
- * Opens intents, and returns the UIDs of those that are open now. A final one opens again only if the object was read
- * alive after it, which takes a restore of etcd. One that another executor gave another version since `before` stays
- * as it is: that version may be the newer, and its backup must not be replaced. The journal passes no `before`.
+ * Opens the intents of plans that may delete. Returns, by UID, those that are open now, and what each was if it was open before.
+ * A final one opens again only if the object was read alive after it, which takes a restore of etcd. One that another
+ * executor gave another version since `before` stays as it is: that version may be the newer, and its backup must not be
+ * replaced. The journal passes no `before`, and its plans need not be running.
  */
-export async function openIntents(sql: Sql, intents: readonly Intent[], before?: IntentSnapshot): Promise<Set<string>> {
+export async function openIntents(
+  sql: Sql,
+  intents: readonly Intent[],
+  before?: IntentSnapshot,
+): Promise<Map<string, OpenIntent | undefined>> {
   const versions = before && Object.fromEntries([...before.intents].map(([uid, { version }]) => [uid, version]));
-  const rows = await sql.rows<{ uid: string }>(
-    `${INSERT}
-     on conflict (uid, cluster) do update set
-       plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time,
-       senders = array_remove(i.senders[cardinality(i.senders) - ${SENDERS_KEPT}:], excluded.senders[1]) || excluded.senders,
-       takes = case when i.plan_id = excluded.plan_id and i.state not in ${FINAL} then i.takes end, recheck = false
-     where (i.state not in ${FINAL} or i.time < $3::timestamptz)
-       and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
-     returning uid`,
+  const rows = await sql.rows<{ uid: string; was: OpenIntent | null; time: Date }>(
+    `with opened as (
+       ${INSERT}
+       where $4::text is null or plan = any(array(
+         select p.id from unnest($5::text[]) as given(id), lateral (select * from plans where id = given.id offset 0) p where ${MAY_DELETE}))
+       on conflict (uid, cluster) do update set
+         plan_id = excluded.plan_id, state = 'Open', version = excluded.version, entry = excluded.entry, time = excluded.time,
+         senders = array_remove(i.senders[cardinality(i.senders) - ${SENDERS_KEPT}:], excluded.senders[1]) || excluded.senders,
+         takes = case when i.plan_id = excluded.plan_id and i.state not in ${FINAL} then i.takes end, recheck = false
+       where (i.state not in ${FINAL} or i.time < $3::timestamptz)
+         and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
+       returning uid, cluster, time)
+     select uid, case when row_number() over () = 1 then time end as time, (
+       select json_build_object('plan', plan_id, 'version', version) from intents
+       where uid = o.uid and cluster || '' = o.cluster and state || '' = 'Open') as was
+     from opened o`,
     json(intents.map(({ entry, version, sender }) => ({ ...toRow(entry), state: 'Open', version, entry, sender }))),
-    await sql.timestamp(),
+    iso(sql.knownTime) ?? null,
     iso(before?.at ?? 0),
     versions ? json(versions) : null,
+    [...new Set(intents.map(({ entry }) => entry.plan))],
   );
-  return new Set(rows.map(({ uid }) => uid));
+  sql.noteTime(rows[0]?.time);
+  return new Map(rows.map(({ uid, was }) => [uid, was ?? undefined]));
 }
 
 /**
@@ -174,6 +197,17 @@ export async function readAbandoned(
     olderThanMs === undefined ? null : await sql.timestamp(-olderThanMs),
     limit,
   );
+}
+
+/** Those of the clusters that have an intent which is open, or closed with something left to do. */
+export async function readClustersWithIntents(sql: Sql, clusters: readonly string[]): Promise<string[]> {
+  const rows = await sql.rows<{ name: string }>(
+    `select name from unnest($1::text[]) as c(name)
+     where exists (select from intents where cluster = c.name and state = 'Open' offset 0)
+       or exists (select from intents where cluster = c.name and ${UNFINISHED} offset 0)`,
+    clusters,
+  );
+  return rows.map(({ name }) => name);
 }
 
 /** Those of the places for which `keepsReturning` holds. */

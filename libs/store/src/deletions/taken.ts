@@ -6,7 +6,7 @@ import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 import { readPoliciesAt } from '../forensics/why/setting.js';
 import { nameHash } from './backups.js';
-import { type Deletion, FINAL, type Taken, placeOf } from './intents.js';
+import { type Deletion, FINAL, type Taken, UNFINISHED, placeOf } from './intents.js';
 
 /** An object whose final record is older than this has come back with a restore of etcd. */
 const SAME_LIFE_MS = 3_600_000;
@@ -63,8 +63,6 @@ export interface Unfinished {
   /** Its owners have not been read since the delete. */
   readonly recheck: boolean;
 }
-
-export const UNFINISHED = `state in ${FINAL} and (recheck or takes is not null)`;
 
 /** At random, so that those which cannot be finished hold up no others. */
 export const readUnfinished = (sql: Sql, cluster: string, limit: number): Promise<Unfinished[]> =>

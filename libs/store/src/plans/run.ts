@@ -1,13 +1,11 @@
 // Plans that have started. Only the executor changes their items.
 import type { ApprovalReason, ItemState, OwnerRef, Reason } from '#contracts';
-import { type TakenAlong, mayDeleteAt } from '#ownership';
+import { mayDeleteAt } from '#ownership';
 import { isCurrent } from '../clusters/watchers.js';
 import type { Sql } from '../db/database.js';
 import { json, present } from '../db/values.js';
-import { FACT_COLUMNS, type FactRow, type StoredFact, toFact } from '../objects/read.js';
 import { PAUSED } from '../pauses/pauses.js';
 import { readWindows } from '../windows/windows.js';
-import { APPROVED_TAKES } from './approvals.js';
 import { finishPlans } from './write-state.js';
 
 export interface RunningPlan {
@@ -23,58 +21,45 @@ export interface RunningPlan {
   readonly rank: number;
 }
 
-/**
- * Those of the plans that may still delete. An edit of a policy cancels its plans in the same transaction. The windows
- * are asked with the clock, so one closes on time even if no planner is running.
- */
+/** Whether the plan `p` may delete, but for the windows. An edit of a policy cancels its plans in the same transaction. */
+export const MAY_DELETE = `p.state = 'Running' and not ${PAUSED} and ${isCurrent('p.cluster')}`;
+
+/** Those of the plans `$2` in the cluster `$1`. */
+export const RUNNING = `running as materialized (
+  select id, policy, policy_digest as "policyDigest", loss, owner, cause, waived, approved_by as "approvedBy",
+    (select min(rank) from plan_items where plan_id = p.id and state = 'Pending') as rank
+  from unnest($2::text[]) as given(plan), lateral (select * from plans where id = given.plan offset 0) p
+  where p.cluster = $1 and ${MAY_DELETE})`;
+
+export const STANDING = `clock_timestamp() as now, (select coalesce(json_agg(r), '[]') from running r) as plans,
+  coalesce((select revision from window_sources), '') as windows`;
+
+export interface StandingRow {
+  readonly now: Date;
+  readonly plans: RunningPlan[];
+  readonly windows: string;
+}
+
+/** For a set whose revision another statement has returned. It is read only if that is not the last one's. */
+export function byRevision<Set extends { readonly revision: string }>(
+  read: (sql: Sql) => Promise<Set>,
+): (sql: Sql, revision: string) => Promise<Set> {
+  let last: Set | undefined;
+  return async (sql, revision) => (last?.revision === revision ? last : (last = await read(sql)));
+}
+const windowsAt = byRevision(readWindows);
+
+/** The windows are asked with the clock, so one closes on time even if no planner is running. */
+export async function withinWindows(sql: Sql, cluster: string, row: StandingRow): Promise<RunningPlan[]> {
+  sql.noteTime(row.now);
+  const [{ windows }, now] = [await windowsAt(sql, row.windows), await sql.now()];
+  return row.plans.filter(({ policy }) => mayDeleteAt(windows, { cluster, policy }, now)).map(present);
+}
+
+/** Those of the plans that may still delete. */
 export async function readRunningPlans(sql: Sql, cluster: string, ids: readonly string[]): Promise<RunningPlan[]> {
-  const running = sql.rows<RunningPlan>(
-    `select id, policy, policy_digest as "policyDigest", loss, owner, cause, waived, approved_by as "approvedBy",
-       (select min(rank) from plan_items where plan_id = p.id and state = 'Pending') as rank
-     from plans p where id = any($2::text[]) and cluster = $1 and state = 'Running' and not ${PAUSED} and ${isCurrent('$1')}`,
-    cluster,
-    ids,
-  );
-  const [rows, { windows }, now] = await Promise.all([running, readWindows(sql), sql.now()]);
-  return rows.filter(({ policy }) => mayDeleteAt(windows, { cluster, policy }, now)).map(present);
-}
-
-export interface PendingItem {
-  readonly plan: string;
-  readonly fact: StoredFact;
-  readonly rank: number;
-  /** What its plan showed that it takes along, at the approval if there was one. */
-  readonly takes: readonly TakenAlong[];
-  /** Whether the recorded finding still puts it in this plan. */
-  readonly wanted: boolean;
-  readonly recorded?: { readonly reason: Reason; readonly message: string; readonly owners: readonly OwnerRef[] };
-}
-
-export async function readPendingItems(
-  sql: Sql,
-  cluster: string,
-  wanted: readonly { plan: string; uid: string; policy: string }[],
-): Promise<PendingItem[]> {
-  const rows = await sql.rows<FactRow & Omit<PendingItem, 'fact'>>(
-    `select o.*, w.plan, i.rank, i.takes, coalesce(f.plan_id = w.plan, false) as wanted, f.recorded
-     from jsonb_to_recordset($2::text::jsonb) as w(plan text, uid text, policy text),
-     lateral (select ${FACT_COLUMNS} from objects o where o.uid = w.uid and o.cluster || '' = $1 offset 0) o,
-     lateral (select rank, ${APPROVED_TAKES} as takes from plan_items i where plan_id = w.plan and object_id = o.id and state || '' = 'Pending' offset 0) i
-     left join lateral (
-       select plan_id, jsonb_build_object('reason', reason, 'message', message, 'owners', owners) as recorded
-       from findings where object_id = o.id and policy = w.policy offset 0
-     ) f on true`,
-    cluster,
-    json(wanted),
-  );
-  return rows.map((row) => ({
-    plan: row.plan,
-    fact: toFact(row),
-    rank: row.rank,
-    takes: row.takes,
-    wanted: row.wanted,
-    recorded: row.recorded ?? undefined,
-  }));
+  const [row] = await sql.rows<StandingRow>(`with ${RUNNING} select ${STANDING}`, cluster, ids);
+  return withinWindows(sql, cluster, row!);
 }
 
 export interface ItemResult {
