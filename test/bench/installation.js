@@ -1,4 +1,4 @@
-// The built `gleaner` on one cluster, with a database and topics of its own.
+// The built `gleaner` on a cluster, or on a list of them, with a database and topics of its own.
 import { deepStrictEqual } from 'node:assert';
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
@@ -13,7 +13,7 @@ export const LONGEST_SYNC_MS = 900_000;
 const MOST_JUDGED_A_MS = 30;
 
 /** `wiring` is 'embedded' or 'fleet'. Without a `policy`, the default packs apply. */
-export async function install(wiring, cluster, policy) {
+export async function install(wiring, clusters, policy) {
   const [kafka, postgres] = wiring === 'fleet' ? await Promise.all([lab.startKafka(), lab.startPostgres()]) : [];
   const dir = lab.tempDir();
   const [dataDir, policyFile] = [join(dir, 'data'), join(dir, 'policy.json')];
@@ -23,13 +23,18 @@ export async function install(wiring, cluster, policy) {
     ['--brokers', kafka?.address],
     ['--database-url', postgres?.url],
   ];
+  const contexts = Array.isArray(clusters) ? ['--all-contexts'] : [];
   const flags =
     wiring === 'fleet'
-      ? { planner: [...bus, ...database, ...policies], executor: [...bus, ...database], watcher: bus }
-      : { run: ['--data-dir', dataDir, ...policies] };
+      ? {
+          planner: [...bus, ...database, ...policies],
+          executor: [...bus, ...database, ...contexts],
+          watcher: [...bus, ...contexts],
+        }
+      : { run: ['--data-dir', dataDir, ...policies, ...contexts] };
   const env = lab.cleanEnv({
     HOME: dir,
-    KUBECONFIG: lab.writeKubeconfig([cluster], 'limited'),
+    KUBECONFIG: lab.writeKubeconfig([clusters].flat(), 'limited'),
     GLEANER_TOKEN: randomBytes(24).toString('hex'),
     GLEANER_BACKUP_KEY: randomBytes(32).toString('base64'),
   });

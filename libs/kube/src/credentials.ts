@@ -1,12 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import type http from 'node:http';
+import { validateHeaderName, validateHeaderValue } from 'node:http';
 import type https from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { codeOf, digestOf, messageOf } from '#contracts';
 import { decodeText } from '#runtime';
-import { agentFor, closeIdleSockets } from './agents.js';
+import { routeTo } from './connections/agents.js';
+import { Pool } from './connections/pool.js';
 import type { Endpoint } from './endpoint.js';
-import { KubeError, quoted } from './errors.js';
+import { KubeError, quoted, unusableCredentials } from './errors.js';
+import type { Timeouts } from './exchange.js';
 import { type PluginCredential, runPlugin } from './exec-plugin.js';
 import type { UserEntry } from './kubeconfig.js';
 import { oidcToken, staleAt, usesOidc } from './oidc.js';
@@ -18,7 +20,7 @@ const EXPIRY_MARGIN_MS = 10_000;
 const DROP_EVERY_MS = 2000;
 
 export interface Credential {
-  readonly agent: http.Agent;
+  readonly pool: Pool;
   readonly headers: Readonly<Record<string, string | string[]>>;
   /** Identifies the certificates. */
   readonly tls: string;
@@ -35,7 +37,7 @@ function impersonation(user: UserEntry): Record<string, string | string[]> {
   return headers;
 }
 
-/** One cluster's headers and keep-alive agent, cached, with one refresh at a time. */
+/** One cluster's headers and connections, cached, with one refresh at a time. */
 export class Credentials {
   private current?: Credential;
   private refreshing?: Promise<Credential>;
@@ -47,10 +49,8 @@ export class Credentials {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly closed: AbortSignal,
-    private readonly idleMs: number,
-  ) {
-    closed.addEventListener('abort', () => this.current?.agent.destroy());
-  }
+    private readonly timeouts: Timeouts,
+  ) {}
 
   async get(): Promise<Credential> {
     if (this.current && !this.dropped && Date.now() < this.current.until) return this.current;
@@ -90,16 +90,31 @@ export class Credentials {
     else if (user.username)
       headers.Authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
 
+    this.checkHeaders(headers);
+
     const tls = digestOf([ca, cert, key].map((each) => each?.toString()));
-    let agent = this.current?.agent;
-    if (!agent || tls !== this.current?.tls) {
-      if (agent) closeIdleSockets(agent);
-      agent = await agentFor(this.endpoint, { ca, cert, key }, this.idleMs);
+    let pool = this.current?.pool;
+    if (!pool || tls !== this.current?.tls) {
+      const route = await routeTo(this.endpoint, { ca, cert, key }, this.timeouts.idle);
+      pool?.retire();
+      pool = new Pool(this.endpoint, route, this.timeouts, this.closed);
     }
     this.dropped = false;
     const expiry = idToken ? staleAt(idToken) : this.pluginExpiry();
     const until = Math.max(Date.now() + DROP_EVERY_MS, Math.min(Date.now() + REAPPLY_MS, expiry));
-    return (this.current = { agent, headers, tls, until });
+    return (this.current = { pool, headers, tls, until });
+  }
+
+  /** Node's HTTP/2 would drop a bad value, and so send the call as another user, or as nobody. */
+  private checkHeaders(headers: Credential['headers']): void {
+    try {
+      for (const [name, values] of Object.entries(headers)) {
+        validateHeaderName(name);
+        for (const value of [values].flat()) validateHeaderValue(name, value);
+      }
+    } catch (error) {
+      throw unusableCredentials(this.endpoint.name, error);
+    }
   }
 
   private pluginExpiry(): number {

@@ -85,6 +85,13 @@ export function statusError(cluster: string, what: string, code: number, status?
 export const invalidResponse = (cluster: string, what: string, fault: string): KubeError =>
   new KubeError(cluster, `cannot ${what}: ${fault}; check the server's address, and any proxy on the way`);
 
+/** Node refused to build the request, as for a damaged key. Its message could quote a credential. */
+export const unusableCredentials = (cluster: string, error: unknown): KubeError =>
+  new KubeError(
+    cluster,
+    `its credentials cannot be used (${codeOf(error) ?? 'damaged'}); renew them in the kubeconfig`,
+  );
+
 /** Explains a call that got no complete response. */
 export function unreachable(cluster: string, server: string, error: unknown): KubeError {
   const code = codeOf(error);

@@ -1,6 +1,5 @@
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { type Reply, readReply } from './reply.js';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Reply } from './reply.js';
 
 /** How long the other side may stay silent, in milliseconds. */
 export interface Timeouts {
@@ -16,6 +15,12 @@ export interface Timeouts {
   readonly watchGrace: number;
   /** A load balancer may drop an idle connection silently. This is under their limits, and over a watcher's pauses. */
   readonly idle: number;
+  /** Between the pings on a shared connection. They also keep it open through a load balancer. */
+  readonly ping: number;
+  /** For the answer to a ping. With `ping` it is under `read`, so that a read outlasts a dead connection and is sent again. */
+  readonly pong: number;
+  /** On average, a shared connection takes new calls for this long. Its successor follows the address to where it leads then. */
+  readonly lifetime: number;
 }
 
 export const TIMEOUTS: Timeouts = {
@@ -25,83 +30,58 @@ export const TIMEOUTS: Timeouts = {
   write: 35_000,
   watchGrace: 10_000,
   idle: 12_000,
+  ping: 8000,
+  pong: 10_000,
+  lifetime: 10 * 60_000,
 };
 
-export interface SendOptions {
+/** How far a response is read ahead of its consumer. A slow consumer of a watch then gets larger batches. */
+export const READ_AHEAD_BYTES = 512 * 1024;
+
+export interface Request {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: OutgoingHttpHeaders;
   readonly body?: string;
-  readonly connectMs: number;
+  readonly signal?: AbortSignal;
   readonly silenceMs: number;
   /** Return the body of a 200 as a stream. */
   readonly streaming: boolean;
   /** Called once the connection is open, which can take seconds. Until then nothing is written. */
   readonly sendIf?: () => boolean;
+  /** The cluster that it must reach, and the request that tells which one a connection leads to. */
+  readonly pin?: { readonly fingerprint: string; readonly check: () => Request };
+  readonly readsFingerprint?: boolean;
 }
 
-export type Answer = Reply & { readonly stream?: IncomingMessage };
+/** A body that is still arriving. */
+export interface OpenBody {
+  /** If the connection breaks, it may throw or just end. */
+  readonly chunks: AsyncIterable<Buffer>;
+  /** Nothing more will come, though some may be unread. */
+  hasArrived(): boolean;
+  /** Once `chunks` has ended: whether the server ended it. */
+  isWhole(): boolean;
+  /** Its connection has stopped answering pings. */
+  missesPings(): boolean;
+  hangUp(): void;
+}
+
+export type Answer = Reply & { readonly stream?: OpenBody };
 
 /** The result of a call whose `sendIf` returned false. */
 export const NOT_SENT: Answer = { code: 0, headers: {}, body: undefined };
 
-/** A request that got no complete response. `stale`: a reused connection was closed before any answer. */
+/**
+ * A request that got no complete response. `refused`: the server has promised that it did not act on it. `stale`: a
+ * reused or shared connection was closed before any answer, and the server may have acted.
+ */
 export class ConnectionError extends Error {
   constructor(
-    readonly phase: 'connecting' | 'stale' | 'waiting',
+    readonly phase: 'connecting' | 'refused' | 'stale' | 'waiting',
     override readonly cause: unknown,
     readonly timedOut = false,
   ) {
     super(phase);
   }
-}
-
-/** Sends one request once. */
-export function exchange(options: https.RequestOptions, sending: SendOptions): Promise<Answer> {
-  let timer: NodeJS.Timeout | undefined;
-  return new Promise<Answer>((resolve, reject) => {
-    const secure = options.protocol === 'https:';
-    const request = (secure ? https : http).request(options);
-    let phase: ConnectionError['phase'] = 'connecting';
-    let activity = 0;
-    const startTimer = (ms: number): void => {
-      clearTimeout(timer);
-      activity++;
-      timer = setTimeout(() => {
-        // After the event loop was blocked, timers fire before the sockets are read. So wait one more turn of the loop,
-        // and time out only if still nothing has arrived.
-        const before = activity;
-        setImmediate(() => {
-          if (activity !== before) return;
-          const cause = new Error(`no answer in ${ms / 1000} s`);
-          reject(new ConnectionError(phase === 'connecting' ? phase : 'waiting', cause, true));
-          request.destroy();
-        });
-      }, ms);
-    };
-    const connected = (): void => {
-      phase = request.reusedSocket ? 'stale' : 'waiting';
-      startTimer(sending.silenceMs);
-      if (!sending.sendIf) return;
-      if (sending.sendIf()) return void request.end(sending.body);
-      resolve(NOT_SENT);
-      request.destroy();
-    };
-    const onActivity = (): void => {
-      activity++;
-      timer?.refresh();
-    };
-    const fail = (error: unknown): void => reject(new ConnectionError(phase, error));
-
-    startTimer(sending.connectMs);
-    request.on('error', fail).once('socket', (socket) => {
-      if (request.reusedSocket || (!secure && !socket.connecting)) connected();
-      else socket.once(secure ? 'secureConnect' : 'connect', connected);
-    });
-    request.once('response', (response) => {
-      phase = 'waiting';
-      onActivity();
-      if (sending.streaming && response.statusCode === 200)
-        resolve({ code: 200, headers: response.headers, body: undefined, stream: response });
-      else readReply(response, onActivity).then(resolve, fail);
-    });
-    if (!sending.sendIf) request.end(sending.body);
-  }).finally(() => clearTimeout(timer));
 }

@@ -1,15 +1,22 @@
 import { randomInt } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
-import { PassThrough, pipeline } from 'node:stream';
-import { type Catalogue, type KindInfo, type KubeObject, codeOf } from '#contracts';
-import type { Cluster, DeleteOptions, ListOptions, Page, Preconditions, WatchEvent, WatchOptions } from './cluster.js';
+import { type Catalogue, type KindInfo, type KubeObject, codeOf, messageOf } from '#contracts';
+import type {
+  Cluster,
+  DeleteOptions,
+  ListOptions,
+  Page,
+  Pin,
+  Preconditions,
+  WatchEvent,
+  WatchOptions,
+} from './cluster.js';
 import { Discovery } from './discovery.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, NamespaceMissing, WatchCut, invalidResponse, oneLine, statusError } from './errors.js';
-import { TIMEOUTS, type Timeouts, NOT_SENT } from './exchange.js';
+import { TIMEOUTS, NOT_SENT, type OpenBody, type Timeouts } from './exchange.js';
 import { Paths } from './paths.js';
-import { type Reply, isObject, isRecord, statusIn, typedAs } from './reply.js';
-import { Transport } from './transport.js';
+import { type Reply, fingerprintIn, isObject, isRecord, statusIn, typedAs } from './reply.js';
+import { READ_FINGERPRINT, Transport } from './transport.js';
 import { watchEvents } from './watch-events.js';
 
 const PAGE_SIZE = { metadata: 2000, full: 500, data: 100 };
@@ -18,10 +25,6 @@ const PAGE_SIZE = { metadata: 2000, full: 500, data: 100 };
 const pageSizeFor = ({ kind }: KindInfo, metadataOnly: boolean): number =>
   PAGE_SIZE[metadataOnly ? 'metadata' : kind === 'Secret' || kind === 'ConfigMap' ? 'data' : 'full'];
 const WATCH_SECONDS = { least: 60, most: 90 };
-/** TCP's probes keep a quiet watch in the tables of firewalls and NAT gateways. */
-const KEEP_ALIVE_MS = 15_000;
-/** How far a watch is read ahead of its consumer. A slow consumer then gets larger batches. */
-const READ_AHEAD_BYTES = 256 * 1024;
 
 const NAMESPACES: KindInfo = {
   kind: 'Namespace',
@@ -75,8 +78,9 @@ export class HttpCluster implements Cluster {
   }
 
   async fingerprint(): Promise<string> {
-    const uid = (await this.get(NAMESPACES, undefined, 'kube-system', { metadataOnly: true }))?.metadata.uid;
-    if (typeof uid === 'string' && uid !== '') return uid;
+    const reply = await this.#transport.call(READ_FINGERPRINT);
+    const uid = this.objectIn(reply, NAMESPACES, undefined, 'kube-system') && fingerprintIn(reply);
+    if (uid) return uid;
     throw new KubeError(
       this.name,
       'it has no kube-system namespace, whose UID identifies the cluster; wait until it has started',
@@ -85,7 +89,7 @@ export class HttpCluster implements Cluster {
   }
 
   async *list(kind: KindInfo, options: ListOptions): AsyncGenerator<Page> {
-    const { metadataOnly, signal } = options;
+    const { metadataOnly, signal, fingerprint } = options;
     const what = `list ${kind.kind}`;
     const collection = this.#paths.collection(kind, options.namespace);
     const query = this.#paths.selectors(options);
@@ -93,7 +97,14 @@ export class HttpCluster implements Cluster {
     for (let limit = options.pageSize ?? pageSizeFor(kind, metadataOnly); ;) {
       query.set('limit', String(limit));
       const path = `${collection}?${query.toString()}`;
-      const reply = await this.#transport.call({ method: 'GET', path, headers, operation: 'list', signal });
+      const reply = await this.#transport.call({
+        method: 'GET',
+        path,
+        headers,
+        operation: 'list',
+        signal,
+        fingerprint,
+      });
       if (reply.tooLarge && limit > 1) {
         limit = Math.ceil(limit / 8);
         continue;
@@ -123,9 +134,16 @@ export class HttpCluster implements Cluster {
     const seconds = options.seconds ?? randomInt(WATCH_SECONDS.least, WATCH_SECONDS.most + 1);
     const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
     const path = `${this.#paths.collection(kind)}?${new URLSearchParams(query).toString()}`;
-    const { signal } = options;
+    const { signal, fingerprint } = options;
     const headers = accepting(options.metadataOnly);
-    const answer = await this.#transport.call({ method: 'GET', path, headers, operation: 'watch', signal });
+    const answer = await this.#transport.call({
+      method: 'GET',
+      path,
+      headers,
+      operation: 'watch',
+      signal,
+      fingerprint,
+    });
     if (!answer.stream) throw statusError(this.name, what, answer.code, statusIn(answer.body));
     yield* watchEvents(this.name, kind, this.chunksOf(answer.stream, seconds * 1000, signal));
   }
@@ -134,7 +152,7 @@ export class HttpCluster implements Cluster {
     kind: KindInfo,
     namespace: string | undefined,
     name: string,
-    { metadataOnly }: { metadataOnly: boolean },
+    { metadataOnly, fingerprint }: Pin & { metadataOnly: boolean },
   ): Promise<KubeObject | undefined> {
     const path = this.#paths.object(kind, namespace, name);
     const reply = await this.#transport.call({
@@ -142,12 +160,9 @@ export class HttpCluster implements Cluster {
       path,
       headers: accepting(metadataOnly),
       operation: 'read',
+      fingerprint,
     });
-    if (isGone(reply, kind, name)) return undefined;
-    const what = describe('get', kind, namespace, name);
-    const object = this.success(reply, what);
-    if (isObject(object) && object.metadata.name === name) return typedAs(kind)(object);
-    throw invalidResponse(this.name, what, 'the answer is not that object');
+    return this.objectIn(reply, kind, namespace, name);
   }
 
   async delete(
@@ -155,7 +170,7 @@ export class HttpCluster implements Cluster {
     namespace: string | undefined,
     name: string,
     { uid, resourceVersion }: Preconditions,
-    { sendIf, propagation = 'Background' }: DeleteOptions = {},
+    { sendIf, fingerprint, propagation = 'Background' }: DeleteOptions = {},
   ): Promise<'Deleted' | 'Gone' | 'Conflict'> {
     const path = this.#paths.object(kind, namespace, name);
     const what = describe('delete', kind, namespace, name);
@@ -163,7 +178,7 @@ export class HttpCluster implements Cluster {
       throw new KubeError(this.name, `will not ${what}: it has no UID or resourceVersion to check; delete it by hand`);
     const preconditions = { uid, resourceVersion };
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: propagation, preconditions };
-    const reply = await this.#transport.call({ method: 'DELETE', path, body, operation: 'write', sendIf });
+    const reply = await this.#transport.call({ method: 'DELETE', path, body, operation: 'write', sendIf, fingerprint });
     if (reply === NOT_SENT || isConflict(reply)) return 'Conflict';
     if (isGone(reply, kind, name)) return 'Gone';
     const result = this.success(reply, what);
@@ -187,10 +202,14 @@ export class HttpCluster implements Cluster {
     return 'Patched';
   }
 
-  async create(kind: KindInfo, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject | 'Exists'> {
+  async create(
+    kind: KindInfo,
+    object: KubeObject,
+    { dryRun, fingerprint }: Pin & { dryRun?: boolean } = {},
+  ): Promise<KubeObject | 'Exists'> {
     const { namespace, name } = object.metadata;
-    const path = this.#paths.collection(kind, namespace ?? '') + (options?.dryRun ? '?dryRun=All' : '');
-    const reply = await this.#transport.call({ method: 'POST', path, body: object, operation: 'write' });
+    const path = this.#paths.collection(kind, namespace ?? '') + (dryRun ? '?dryRun=All' : '');
+    const reply = await this.#transport.call({ method: 'POST', path, body: object, operation: 'write', fingerprint });
     if (isConflict(reply) && statusIn(reply.body)?.reason === 'AlreadyExists') return 'Exists';
     if (reply.code === 404 && statusIn(reply.body)?.details?.kind === NAMESPACES.plural)
       throw new NamespaceMissing(this.name, describe('create', kind, namespace, name));
@@ -201,6 +220,14 @@ export class HttpCluster implements Cluster {
 
   close(): void {
     this.#transport.close();
+  }
+
+  private objectIn(reply: Reply, kind: KindInfo, namespace: string | undefined, name: string): KubeObject | undefined {
+    if (isGone(reply, kind, name)) return undefined;
+    const what = describe('get', kind, namespace, name);
+    const object = this.success(reply, what);
+    if (isObject(object) && object.metadata.name === name) return typedAs(kind)(object);
+    throw invalidResponse(this.name, what, 'the answer is not that object');
   }
 
   private success({ code, body, tooLarge }: Reply, what: string, mayEcho = false): Record<string, unknown> {
@@ -216,22 +243,26 @@ export class HttpCluster implements Cluster {
     throw invalidResponse(this.name, what, 'the answer does not confirm it');
   }
 
-  /** A half-open connection is as silent as a quiet kind: it shows only in that the watch does not end on time. */
-  private async *chunksOf(response: IncomingMessage, ms: number, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    const buffer = new PassThrough({ highWaterMark: READ_AHEAD_BYTES });
-    pipeline(response, buffer, () => undefined);
-    response.socket.setKeepAlive(true, KEEP_ALIVE_MS);
+  /**
+   * Pings find a dead connection, but not one behind a gateway, and HTTP/1.1 has none. Such a watch is as silent as that
+   * of a quiet kind, and shows only in that it does not end on time.
+   */
+  private async *chunksOf(body: OpenBody, ms: number, signal?: AbortSignal): AsyncGenerator<Buffer> {
+    let [isLate, cause] = [false, 'ECONNRESET'];
     const deadline = setTimeout(() => {
-      if (!response.complete) buffer.destroy(new WatchCut(this.name, 'a watch went silent', true));
-    }, ms + this.#transport.timeouts.watchGrace);
+      if ((isLate = !body.hasArrived())) body.hangUp();
+    }, ms + this.#transport.timeouts.watchGrace).unref();
     try {
-      yield* buffer as AsyncIterable<Buffer>;
+      yield* body.chunks;
+      if (body.isWhole()) return;
     } catch (error) {
-      this.#transport.throwIfEnded(signal);
-      throw error instanceof WatchCut ? error : new WatchCut(this.name, `a watch was cut (${codeOf(error)})`, false);
+      cause = codeOf(error) ?? messageOf(error);
     } finally {
       clearTimeout(deadline);
-      buffer.destroy();
+      body.hangUp();
     }
+    this.#transport.throwIfEnded(signal);
+    if (body.missesPings()) throw new WatchCut(this.name, "a watch's connection stopped answering", true, true);
+    throw new WatchCut(this.name, isLate ? 'a watch went silent' : `a watch was cut (${cause})`, isLate);
   }
 }

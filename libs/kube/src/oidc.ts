@@ -1,6 +1,5 @@
 // The auth provider `oidc`. client-node's keeps a new refresh token in memory only, which logs kubectl out where a
-// token
-// is good for one use. It also sends no client secret, and ignores the issuer's CA.
+// token is good for one use. It also sends no client secret, and ignores the issuer's CA.
 import { open, readFile, rm, writeFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import { urlToHttpOptions } from 'node:url';
@@ -9,10 +8,11 @@ import { type Document, isMap, isSeq, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { codeOf, messageOf } from '#contracts';
 import { decodeText, sleep, systemAuthorities, trusting } from '#runtime';
-import { proxyAgent } from './agents.js';
+import { proxyAgent } from './connections/agents.js';
+import { exchangeHttp1 } from './connections/http1.js';
 import type { Endpoint } from './endpoint.js';
 import { KubeError, oneLine } from './errors.js';
-import { type Answer, ConnectionError, TIMEOUTS, exchange } from './exchange.js';
+import { type Answer, ConnectionError, TIMEOUTS } from './exchange.js';
 import type { UserEntry, UserOrigin } from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 import { parseJson } from './reply.js';
@@ -107,24 +107,28 @@ async function refresh({ name, user, env }: Endpoint, refreshToken: string | und
     const url = URL.canParse(address) ? new URL(address) : undefined;
     if (url?.protocol !== 'https:') throw failure('its issuer is not reached by https');
     const proxy = proxyFor(url, env);
-    const options: RequestOptions = {
-      ...urlToHttpOptions(url),
+    const { path, ...place } = urlToHttpOptions(url);
+    const server: RequestOptions = {
+      ...place,
       ...trusting(ca),
       agent: proxy ? await proxyAgent(proxy, url.origin, trusting(ca)) : false,
+    };
+    const request = {
       method: form ? 'POST' : 'GET',
+      path: path ?? '/',
       headers: {
         accept: 'application/json',
         ...(form && { 'content-type': 'application/x-www-form-urlencoded' }),
         ...(authorization && { authorization }),
       },
+      body: form && new URLSearchParams(form).toString(),
+      streaming: false,
+      silenceMs: TIMEOUTS.read,
     };
-    const body = form && new URLSearchParams(form).toString();
-    return exchange(options, { body, streaming: false, connectMs: TIMEOUTS.connect, silenceMs: TIMEOUTS.read }).catch(
-      (error: unknown) => {
-        const cause = error instanceof ConnectionError ? error.cause : error;
-        throw failure(`${url.origin} cannot be reached (${oneLine(codeOf(cause) ?? messageOf(cause))})`);
-      },
-    );
+    return exchangeHttp1(server, request, TIMEOUTS.connect).catch((error: unknown) => {
+      const cause = error instanceof ConnectionError ? error.cause : error;
+      throw failure(`${url.origin} cannot be reached (${oneLine(codeOf(cause) ?? messageOf(cause))})`);
+    });
   }
 
   const described = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);

@@ -1,4 +1,5 @@
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { type KindInfo, type KubeObject, codeOf } from '#contracts';
@@ -25,6 +26,12 @@ export const isObject = (value: unknown): value is KubeObject =>
 export const statusIn = (body: unknown): Status | undefined =>
   isRecord(body) && body.kind === 'Status' ? body : undefined;
 
+/** The UID in an answer to a read of `kube-system`. */
+export function fingerprintIn({ code, body }: Reply): string | undefined {
+  const uid = code === 200 && isObject(body) && body.metadata.name === 'kube-system' ? body.metadata.uid : undefined;
+  return typeof uid === 'string' && uid !== '' ? uid : undefined;
+}
+
 /** Items of built-in lists come without a type, and metadata-only objects with another. */
 export function typedAs(kind: KindInfo): (object: KubeObject) => KubeObject {
   const type = { apiVersion: apiVersionOf(kind), kind: bareKind(kind.kind) };
@@ -40,13 +47,23 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** For HTTP/2, where Node reports no error when the other side hangs up. */
+export const cutShort = (): Error => Object.assign(new Error('the server hung up'), { code: 'ECONNRESET' });
+
 /** Rejects when the connection ends before the body does. */
-export async function readReply(response: IncomingMessage, onData: () => void): Promise<Reply> {
-  const { statusCode: code = 0, headers } = response;
+export async function readReply(
+  code: number,
+  headers: IncomingHttpHeaders,
+  response: Readable,
+  onData: () => void,
+): Promise<Reply> {
   let bytes = await new Promise<Buffer | undefined>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    response.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
+    let isWhole = false;
+    response.on('error', reject).on('close', () => isWhole || reject(cutShort()));
+    // Node ends a broken HTTP/2 stream too, but has destroyed it by then. It destroys a whole one in its own listener.
+    response.prependListener('end', () => (isWhole = !response.destroyed) && resolve(Buffer.concat(chunks)));
     response.on('data', (chunk: Buffer) => {
       onData();
       chunks.push(chunk);
@@ -55,7 +72,7 @@ export async function readReply(response: IncomingMessage, onData: () => void): 
       response.destroy();
     });
   });
-  if (bytes?.length && response.headers['content-encoding'] === 'gzip')
+  if (bytes?.length && headers['content-encoding'] === 'gzip')
     bytes = await promisify(gunzip)(bytes, { maxOutputLength: LARGEST_REPLY_BYTES }).catch((error: unknown) => {
       if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
       throw error;

@@ -1,14 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import type { OutgoingHttpHeaders, RequestOptions } from 'node:http';
+import type { OutgoingHttpHeaders } from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import pLimit from 'p-limit';
-import { codeOf } from '#contracts';
 import { sleep } from '#runtime';
-import { closeIdleSockets } from './agents.js';
 import { type Credential, Credentials } from './credentials.js';
 import type { Endpoint } from './endpoint.js';
-import { KubeError, unreachable } from './errors.js';
-import { type Answer, ConnectionError, type Timeouts, NOT_SENT, exchange } from './exchange.js';
+import { KubeError, unreachable, unusableCredentials } from './errors.js';
+import { type Answer, ConnectionError, NOT_SENT, type Request, type Timeouts } from './exchange.js';
 
 export const CALLS_IN_FLIGHT = 32;
 const RETRY_AFTER_TIMES = 4;
@@ -24,7 +22,17 @@ export interface Call {
   readonly operation: 'read' | 'list' | 'write' | 'watch';
   readonly signal?: AbortSignal;
   readonly sendIf?: () => boolean;
+  /** Of the cluster that it must reach. */
+  readonly fingerprint?: string;
 }
+
+/** Its answer also tells which cluster its connection leads to. */
+export const READ_FINGERPRINT: Call = {
+  method: 'GET',
+  path: '/api/v1/namespaces/kube-system',
+  headers: { accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json' },
+  operation: 'read',
+};
 
 function retryAfterSeconds({ code, headers }: Answer): number | undefined {
   const seconds = /^\d+$/.test(headers['retry-after'] ?? '') ? Number(headers['retry-after']) : undefined;
@@ -39,7 +47,6 @@ export class Transport {
   /** Writes queue here first, so that a read does not wait for hundreds of deletes. */
   private readonly writes = pLimit(CALLS_IN_FLIGHT);
   private readonly credentials: Credentials;
-  private readonly address: RequestOptions;
   private readonly prefix: string;
   private readonly compress: boolean;
   private outage?: KubeError;
@@ -49,10 +56,9 @@ export class Transport {
     readonly timeouts: Timeouts,
   ) {
     setMaxListeners(0, this.closing.signal);
-    this.credentials = new Credentials(endpoint, this.closing.signal, timeouts.idle);
+    this.credentials = new Credentials(endpoint, this.closing.signal, timeouts);
     const url = new URL(endpoint.server);
-    const { protocol, hostname, port } = urlToHttpOptions(url);
-    this.address = { protocol, hostname, port };
+    const { hostname } = urlToHttpOptions(url);
     this.prefix = url.pathname.replace(/\/$/, '');
     this.compress = !endpoint.cluster['disable-compression'] && !LOOPBACK.test(hostname ?? '');
   }
@@ -99,14 +105,13 @@ export class Transport {
       if (call.sendIf?.() === false) return NOT_SENT;
       let answer: Answer;
       try {
-        answer = await this.send(call, credential);
+        answer = await credential.pool.send(this.requestFor(call, credential));
       } catch (error) {
-        if (!(error instanceof ConnectionError)) throw this.unusable(error);
+        if (error instanceof KubeError) throw error;
+        if (!(error instanceof ConnectionError)) throw unusableCredentials(this.endpoint.name, error);
         const failure = this.explain(error.cause, call.signal);
-        // The idle connections are probably broken too.
-        closeIdleSockets(credential.agent);
         if (error.timedOut && error.phase === 'connecting') this.outage = failure;
-        // The server can close an idle connection just as it is reused. Only a GET is safe to send again.
+        // A connection can break at any time. Only a GET is safe to send again.
         if (error.phase !== 'stale' || call.method !== 'GET' || reconnected) throw failure;
         reconnected = true;
         continue;
@@ -122,34 +127,29 @@ export class Transport {
     }
   }
 
-  private send(call: Call, { agent, headers: identity }: Credential): Promise<Answer> {
+  private requestFor(call: Call, credential: Credential): Request {
     const body = call.body && JSON.stringify(call.body);
     // Without spreads, which cost a tenth of a whole call.
     const headers: OutgoingHttpHeaders = { accept: 'application/json', 'user-agent': 'gleaner' };
     if (this.compress && call.operation === 'list') headers['accept-encoding'] = 'gzip';
     if (body) Object.assign(headers, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) });
-    Object.assign(headers, call.headers, identity);
-    const { protocol, hostname, port } = this.address;
+    Object.assign(headers, call.headers, credential.headers);
+    const { fingerprint } = call;
     const streaming = call.operation === 'watch';
-    const silenceMs = this.timeouts[streaming ? 'read' : call.operation];
-    return exchange(
-      {
-        protocol,
-        hostname,
-        port,
-        agent,
-        headers,
-        method: call.method,
-        path: this.prefix + call.path,
-        signal: call.signal,
-      },
-      { body, streaming, connectMs: this.timeouts.connect, silenceMs, sendIf: call.sendIf },
-    );
-  }
-
-  /** Node refused to build the request, as for a damaged key. Its message could quote a credential. */
-  private unusable(error: unknown): KubeError {
-    const cause = `its credentials cannot be used (${codeOf(error) ?? 'damaged'}); renew them in the kubeconfig`;
-    return new KubeError(this.endpoint.name, cause);
+    return {
+      method: call.method,
+      path: this.prefix + call.path,
+      headers,
+      body,
+      signal: call.signal,
+      silenceMs: this.timeouts[streaming ? 'read' : call.operation],
+      streaming,
+      sendIf: call.sendIf,
+      pin:
+        fingerprint === undefined
+          ? undefined
+          : { fingerprint, check: () => this.requestFor(READ_FINGERPRINT, credential) },
+      readsFingerprint: call === READ_FINGERPRINT,
+    };
   }
 }

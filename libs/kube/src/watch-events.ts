@@ -42,8 +42,8 @@ export async function* watchEvents(
       continue;
     }
     const text = Buffer.concat([...unfinished, chunk.subarray(0, end)]).toString();
-    unfinished = [chunk.subarray(end)];
     size = chunk.length - end;
+    unfinished = size > 0 ? [chunk.subarray(end)] : [];
 
     const events: WatchEvent[] = [];
     let fault: KubeError | undefined;

@@ -1,0 +1,59 @@
+import { constants } from 'node:http2';
+import { type Answer, ConnectionError, NOT_SENT, type Request } from '../exchange.js';
+import { cutShort, readReply } from '../reply.js';
+import type { SharedConnection } from './shared-connection.js';
+import { Silence } from './silence.js';
+
+/** Sends one request once, as a stream of a connection that has room for it. */
+export function exchangeHttp2(connection: SharedConnection, request: Request): Promise<Answer> {
+  if (request.sendIf?.() === false) return Promise.resolve(NOT_SENT);
+  const { signal } = request;
+  const stream = connection.open(request);
+  let [hasAnswer, isWhole] = [false, false];
+  let failure: unknown;
+  const hangUp = (): void => {
+    stream.close(constants.NGHTTP2_CANCEL);
+    stream.destroy();
+  };
+
+  return new Promise<Answer>((resolve, reject) => {
+    const silence = new Silence(request.silenceMs, (cause) => {
+      reject(new ConnectionError('waiting', cause, true));
+      hangUp();
+    });
+    signal?.addEventListener('abort', hangUp);
+    stream.on('error', (error) => (failure = error));
+    stream.on('close', () => {
+      silence.stop();
+      signal?.removeEventListener('abort', hangUp);
+      connection.release();
+      if (hasAnswer) return;
+      const phase = connection.hasRefused(stream) ? 'refused' : connection.isClosed ? 'stale' : 'waiting';
+      reject(new ConnectionError(phase, failure ?? cutShort()));
+    });
+    stream.on('response', (headers) => {
+      if (stream.destroyed) return;
+      const code = headers[':status'] ?? 0;
+      hasAnswer = true;
+      if (!request.streaming || code !== 200) {
+        silence.heard();
+        readReply(code, headers, stream, () => silence.heard())
+          .then(resolve, (error) => reject(new ConnectionError('waiting', error)))
+          .finally(hangUp);
+        return;
+      }
+      silence.stop();
+      // As in `readReply`.
+      stream.prependListener('end', () => (isWhole = !stream.destroyed));
+      const body = {
+        chunks: stream,
+        hasArrived: () => stream.closed,
+        isWhole: () => isWhole,
+        missesPings: () => connection.missesPings,
+        hangUp,
+      };
+      resolve({ code, headers, body: undefined, stream: body });
+    });
+    if (request.body !== undefined) stream.end(request.body);
+  });
+}
