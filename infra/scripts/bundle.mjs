@@ -24,6 +24,9 @@ await build({
     chunkFileNames: 'bundle/[name]-[hash].js',
     // Nest and TypeORM tell classes apart by name.
     keepNames: true,
+    // V8 keeps each file's text in memory, at two bytes a character if any of them is not Latin-1.
+    comments: false,
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
   },
 });
 await build({ ...common, input: THREAD, output: { file: THREAD } });

@@ -23,7 +23,7 @@ export class DataFolder {
     this.path = path.resolve(given ?? path.join(state, 'gleaner'));
   }
 
-  at(name: 'database' | 'journal' | 'watermark' | 'backup.key' | 'server.json' | 'lock'): string {
+  at(name: 'database' | 'journal' | 'watermark' | 'backup.key' | 'server.json' | 'lock' | 'moved'): string {
     return path.join(this.path, name);
   }
 
@@ -78,6 +78,21 @@ export class DataFolder {
 
   saveWatermark(level: number): Promise<void> {
     return writeDurably(this.at('watermark'), `${level}\n`);
+  }
+
+  /** Where `gleaner migrate` moved the database, if it did. */
+  async movedTo(): Promise<string | undefined> {
+    return existsSync(this.at('moved')) ? (await readFile(this.at('moved'), 'utf8')).trim() : undefined;
+  }
+
+  noteMove(place: string): Promise<void> {
+    return writeDurably(this.at('moved'), `${place}\n`);
+  }
+
+  movedError(place: string): UserError {
+    return new UserError(
+      `the database in ${this.path} was moved to Postgres at ${place}; run Gleaner with --database-url and ask that one, or remove ${this.at('moved')} to go back to the folder as it was then`,
+    );
   }
 
   /** Hands `use` the folder's own backup key, which is made the first time. */

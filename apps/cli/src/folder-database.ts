@@ -8,8 +8,11 @@ import type { DataFolder } from './data-folder.js';
 export async function openFolderDatabase(
   folder: DataFolder,
   log: Log,
-  settings: Partial<DatabaseSettings> = {},
+  settings: Partial<DatabaseSettings> & { readonly evenIfMoved?: boolean } = {},
 ): Promise<{ database: Database; watermark: Watermark }> {
+  // A second Gleaner on the old copy would know nothing of later pauses, rejections and budgets.
+  const movedTo = settings.databaseUrl === undefined && !settings.evenIfMoved ? await folder.movedTo() : undefined;
+  if (movedTo !== undefined) throw folder.movedError(movedTo);
   const watermark = new Watermark(await folder.watermark(), (level) => folder.saveWatermark(level), log);
   const database = await (settings.databaseUrl === undefined
     ? openEmbedded(folder.at('database'))

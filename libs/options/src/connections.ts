@@ -26,10 +26,13 @@ export const kafkaOptions = (required: boolean): Option[] => [
   setting('--kafka-session-timeout <duration>', 'how long a silent service keeps its partitions (default: 6s)'),
 ];
 
+export const databaseCa = (): Option =>
+  setting('--database-ca <file>', "the server's authority, in PEM; sslmode then defaults to verify-full");
+
 export const databaseOptions = (required: boolean): Option[] => [
   setting(
     '--database-url <url>',
     'Postgres, as postgres://USER@HOST/DATABASE?sslmode=MODE; the password is GLEANER_DATABASE_PASSWORD',
   ).makeOptionMandatory(required && !process.env.GLEANER_DATABASE_URL_FILE),
-  setting('--database-ca <file>', "the server's authority, in PEM; sslmode then defaults to verify-full"),
+  databaseCa(),
 ];

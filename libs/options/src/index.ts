@@ -1,5 +1,5 @@
 export { accessOptions } from './access.js';
-export { databaseOptions, kafkaOptions } from './connections.js';
+export { databaseCa, databaseOptions, kafkaOptions } from './connections.js';
 export { type Definition, addCommand } from './definition.js';
 export { eventOptions, webhookOptions } from './notifications.js';
 export {

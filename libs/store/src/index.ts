@@ -27,6 +27,7 @@ export { openEmbedded, openInMemory } from './db/embedded/open.js';
 export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
 export { ClusterRow } from './db/entities.js';
 export { lockJudging, lockPartition, shareIntake, tryLockCluster } from './db/locks.js';
+export { placeOfDatabase } from './db/server-address.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
 export type { Lane } from './db/turns.js';
 export { storable } from './db/values.js';
@@ -95,6 +96,7 @@ export { readLog } from './log/read-log.js';
 export { rebuild } from './log/rebuild.js';
 export { verifyLog } from './log/verify.js';
 export { MIGRATIONS } from './migrations/migrations.js';
+export { DatabaseInUse, moveDatabase, refuseUsed } from './moving/move.js';
 export {
   BLIND_PATIENCE_MS,
   type BlindnessChange,

@@ -10,6 +10,7 @@ import { exportCommand } from './export/command.js';
 import { findingsCommand } from './findings/command.js';
 import { historyCommand } from './history/command.js';
 import { kubeAuditCommand } from './kube-audit/command.js';
+import { migrateCommand } from './migrate/command.js';
 import { packCommand } from './pack/command.js';
 import { pauseCommand } from './pause/command.js';
 import { plansCommand } from './plans/command.js';
@@ -47,5 +48,5 @@ export const COMMANDS: Record<string, readonly Definition[]> = {
     clusterCommand,
   ],
   Policies: [policyCommand, packCommand, rbacCommand],
-  'Set up': [whoamiCommand, completionCommand],
+  'Set up': [whoamiCommand, migrateCommand, completionCommand],
 };

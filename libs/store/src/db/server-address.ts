@@ -104,3 +104,7 @@ export function serverAddressOf(text: string, settings: Partial<DatabaseSettings
     }),
   };
 }
+
+/** The server and the database that a URL names, fit to be shown. */
+export const placeOfDatabase = (text: string, settings: Partial<DatabaseSettings>): string =>
+  serverAddressOf(text, settings).host + parse(text).pathname;

@@ -1,5 +1,6 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { BUDGET } from './1798502400000/budget.js';
+import { COUNTS } from './1798502400000/counts.js';
 import { EVIDENCE } from './1798502400000/evidence.js';
 import { EXECUTION } from './1798502400000/execution.js';
 import { EXPIRY_WARNINGS } from './1798502400000/expiry-warnings.js';
@@ -43,6 +44,8 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       EXECUTION,
       RETENTION,
       RELISTS,
+      // It counts what the others leave.
+      COUNTS,
     ])
       await runner.query(part);
   }
