@@ -3,12 +3,12 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { jest } from '@jest/globals';
 import kafkajs from 'kafkajs';
-import { kafkaAccess, readTopic } from '#bus';
-import { TOPICS, UserError } from '#contracts';
+import { KafkaBus, kafkaAccess, readTopic } from '#bus';
+import { TOPICS, UserError, message } from '#contracts';
 import { followFile } from '#runtime';
 import { cleanEnv, closeAll, freePort, startKafka, startProxy, until } from '../lab/index.js';
 import { closeServices, startService, withClient } from '../support/bus-services.js';
-import { command, gate, numbersOf, policies, progress, recordingLog } from '../support/bus.js';
+import { command, gate, numbersOf, policies, progress, range, recordingLog } from '../support/bus.js';
 import { certificateAuthority } from '../support/certificate.js';
 import { GLEANER, execute } from '../support/command.js';
 import { fakeDns, fileOf } from '../support/files.js';
@@ -190,16 +190,17 @@ test('two prefixes on one broker do not meet, and replay reads its own', async (
   expect(names.filter((name) => name.startsWith('gleaner'))).toEqual([]);
 });
 
+const allow = (resourceType, resourceName, operation) => ({
+  resourceType: AclResourceTypes[resourceType],
+  resourceName,
+  resourcePatternType: ResourcePatternTypes[resourceType === 'GROUP' ? 'PREFIXED' : 'LITERAL'],
+  principal: 'User:watcher',
+  host: '*',
+  operation: AclOperationTypes[operation],
+  permissionType: AclPermissionTypes.ALLOW,
+});
+
 test("a watcher needs only the listed ACLs, and waits for someone else's topics", async () => {
-  const allow = (resourceType, resourceName, operation) => ({
-    resourceType: AclResourceTypes[resourceType],
-    resourceName,
-    resourcePatternType: ResourcePatternTypes[resourceType === 'GROUP' ? 'PREFIXED' : 'LITERAL'],
-    principal: 'User:watcher',
-    host: '*',
-    operation: AclOperationTypes[operation],
-    permissionType: AclPermissionTypes.ALLOW,
-  });
   const acl = [allow('TOPIC', 'own.events', 'WRITE'), allow('TOPIC', 'own.control', 'READ')];
   await asAdmin((admin) => admin.createAcls({ acl }));
   const settings = { ...tls(), ...sasl('scram-sha-512'), kafkaUsername: 'watcher', topicPrefix: 'own' };
@@ -251,6 +252,51 @@ test('regrouping commits the batch in hand, and leaves the old group without a w
   });
   await service.ready();
   expect(service.logged.entries.slice(logged).filter(({ context }) => !context)).toEqual([]);
+});
+
+describe("an executor fetches its own clusters' commands", () => {
+  const commandIn = (number) => message('dev.gleaner.command.delete', 0, { cluster: `${number}`, plan: 'p', uids: [] });
+  const fetched = (service) =>
+    service
+      .messages()
+      .map(({ data }) => Number(data.cluster))
+      .sort((a, b) => a - b);
+  const executor = (settings, clusterNumbers) =>
+    start(settings, { topics: [commands], id: `gleaner-executor-${clusterNumbers.join('-')}`, clusterNumbers });
+  async function send(topicPrefix, numbers) {
+    const access = await kafkaAccess(at('PLAINTEXT', { topicPrefix }), 'test', recordingLog().log);
+    const numberClusters = async (names) => new Map(names.map((name) => [name, Number(name)]));
+    const bus = new KafkaBus({ ...access, group: { id: 'none' }, numberClusters });
+    await bus.publish(commands, numbers.map(commandIn)).finally(() => bus.close());
+  }
+
+  test("and no others, once it has added partitions to the release's twelve", async () => {
+    await createTopic('grown.commands', 12);
+    const settings = at('PLAINTEXT', { topicPrefix: 'grown' });
+    const [few, one] = [await executor(settings, [0, 1, 2]), await executor(settings, [14])];
+    await Promise.all([few.ready(), one.ready()]);
+    await send('grown', range(30));
+    await Promise.all([few.received(3), one.received(1)]);
+    expect([fetched(few), fetched(one)]).toEqual([[0, 1, 2], [14]]);
+
+    one.bus.strategy.readCommandsOf([14, 20]);
+    await one.received(2);
+    expect(fetched(one).at(-1)).toBe(20);
+  });
+
+  test('and those that share their partitions, if it may not add any', async () => {
+    await createTopic('fixed.commands', 12);
+    const acl = [allow('TOPIC', 'fixed.commands', 'READ'), allow('GROUP', 'fixed-executor-', 'READ')];
+    await asAdmin((admin) => admin.createAcls({ acl }));
+    const login = { ...tls(), ...sasl('scram-sha-512'), kafkaUsername: 'watcher', topicPrefix: 'fixed' };
+    const one = await executor(at('LOGIN', login), [14]);
+    await send('fixed', range(30));
+    await one.received(3);
+    expect(fetched(one)).toEqual([2, 14, 26]);
+    expect(one.logged.at('info').map(({ msg }) => msg)).toContainEqual(
+      expect.stringMatching(/give fixed.commands 32 partitions/),
+    );
+  });
 });
 
 test('the command takes these settings from flags, variables and files, and prints no secret', async () => {

@@ -13,7 +13,7 @@ const running = [];
  */
 export async function startService(address, options = {}) {
   const { topics = [TOPICS.events], id = randomUUID(), commit = true, handle = () => {} } = options;
-  const { access, logged = recordingLog() } = options;
+  const { access, clusterNumbers, logged = recordingLog() } = options;
   const bus = new KafkaBus({
     brokers: [address].flat(),
     clientId: 'test',
@@ -21,6 +21,7 @@ export async function startService(address, options = {}) {
     log: logged.log,
     group: { id, commit },
   });
+  if (clusterNumbers) bus.strategy.readCommandsOf(clusterNumbers);
   const [batches, handled] = [[], []];
   const handler = async (batch) => {
     batches.push(batch);

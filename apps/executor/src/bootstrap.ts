@@ -1,5 +1,5 @@
 import { KafkaBus, type KafkaSettings, kafkaAccess } from '#bus';
-import { UsageError, digestOf } from '#contracts';
+import { UsageError } from '#contracts';
 import { type BackupSettings, lifeOf } from '#execution';
 import { type ClusterFlags, type Clusters, followClusters } from '#kube';
 import { EnabledChannels, type NotifyingSettings } from '#notifying';
@@ -7,13 +7,13 @@ import { BackupCipher, type Host, keepHeapSmall, keysOf } from '#runtime';
 import { type ListenSettings, type Service, addressOf, checkAddress, serve } from '#service';
 import { type DatabaseSettings, awaitDatabase } from '#store';
 import { ExecutorAppModule } from './app.module.js';
+import { followOwnCommands, groupFor } from './own-commands.js';
 
 export interface ExecutorSettings
   extends ClusterFlags, BackupSettings, KafkaSettings, DatabaseSettings, NotifyingSettings, ListenSettings {}
 
-/** Replicas for the same clusters share a consumer group. An executor for other clusters needs its own, to see every command. */
-const groupFor = ({ all }: Clusters): string =>
-  `gleaner-executor-${digestOf(all.map(({ name }) => name).sort()).slice(0, 12)}`;
+/** Nothing holds a connection while it waits for a cluster, so a few serve many. */
+const connectionsFor = ({ all }: Clusters): number => Math.min(6, 2 + Math.floor(all.length / 10));
 
 /** Opens one resource after another, so that a wrong setting is reported before the wait for Postgres. */
 export async function bootstrap(settings: ExecutorSettings, host: Host): Promise<Service> {
@@ -30,11 +30,11 @@ export async function bootstrap(settings: ExecutorSettings, host: Host): Promise
   const cipher = new BackupCipher(present, earlier);
   const notifications = await EnabledChannels.open(settings);
   await checkAddress(address);
-  const group = { id: groupFor(clusters), commit: true };
+  const group = { id: groupFor([]), commit: true };
   const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-executor', log, signal)), group });
-  clusters.follow(() => bus.regroup(groupFor(clusters)), signal);
-  const database = await awaitDatabase(settings, log, signal);
+  const database = await awaitDatabase({ ...settings, connections: connectionsFor(clusters) }, log, signal);
   host.defer(() => database.close());
+  await followOwnCommands(bus, clusters, database, host);
   const root = ExecutorAppModule.forRoot({ log, database, clusters, bus, cipher, backupLife, notifications });
   return serve(root, log, address);
 }

@@ -5,7 +5,7 @@ import { Retention, type RetentionSettings } from '#planning';
 import { FileFeed, type PolicyChoice } from '#policy';
 import { type Host, keepHeapSmall } from '#runtime';
 import { type ListenSettings, type Service, addressOf, checkAddress, serve } from '#service';
-import { type DatabaseSettings, awaitDatabase } from '#store';
+import { type DatabaseSettings, awaitDatabase, keepingNumbers } from '#store';
 import { PlannerAppModule } from './app.module.js';
 
 export interface PlannerSettings
@@ -29,8 +29,9 @@ export async function bootstrap(settings: PlannerSettings, host: Host): Promise<
   const notifications = await EnabledChannels.open(settings);
   await checkAddress(address);
   const group = { id: 'gleaner-planner', commit: true };
-  const bus = new KafkaBus({ ...(await kafkaAccess(settings, 'gleaner-planner', log, signal)), group });
+  const kafka = await kafkaAccess(settings, 'gleaner-planner', log, signal);
   const database = await awaitDatabase(settings, log, signal);
   host.defer(() => database.close());
+  const bus = new KafkaBus({ ...kafka, group, numberClusters: keepingNumbers(database) });
   return serve(PlannerAppModule.forRoot({ log, database, bus, feed, retention, access, notifications }), log, address);
 }

@@ -78,7 +78,7 @@ export class Dispatcher {
   }
 
   private async startRounds(): Promise<void> {
-    const due = await this.database.read((sql) => readDueReceivers(sql, this.channel.name));
+    const due = await this.database.read((sql) => readDueReceivers(sql, this.channel.name, this.channel.clusters?.()));
     for (const receiver of due.filter((each) => this.serves(each) && !this.rounds.has(each)))
       this.rounds.set(
         receiver,

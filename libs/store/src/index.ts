@@ -16,6 +16,7 @@ export {
   writeCatalogue,
 } from './clusters/clusters.js';
 export { acceptCluster, listClusters, retireCluster } from './clusters/decide.js';
+export { keepingNumbers, numberClusters } from './clusters/numbers.js';
 export { type StreamName, readKnownKinds, readStartedKinds, readStreams, writeStreams } from './clusters/streams.js';
 export { readLastListing } from './clusters/watched.js';
 export { type Relist, forgetOldWatchers, readLiveWatchers, takeRelists, writeHeartbeats } from './clusters/watchers.js';

@@ -56,6 +56,8 @@ export interface KafkaSettings extends OAuthSettings {
 export interface KafkaBusOptions extends KafkaAccess {
   /** Without `commit`, the group starts from the beginning each time that it joins, also after an outage. */
   readonly group: { readonly id: string; readonly commit: boolean };
+  /** For a publisher of commands. If it rejects, so does the `publish`. */
+  readonly numberClusters?: (clusters: readonly string[]) => Promise<ReadonlyMap<string, number>>;
 }
 
 /** What Kafka calls a topic or a group. Outside this folder, only the logical names are known. */

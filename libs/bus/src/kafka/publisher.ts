@@ -1,7 +1,8 @@
 import type { Producer } from 'kafkajs';
-import { type Message, TOPICS, type Topic, messageOf } from '#contracts';
+import { type CommandMessage, type Message, TOPICS, type Topic, messageOf } from '#contracts';
 import { BatchQueue } from '../batch-queue.js';
 import { closedError } from '../waiting.js';
+import { NOTICE_GROWTH_MS, type NumberedRecord, byClusterNumber } from './cluster-partitions.js';
 import { type Encoded, MOST_REQUEST_BYTES, encode } from './encode.js';
 import { kafkajs, rootCause } from './kafkajs.js';
 import { type KafkaBusOptions, nameIn, timeoutsOf } from './options.js';
@@ -37,7 +38,16 @@ export class Publisher {
   }
 
   async publish(topic: Topic, messages: readonly Message[]): Promise<void> {
-    await this.queue.add(messages.map((message) => encode(topic, message)));
+    const encoded = messages.map((message) => encode(topic, message));
+    const { numberClusters } = this.options;
+    if (topic !== TOPICS.commands || !numberClusters) return this.queue.add(encoded);
+    const clusters = (messages as readonly CommandMessage[]).map(({ data }) => data.cluster);
+    const numbers = await numberClusters([...new Set(clusters)]);
+    const numbered = ({ record }: Encoded, i: number): NumberedRecord => ({
+      ...record,
+      clusterNumber: numbers.get(clusters[i]!),
+    });
+    await this.queue.add(encoded.map((each, i) => ({ ...each, record: numbered(each, i) })));
   }
 
   waitingFor(): string | undefined {
@@ -74,7 +84,7 @@ export class Publisher {
   private async send(records: Encoded[]): Promise<void> {
     if (!this.current) {
       const session = new Session(this.options);
-      this.current = { session, producer: connectProducer(session), ensured: new Set() };
+      this.current = { session, producer: connectProducer(session, this.options), ensured: new Set() };
     }
     const { session, producer, ensured } = this.current;
     const connected = await session.within(producer);
@@ -98,14 +108,15 @@ export class Publisher {
   }
 }
 
-async function connectProducer(session: Session): Promise<Producer> {
+async function connectProducer(session: Session, { numberClusters }: KafkaBusOptions): Promise<Producer> {
   const producer = session.kafka.producer({
     // Not idempotent: after a lost reply kafkajs reuses the sequence numbers, and the broker then acknowledges the
     // next messages without storing them. A repeat does no harm, and all retries are ours.
     idempotent: false,
     retry: { retries: 0 },
     allowAutoTopicCreation: false,
-    createPartitioner: kafkajs().Partitioners.DefaultPartitioner,
+    createPartitioner: byClusterNumber,
+    ...(numberClusters && { metadataMaxAge: NOTICE_GROWTH_MS }),
   });
   await producer.connect();
   return producer;

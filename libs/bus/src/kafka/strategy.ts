@@ -1,8 +1,9 @@
 import { type CustomTransportStrategy, ServerKafka } from '@nestjs/microservices';
-import type { Consumer, EachBatchPayload } from 'kafkajs';
+import type { Consumer, ConsumerConfig, EachBatchPayload } from 'kafkajs';
 import { TOPICS } from '#contracts';
 import { handleWithRetries } from '../handlers.js';
 import { waitAtMost, closedError, unlessAborted } from '../waiting.js';
+import { NOTICE_GROWTH_MS, assignerOf, ensurePartitions } from './cluster-partitions.js';
 import { type KafkaBusOptions, logicalTopic, nameIn, timeoutsOf } from './options.js';
 import { Outage } from './outage.js';
 import { Partitions } from './partitions.js';
@@ -24,6 +25,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
   private readonly stopping = new AbortController();
   private readonly partitions: Partitions;
   private regrouping = new AbortController();
+  private clusterNumbers?: readonly number[];
   private running?: Promise<void>;
   private current?: { session: Session; consumer?: Consumer; isWorking: () => boolean };
 
@@ -48,6 +50,14 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     const groupId = nameIn(this.bus, id);
     if (groupId === this.groupId) return;
     this.groupId = groupId;
+    this.regrouping.abort();
+  }
+
+  /** Reads only the commands of the clusters with these numbers. All members of its group must give the same. */
+  readCommandsOf(numbers: Iterable<number>): void {
+    const sorted = [...numbers].sort((a, b) => a - b);
+    if (sorted.join() === this.clusterNumbers?.join()) return;
+    this.clusterNumbers = sorted;
     this.regrouping.abort();
   }
 
@@ -97,8 +107,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     const topics = Object.values(TOPICS).filter((topic) => this.getHandlerByPattern(topic));
     await ensureTopics(session, topics);
     session.signal.throwIfAborted();
-    // `consumerFor` reads the group's id in this same tick, so a `regroup` is either applied here or aborts the new
-    // signal.
+    // The group's id and the clusters are read after this, so a change is either applied here or aborts the new signal.
     this.regrouping = new AbortController();
     if (topics.length === 0) {
       this.outage.worked();
@@ -106,7 +115,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
       return;
     }
 
-    const consumer = this.consumerFor(session);
+    const consumer = this.consumerFor(session, await this.choosePartitions(session));
     const interrupted = AbortSignal.any([session.signal, this.stopping.signal]);
     await consumer.connect();
     await consumer.subscribe({ topics: topics.map((topic) => nameIn(this.bus, topic)), fromBeginning: true });
@@ -118,7 +127,16 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     });
   }
 
-  private consumerFor(session: Session): Consumer {
+  private async choosePartitions(session: Session): Promise<Partial<ConsumerConfig>> {
+    const numbers = this.clusterNumbers;
+    if (!numbers) return {};
+    const isSettled = await ensurePartitions(session, numbers);
+    session.signal.throwIfAborted();
+    // kafkajs joins the group again when it sees new partitions.
+    return { partitionAssigners: [assignerOf(numbers)], ...(!isSettled && { metadataMaxAge: NOTICE_GROWTH_MS }) };
+  }
+
+  private consumerFor(session: Session, choice: Partial<ConsumerConfig>): Consumer {
     const { sessionMs } = timeoutsOf(this.bus);
     const consumer = session.kafka.consumer({
       groupId: this.groupId,
@@ -126,6 +144,7 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
       heartbeatInterval: HEARTBEAT_MS,
       maxWaitTimeInMs: FETCH_WAIT_MS,
       ...FETCH_BYTES,
+      ...choice,
       allowAutoTopicCreation: false,
       // kafkajs restarts after some crashes only, and never makes the topics again.
       retry: { ...QUICK_RETRIES, restartOnFailure: () => Promise.resolve(false) },

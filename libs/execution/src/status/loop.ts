@@ -3,6 +3,8 @@ import { messageOf } from '#contracts';
 import { type Log, repeat, sleep } from '#runtime';
 
 export const WRITE_GAP_MS = 100;
+/** All of a fleet's executors ask whose turn it is, and only one has the cluster. The others ask less and less often. */
+const LONGEST_PAUSE_MS = 30_000;
 
 /** Keeps the status of one of Gleaner's own kinds up to date. `whose` names it in the log. */
 export abstract class StatusLoop implements OnApplicationBootstrap, OnModuleDestroy {
@@ -18,8 +20,12 @@ export abstract class StatusLoop implements OnApplicationBootstrap, OnModuleDest
   ) {}
 
   onApplicationBootstrap(): void {
-    const pause = (): Promise<void> => sleep(this.pollMs, this.signal);
-    this.loop = repeat(`write ${this.whose} status`, this.log, this.signal, () => this.look(), pause);
+    let pauseMs = this.pollMs;
+    const look = async (): Promise<void> => {
+      pauseMs = (await this.look()) === 'Elsewhere' ? Math.min(LONGEST_PAUSE_MS, pauseMs * 1.25) : this.pollMs;
+    };
+    const pause = (): Promise<void> => sleep(pauseMs, this.signal);
+    this.loop = repeat(`write ${this.whose} status`, this.log, this.signal, look, pause);
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -27,7 +33,8 @@ export abstract class StatusLoop implements OnApplicationBootstrap, OnModuleDest
     await this.loop;
   }
 
-  protected abstract look(): Promise<void>;
+  /** `Elsewhere`: the objects are in none of this executor's clusters. */
+  protected abstract look(): Promise<'Elsewhere' | undefined>;
 
   /** Gives undefined if the write failed. The same failure is logged once. */
   protected async attempt<Result>(write: Promise<Result>): Promise<Result | undefined> {

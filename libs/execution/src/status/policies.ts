@@ -69,10 +69,10 @@ export class PolicyStatusWriter extends StatusLoop {
     return settled;
   }
 
-  protected async look(): Promise<void> {
+  protected async look(): Promise<'Elsewhere' | undefined> {
     const source = await this.database.routine.read(readPolicyCluster);
     const cluster = source && this.clusters.get(source.cluster);
-    if (!cluster) return;
+    if (!cluster) return 'Elsewhere';
     const { settlements } = source;
     if (settlements === this.last?.settlements && performance.now() - this.last.at < COUNT_EVERY_MS) return;
     const settled = await this.attempt(this.write(cluster));

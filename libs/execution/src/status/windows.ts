@@ -4,7 +4,7 @@ import { type Cluster, Clusters } from '#kube';
 import { uidOf } from '#ownership';
 import { WINDOW_RESOURCE, windowStatusOf } from '#policy';
 import { Log, sleep } from '#runtime';
-import { Database, readWindowCluster, readWindowReading, readWindowStates } from '#store';
+import { Database, readPolicyCluster, readWindowCluster, readWindowReading, readWindowStates } from '#store';
 import { StatusLoop, WRITE_GAP_MS } from './loop.js';
 
 const POLL_MS = 2000;
@@ -52,7 +52,9 @@ export class WindowStatusWriter extends StatusLoop {
   }
 
   /** The planner settles the windows after each list, so a write that fails is tried again within half a minute. */
-  protected async look(): Promise<void> {
+  protected async look(): Promise<'Elsewhere' | undefined> {
+    // Windows come from the policies' cluster.
+    if (!this.clusters.get((await this.database.routine.read(readPolicyCluster))?.cluster ?? '')) return 'Elsewhere';
     const source = await this.database.routine.read(readWindowCluster);
     const cluster = source && this.clusters.get(source.cluster);
     if (!cluster || source.settledAt.getTime() === this.writtenFor) return;

@@ -124,8 +124,7 @@ async function enqueue(sql: Sql, channel: Channel, clusters: readonly string[]):
 
 /** While none is due, this is one look at an index for each cluster. */
 export async function enqueueExpiryWarnings(database: Database, channel: Channel): Promise<void> {
-  const due = await database.read((sql) => readClustersToWarn(sql, channel.name));
-  const served = due.filter((cluster) => channel.clusters?.().includes(cluster) ?? true);
-  for (const clusters of groupBy(served, (cluster) => (channel.clusters ? cluster : '')).values())
+  const due = await database.read((sql) => readClustersToWarn(sql, channel.name, channel.clusters?.()));
+  for (const clusters of groupBy(due, (cluster) => (channel.clusters ? cluster : '')).values())
     await database.transaction((sql) => enqueue(sql, channel, clusters));
 }

@@ -8,7 +8,7 @@ import { DatabaseAway, type DatabaseSettings, openServer } from './server.js';
  * connection's settings, and after `patienceMs` if the host name is not in DNS.
  */
 export async function awaitDatabase(
-  settings: DatabaseSettings,
+  settings: DatabaseSettings & { readonly connections?: number },
   log: Log,
   signal: AbortSignal,
   patienceMs = NAME_PATIENCE_MS,

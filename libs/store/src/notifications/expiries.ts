@@ -48,11 +48,14 @@ export async function addExpiryWarnings(
 
 const DUE = 'from expiry_warnings where channel = $1 and cluster = c.name and due_at <= $2::timestamptz';
 
-export async function readClustersToWarn(sql: Sql, channel: string): Promise<string[]> {
+/** Without `among`: of all clusters. */
+export async function readClustersToWarn(sql: Sql, channel: string, among?: readonly string[]): Promise<string[]> {
   const rows = await sql.rows<{ name: string }>(
-    `select name from clusters c, lateral (select ${DUE} order by due_at limit 1) w order by name`,
+    `select name from clusters c, lateral (select ${DUE} order by due_at limit 1) w
+     where $3::text[] is null or name = any($3::text[]) order by name`,
     channel,
     await sql.timestamp(),
+    among ?? null,
   );
   return rows.map(({ name }) => name);
 }

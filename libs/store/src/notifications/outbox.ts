@@ -99,11 +99,13 @@ const SENDABLE = `n.channel = $1 and n.state = 'Pending' and n.due_at <= $2::tim
   and not exists (select from notifications e where e.channel = $1 and e.state = 'Pending'
     and e.receiver = n.receiver and e.subject = n.subject and e.number < n.number)`;
 
-export async function readDueReceivers(sql: Sql, channel: string): Promise<string[]> {
+/** Without `among`: of all receivers. */
+export async function readDueReceivers(sql: Sql, channel: string, among?: readonly string[]): Promise<string[]> {
   const rows = await sql.rows<{ receiver: string }>(
-    `select distinct receiver from notifications n where ${SENDABLE}`,
+    `select distinct receiver from notifications n where ${SENDABLE} and ($3::text[] is null or receiver = any($3::text[]))`,
     channel,
     await sql.timestamp(),
+    among ?? null,
   );
   return rows.map(({ receiver }) => receiver);
 }
