@@ -5,10 +5,12 @@ import { join } from 'node:path';
 import { TOPICS, message } from '#contracts';
 import { changePolicies, offerWindows, takeEvents } from '#planning';
 import { Metrics, createLog } from '#runtime';
-import { approvePlans, openServer, pause, readFleetCounts, readStatus, resume, retireCluster } from '#store';
+import { approvePlans, foldCounts, openServer, pause, readStatus, resume, retireCluster } from '#store';
 import { Monitor } from '../../apps/planner/src/monitoring/monitor.js';
 import { cleanEnv, freePort, startProcess, startProxy, tempDir, until } from '../lab/index.js';
 import { GLEANER } from '../support/command.js';
+import { expectExactCounts } from '../support/plain-counts.js';
+import { FLEET } from '../support/random-writes.js';
 import { useRigs } from '../support/rig.js';
 import { ALERTS, namesIn, promtool, rules, seriesOf, textOf } from './support.js';
 
@@ -76,12 +78,6 @@ test('the gauges follow an incident', async () => {
     [`plans{${TEAMS},state=NeedsApproval}`]: 1,
     [`oldest_plan_age_seconds{${TEAMS},state=NeedsApproval}`]: 600,
   });
-  const sliced = await readFleetCounts(rig.database, new AbortController().signal, 1);
-  expect(sliced.findings.map(({ verdict, count }) => `${count} ${verdict}`).sort()).toEqual([
-    '1 Orphan',
-    '1 Orphan',
-    '1 Owned',
-  ]);
 
   await rig.decide(approvePlans, { plans: [{ id: (await rig.plans())[0].id }] });
   await rig.judge();
@@ -138,6 +134,29 @@ test('the gauges follow an incident', async () => {
   await shows(scrape, '.*cluster=main.*', {});
   await rig.database.transaction((sql) => changePolicies(sql, []));
   await shows(scrape, '.*', { ...troubles, database_up: 1, census_age_seconds: expect.any(Number) });
+});
+
+test('a writer that is still open holds up no other, no fold and no recount, and is counted once it commits', async () => {
+  const { database } = await newRig();
+  await database.read((sql) => sql.rows(FLEET));
+  const CREATE = `with made as (
+      insert into objects (cluster, kind, uid, namespace, name, snapshot, paths, since, revised)
+      values ('east', 'Secret', $1, 'shop', $1, '{}', '{}', now(), false) returning cluster, id)
+    insert into dirty (cluster, object_id) select * from made`;
+  const east = async () => (await expectExactCounts(database)).totals.find((line) => line.startsWith('east'));
+  await database.transaction(async (open) => {
+    await open.rows(CREATE, 'slow');
+    for (const [i, upkeep] of [
+      foldCounts,
+      () => database.read((sql) => sql.rows('select recount()')),
+      foldCounts,
+    ].entries()) {
+      await database.transaction((sql) => sql.rows(CREATE, `quick-${i}`));
+      await Promise.all([upkeep(database), foldCounts(database)]);
+      expect(await east()).toBe(`east 3 0 0 ${i + 1}`);
+    }
+  });
+  expect(await east()).toBe('east 3 0 0 4');
 });
 
 test.each(['refuse', 'stall'])('a scrape answers while Postgres is away (%s), and says only that', async (fault) => {

@@ -56,8 +56,15 @@ const plan = {
 };
 const record = { ...finding, id: 1, time, actor, cluster, plan: id, action: 'Delete', outcome: 'Failed' };
 const replayed = { items: [], spared: [], waiting: [], since: time, until: time, events: 9 };
+const totalsOf = ({ streams }) => ({
+  streams: streams.length,
+  blind: streams.filter(({ blind }) => blind).length,
+  listing: streams.filter(({ listing }) => listing).length,
+  objects: streams.reduce((sum, { objects }) => sum + objects, 0),
+});
 const status = (clusters, more) => ({
-  ...{ clusters, policies: [], plans: {}, pauses: [], failures: [], failedPutBacks: [] },
+  clusters: clusters.map((cluster) => ({ totals: totalsOf(cluster), ...cluster })),
+  ...{ policies: [], plans: {}, pauses: [], failures: [], failedPutBacks: [] },
   ...{ lag: { messages: 0, objects: 0 }, ...more },
 });
 const table = ({ columns }, items, wide = false) => new Table(columns, wide).render(items);
@@ -229,6 +236,18 @@ test('a replay of other policies starts with their own effect, and with what eac
   expect(text.replace(/\s+/g, ' ')).toMatch(
     /^Your policies would have deleted 1 object, .* leaves out deleted 1 object.*budget; .* period of 5m .* \+ 20.* - 2020/,
   );
+});
+
+test('the status of a large fleet ends with its troubles, and says how many blind streams it leaves out', () => {
+  const clusters = Array.from({ length: 1000 }, (_, n) => ({
+    name: `c${n}`,
+    blind: n < 7 ? 'its watcher is silent' : undefined,
+    totals: { streams: 350, blind: n < 8 ? 350 : 0, listing: 0, objects: 9 },
+    streams: n === 7 ? [{ kind: 'Secret', objects: 9, blind: 'forbidden' }] : [],
+  }));
+  const end = statusText(status(clusters), false).split('\n').slice(-10).join(' ').replace(/\s+/g, ' ');
+  expect(end).toContain('Not shown: 349 blind streams.');
+  expect(end).toContain('992 watching, 7 blind (c0, c1, c2, c3, c4, and others), 1 with blind streams (c7)');
 });
 
 describe('an empty list', () => {

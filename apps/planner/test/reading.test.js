@@ -4,7 +4,7 @@ import { Reading } from '../src/monitoring/reading.js';
 function scripted() {
   const it = { time: 0, reads: [], errors: [] };
   const read = () => new Promise((resolve, reject) => it.reads.push({ resolve, reject }));
-  const pace = { restMs: (tookMs) => 50 + 10 * tookMs, waitMs: 1, overdueMs: 1000 };
+  const pace = { restMs: 50, waitMs: 1, overdueMs: 1000 };
   const reading = new Reading(
     read,
     pace,
@@ -22,10 +22,10 @@ function scripted() {
   return it;
 }
 
-test('a result is reused for longer the longer it took', async () => {
+test('a result is reused for a while after it came', async () => {
   const it = scripted();
   expect(await it.answer('resolve', 'a', 20)).toBe('a');
-  it.time += 249;
+  it.time += 49;
   expect([await it.get(), it.reads.length]).toEqual(['a', 1]);
   it.time += 1;
   expect(await it.answer('resolve', 'b')).toBe('b');

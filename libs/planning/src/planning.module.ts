@@ -4,6 +4,7 @@ import { TOPICS } from '#contracts';
 import { PolicyFeed } from '#policy';
 import { BusModule, RuntimeModule } from '#service';
 import { DatabaseModule, Watermark } from '#store';
+import { CountFolder } from './count-folder.js';
 import type { EventBatch } from './intake.js';
 import { Planner } from './planner.js';
 import { Pruner, Retention } from './pruner.js';
@@ -32,7 +33,7 @@ export interface PlanningOptions {
 @Module({
   imports: [RuntimeModule, DatabaseModule, BusModule],
   controllers: [EventsController],
-  providers: [Planner, Pruner, SearchIndexer],
+  providers: [Planner, Pruner, SearchIndexer, CountFolder],
 })
 export class PlanningModule {
   static forRoot({ feed, retention, watermark, notifications }: PlanningOptions): DynamicModule {

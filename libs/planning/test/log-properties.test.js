@@ -6,6 +6,7 @@ import { compilePolicy } from '#policy';
 import {
   acceptCluster,
   approvePlans,
+  foldCounts,
   openInMemory,
   pruneLog,
   rebuild,
@@ -15,6 +16,7 @@ import {
   verifyLog,
 } from '#store';
 import { SLOTS, SPECS, history } from '../../../test/support/histories.js';
+import { expectExactCounts } from '../../../test/support/plain-counts.js';
 import { ScriptedFleet, linesOf } from '../../../test/support/scripted-fleet.js';
 import { APP, KINDS, picking, referenceTo } from '../../../test/support/world.js';
 
@@ -74,6 +76,7 @@ async function play([{ specs, steps }, upsets], more = {}) {
     for (const [at, upset] of upsets) if (at % steps.length === i) await { ...UPSETS, ...more }[upset](fleet, at);
   }
   await fleet.plan();
+  await foldCounts(database);
   return fleet;
 }
 
@@ -119,6 +122,7 @@ test('replay gives the stored verdicts, from the whole log or from a snapshot, a
       await fleet.decide(rebuild, {});
       await fleet.plan();
       expect([await fleet.verdicts(), await differences()]).toEqual([stored, []]);
+      await expectExactCounts(database);
     }),
     RUNS,
   );
@@ -141,6 +145,7 @@ test('pruning changes no verdict, and makes nothing deletable later', async () =
       }
       const fleet = await play(script, { prune });
       await prune(fleet);
+      await expectExactCounts(database);
       const stored = await fleet.verdicts();
       expect(await replayed((await fleet.log()).events, fleet.now)).toEqual(stored);
       const deletable = (lines) => lines.filter(isDeletable).map((line) => line.split(' ', 2).join(' '));

@@ -9,8 +9,10 @@ import {
   listPauses,
   pause,
   resume,
+  scopedDatabase,
   searchObjects,
 } from '#store';
+import { expectExactCounts } from '../../../test/support/plain-counts.js';
 import { Pool } from '../src/db/pool.js';
 import { startEngine } from '../src/db/embedded/engine.js';
 import { pgliteDriver } from '../src/db/embedded/pglite-pool.js';
@@ -74,7 +76,10 @@ beforeAll(async () => {
     );
   await write((sql) =>
     sql.rows(
-      `insert into intents values ('main', 'ns', '', 'p-old', 'Deleted', null, '{}', now());
+      `insert into clusters (name) values ('main');
+       insert into objects (id, cluster, kind, uid, namespace, name, snapshot, paths, since, revised) overriding system value
+       select 1000 + n, 'main', 'ConfigMap', n, 'a', n, '{}', '{}', now(), false from generate_series(0, ${OLD_FINDINGS.length - 1}) n;
+       insert into intents values ('main', 'ns', '', 'p-old', 'Deleted', null, '{}', now());
        insert into backups values ('p-old', 'ns', 'inside', 'main', 'Secret', 'shop', 'till-login', '{}', 'k', '', now())`,
     ),
   );
@@ -83,6 +88,12 @@ beforeAll(async () => {
   now = at(4);
 });
 afterAll(() => database.close());
+
+test('what was stored before the counts were kept is in them', async () => {
+  expect((await expectExactCounts(database)).verdicts).toEqual(['teams Kept false 4']);
+  const team = scopedDatabase(database, [{ namespaces: ['a'] }]);
+  expect((await expectExactCounts(team)).verdicts).toEqual(['teams Kept false 4']);
+});
 
 test('its pauses hold, get ids, and end as new ones do, also in the past', async () => {
   const id = expect.stringMatching(PAUSE_ID);

@@ -19,7 +19,8 @@ export function useTrail() {
     async reset() {
       trail.now = START;
       await trail.tamper(
-        `delete from audit; delete from audit_base; update audit_head set id = 0, hash = repeat('0', 64)`,
+        `delete from audit; delete from audit_base; update audit_head set id = 0, hash = repeat('0', 64);
+         delete from count_changes`,
       );
     },
   };

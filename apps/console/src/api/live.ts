@@ -44,7 +44,7 @@ export function useLive<Name extends RoutesWith<{ method: 'GET'; reply: unknown 
 
 export const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['live'] });
 
-export const useStatus = (): UseQueryResult<Status> => useLive('getStatus', {});
+export const useStatus = (): UseQueryResult<Status> => useLive('getStatus', { streams: 'blind' });
 
 export const useWhoami = (): UseQueryResult<Whoami> =>
   useQuery({ queryKey: ['whoami'], queryFn: () => call('whoami'), staleTime: 30_000, refetchInterval: 30_000 });

@@ -1,6 +1,6 @@
 import { VERDICTS } from '#contracts';
 import type { Metrics } from '#runtime';
-import type { FleetCounts, Vitals } from '#store';
+import type { Vitals } from '#store';
 
 const create = (metrics: Metrics) => ({
   up: metrics.gauge('database_up', 'Whether the database answers. Without it, its gauges are absent.'),
@@ -35,7 +35,7 @@ const create = (metrics: Metrics) => ({
     'Deleted objects whose owner is back, and that a person must restore.',
     ['cluster'],
   ),
-  censusAge: metrics.gauge('census_age_seconds', 'Time since findings, stuck objects and closed plans were counted.'),
+  censusAge: metrics.gauge('census_age_seconds', 'Time since these gauges were read from the database.'),
 });
 
 /** The database's state as gauges. Each update starts afresh, so a removed policy or a retired cluster loses its series. */
@@ -47,15 +47,16 @@ export class Gauges {
   }
 
   /** Without vitals it shows nothing: a stale value from one replica could win a `max()` over the others. */
-  show(vitals?: Vitals, counts?: { value: FleetCounts; ageMs: number }): void {
+  show(reading?: { value: Vitals; ageMs: number }): void {
     const { all } = this;
     for (const gauge of Object.values(all)) {
       gauge.reset();
       // A reset leaves a zero in a gauge without labels.
       gauge.remove({});
     }
-    all.up.set(Number(vitals !== undefined));
-    if (!vitals) return;
+    all.up.set(Number(reading !== undefined));
+    if (!reading) return;
+    const { value: vitals, ageMs } = reading;
 
     const clusters = new Set(['', ...vitals.clusters.map(({ cluster }) => cluster)]);
     const policies = new Set(['', ...vitals.policies.map(({ policy }) => policy)]);
@@ -73,17 +74,12 @@ export class Gauges {
       all.windowClosed.set(labels, Number(closed));
       all.windowUnreadable.set(labels, Number(unreadable));
     }
-    for (const { count, oldestSeconds, ...labels } of current(vitals.openPlans)) {
-      all.plans.set(labels, count);
-      if (labels.state !== 'Waiting') all.oldest.set(labels, oldestSeconds);
-    }
+    for (const { count, ...labels } of current(vitals.plans)) all.plans.set(labels, count);
+    for (const { seconds, ...labels } of current(vitals.oldestPlans)) all.oldest.set(labels, seconds);
     for (const { cluster } of vitals.failedPutBacks) all.failedPutBacks.inc({ cluster });
-    if (!counts) return;
-
-    all.censusAge.set(counts.ageMs / 1000);
     for (const { policy } of vitals.policies) for (const verdict of VERDICTS) all.findings.set({ policy, verdict }, 0);
-    for (const { count, ...labels } of current(counts.value.findings)) all.findings.inc(labels, count);
-    for (const { count, ...labels } of current(counts.value.stuck)) all.stuck.inc(labels, count);
-    for (const { count, ...labels } of current(counts.value.otherPlans)) all.plans.set(labels, count);
+    for (const { policy, verdict, count } of current(vitals.findings)) all.findings.inc({ policy, verdict }, count);
+    for (const { count, ...labels } of current(vitals.stuck)) all.stuck.set(labels, count);
+    all.censusAge.set(ageMs / 1000);
   }
 }

@@ -1,20 +1,11 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { messageOf } from '#contracts';
 import { Log, Metrics } from '#runtime';
-import { Database, readVitals, readFleetCounts } from '#store';
+import { Database, readVitals } from '#store';
 import { Gauges } from './gauges.js';
 import { type Pace, Reading } from './reading.js';
 
-const LONGEST_WAIT_MS = 1000;
-
-const VITALS: Pace = { restMs: () => 5000, waitMs: LONGEST_WAIT_MS, overdueMs: 10_000 };
-
-/** A count is reused for 100 times as long as it took, so a large fleet is counted less often instead of at a higher cost. */
-const FLEET_COUNTS: Pace = {
-  restMs: (tookMs) => Math.min(600_000, Math.max(15_000, 100 * tookMs)),
-  waitMs: LONGEST_WAIT_MS,
-  overdueMs: Infinity,
-};
+const PACE: Pace = { restMs: 5000, waitMs: 1000, overdueMs: 10_000 };
 
 /** Fills the gauges from the database when they are scraped. Without scrapes it does nothing. */
 @Injectable()
@@ -29,12 +20,8 @@ export class Monitor implements OnModuleDestroy {
     metrics: Metrics,
   ) {
     const gauges = new Gauges(metrics);
-    const vitals = this.reading(() => database.read(readVitals), VITALS);
-    const counts = this.reading(() => readFleetCounts(database, this.stopping.signal), FLEET_COUNTS);
-    metrics.beforeScrape(async () => {
-      const [quick, slow] = await Promise.all([vitals.get(), counts.get()]);
-      gauges.show(quick?.value, slow);
-    });
+    const vitals = this.reading(() => database.inLane('Reader').snapshot(readVitals), PACE);
+    metrics.beforeScrape(async () => gauges.show(await vitals.get()));
   }
 
   onModuleDestroy(): void {

@@ -1,8 +1,8 @@
 import { sleep } from '#runtime';
 
 export interface Pace {
-  /** How long a result is reused, given how long it took to get. */
-  restMs(tookMs: number): number;
+  /** How long a result is reused. */
+  readonly restMs: number;
   /** How long after its start a read is waited for. Then callers get the result before it. */
   readonly waitMs: number;
   /** While a read has taken longer than this, there is no result. */
@@ -11,7 +11,7 @@ export interface Pace {
 
 /** A value that is read on demand, one read at a time, and that keeps no caller waiting for long. */
 export class Reading<Value> {
-  private last?: { value?: Value; at: number; restMs: number };
+  private last?: { value?: Value; at: number };
   private running?: { since: number; waited: Promise<void> };
 
   constructor(
@@ -23,7 +23,7 @@ export class Reading<Value> {
 
   /** Nothing, if the last read failed. */
   async get(): Promise<{ value: Value; ageMs: number } | undefined> {
-    if (!this.running && (!this.last || this.now() - this.last.at >= this.last.restMs)) this.start();
+    if (!this.running && (!this.last || this.now() - this.last.at >= this.pace.restMs)) this.start();
     await this.running?.waited;
     if (this.running && this.now() - this.running.since > this.pace.overdueMs) return undefined;
     return this.last?.value && { value: this.last.value, ageMs: this.now() - this.last.at };
@@ -31,18 +31,15 @@ export class Reading<Value> {
 
   private start(): void {
     const [since, done] = [this.now(), new AbortController()];
-    const end = (value: Value | undefined, tookMs: number): void => {
-      this.last = { value, at: this.now(), restMs: this.pace.restMs(tookMs) };
+    const end = (value: Value | undefined): void => {
+      this.last = { value, at: this.now() };
       this.running = undefined;
       done.abort();
     };
     this.running = { since, waited: sleep(this.pace.waitMs, done.signal) };
-    this.read().then(
-      (value) => end(value, this.now() - since),
-      (error: unknown) => {
-        end(undefined, 0);
-        this.failed(error);
-      },
-    );
+    this.read().then(end, (error: unknown) => {
+      end(undefined);
+      this.failed(error);
+    });
   }
 }

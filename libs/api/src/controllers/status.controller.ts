@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import type { Reply, Status } from '#contracts';
+import type { Reply, Status, StatusQuery } from '#contracts';
 import { Database, readStatus } from '#store';
 import { openApi } from '../openapi.js';
 import { Route } from '../route.decorator.js';
@@ -9,8 +9,9 @@ export class StatusController {
   constructor(private readonly database: Database) {}
 
   @Route
-  async getStatus(): Promise<Status> {
-    return { ...(await this.database.read(readStatus)), diskFull: await this.database.health.readDiskFull() };
+  async getStatus(query: StatusQuery): Promise<Status> {
+    const status = await this.database.snapshot((sql) => readStatus(sql, query));
+    return { ...status, diskFull: await this.database.health.readDiskFull() };
   }
 
   @Route

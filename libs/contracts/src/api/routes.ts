@@ -32,7 +32,7 @@ import { restore, restoreRequest } from './restores.js';
 import type { Role } from './roles.js';
 import type { RouteDeclaration } from './route.js';
 import { searchQuery, searchResults } from './search.js';
-import { type Page, auditCounts, auditPage, chainCheck, knockOn, plan, status } from './shapes.js';
+import { type Page, auditCounts, auditPage, chainCheck, knockOn, plan, status, statusQuery } from './shapes.js';
 import { snoozeDecision } from './snoozes.js';
 import { findingCounts, findingGroups, planDetail, planItemQuery, planItems, planSummaries } from './summaries.js';
 import { tree, treeQuery } from './tree.js';
@@ -53,7 +53,7 @@ const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
 
 /** A route's name is its OpenAPI operation id, the name of its controller method, and what a client calls. */
 export const ROUTES = {
-  getStatus: get('status', { summary: 'Clusters, streams, policies and lag', reply: status }),
+  getStatus: get('status', { summary: 'Clusters, streams, policies and lag', input: statusQuery, reply: status }),
   listFindings: get('findings', { summary: 'The findings now', input: findingFilter, reply: pageOf(finding) }),
   countFindings: get('findings/counts', {
     summary: 'The findings now, Owned too, by policy, cluster and verdict',

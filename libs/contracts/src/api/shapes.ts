@@ -224,6 +224,29 @@ export const chainCheck = z.object({
 });
 export type ChainCheck = z.infer<typeof chainCheck>;
 
+/** With `streams=blind`, the clusters that have blind streams share this number equally. */
+export const MOST_BLIND_STREAMS_LISTED = 1000;
+
+export const statusQuery = z.object({
+  streams: z
+    .enum(['all', 'blind'], 'use all or blind')
+    .optional()
+    .describe(
+      `With \`blind\`, only the blind streams of clusters that are not blind as a whole are listed, about ${MOST_BLIND_STREAMS_LISTED} at most. The default is \`all\``,
+    ),
+});
+export type StatusQuery = z.infer<typeof statusQuery>;
+
+const clusterTotals = z
+  .object({
+    streams: z.int(),
+    blind: z.int().describe('Streams that are blind'),
+    listing: z.int().describe('Streams whose first list is running'),
+    objects: z.int(),
+  })
+  .describe('Of all its streams, whether they are listed or not');
+export type ClusterTotals = z.infer<typeof clusterTotals>;
+
 export const status = z.object({
   clusters: z.array(
     z.object({
@@ -232,6 +255,7 @@ export const status = z.object({
       heardAt: z.string().optional(),
       blind: z.string().optional(),
       ...ownerBackupStatus.shape,
+      totals: clusterTotals,
       streams: z.array(
         z.object({
           kind: z.string(),

@@ -5,7 +5,9 @@ import {
   type CountQuery,
   UserError,
   countFields,
+  rangeOf,
 } from '#contracts';
+import { countDeletions } from '../counts/deletions.js';
 import { DEFAULT_PAGE } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
@@ -39,6 +41,19 @@ const OWNERS = `left join lateral (
 /** The groups given so far; and the time, base and head of the first page, so that every page counts the same records. */
 const CURSOR = /^\d{1,15}:\d{1,14}:\d{1,15}:\d{1,15}$/;
 
+/** Deletions by time, which the console's chart asks for again and again, are counted as they are recorded. */
+async function readKept(
+  sql: Sql,
+  query: CountQuery,
+  fields: CountField[],
+  now: number,
+): Promise<AuditCount[] | undefined> {
+  const { countBy, outcome, since, limit, ...narrower } = query;
+  const [by, another] = fields;
+  const fits = outcome === 'Deleted' && by && !another && Object.values(narrower).every((value) => value === undefined);
+  return fits ? countDeletions(sql, by, rangeOf({ since }, now).since) : undefined;
+}
+
 /** Call it in a snapshot. */
 export async function countAudit(sql: Sql, query: CountQuery): Promise<AuditCounts> {
   const bounds = await readBounds(sql);
@@ -51,10 +66,13 @@ export async function countAudit(sql: Sql, query: CountQuery): Promise<AuditCoun
     throw new UserError('the audit trail was pruned between two pages of this count; ask again from its first page');
 
   const fields = countFields(query.countBy) ?? [];
+  const limit = query.limit ?? DEFAULT_PAGE;
+  const kept = await readKept(sql, query, fields, now);
+  if (kept && kept.length <= limit) return { items: kept, prunedBefore: pruned };
+
   const names = fields.map((field) => `"${field}"`);
   const order = [...names.filter((_, i) => (fields[i] ?? '') in PERIODS), 'count desc', ...names];
   const where = (await selectionOf(sql, query, now)).add('id + 0 <= ?::bigint', head);
-  const limit = query.limit ?? DEFAULT_PAGE;
   const rows = await sql.rows<AuditCount>(
     `select *, count(*)::float8 as count from (
        select ${fields.map((field) => `(${VALUE_OF[field]}) collate "C" as "${field}"`).join(', ')}

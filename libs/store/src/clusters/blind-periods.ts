@@ -2,7 +2,7 @@ import { type BlindSpell, iso } from '#contracts';
 import type { BlindPeriod } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json, storable } from '../db/values.js';
-import { blindStreams } from './blindness.js';
+import { whyBlind } from './blindness.js';
 import type { StreamName } from './streams.js';
 
 /** The newest are returned. */
@@ -33,8 +33,8 @@ export async function readBlindPeriods(
        select cluster, kind, since, until, reason from wanted join blind_spells using (cluster, kind)
        where until >= coalesce($2::timestamptz, '-infinity')
        union all
-       select cluster, kind, nullif(s.heard_at, 'epoch'), null, b.reason
-       from wanted join streams s using (cluster, kind) join ${blindStreams('$4')} b using (cluster, kind)
+       select cluster, kind, nullif(s.heard_at, 'epoch'), null, reason
+       from wanted join streams s using (cluster, kind), lateral (select ${whyBlind('$4')} as reason offset 0) b where reason is not null
      ) periods
      where since is null or since <= coalesce($3::timestamptz, 'infinity')
      order by until desc limit ${MOST_PERIODS_A_READ}`,

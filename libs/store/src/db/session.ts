@@ -17,12 +17,14 @@ const ON_A_SERVER: Settings = {
   statement_timeout: `'${LONGEST_STATEMENT_MS}'`,
   // It frees the locks of a process that was suspended in a transaction.
   idle_in_transaction_session_timeout: `'60s'`,
+  // Lateral look-ups and scopes make a statement look costly, and compiling it takes far longer than running it.
+  jit: `'off'`,
   // A trigger reads this, and refuses the writes of a process that is older than the schema.
   'gleaner.migrations': `'${MIGRATIONS.length}'`,
 };
 
 /** A query plan is made once, perhaps for an empty table, and must serve a full one too. So it has to use indexes. */
-const ROUTINE: Settings = { plan_cache_mode: `'force_generic_plan'`, enable_seqscan: `'off'`, jit: `'off'` };
+const ROUTINE: Settings = { plan_cache_mode: `'force_generic_plan'`, enable_seqscan: `'off'` };
 const USUAL: Settings = Object.fromEntries(Object.keys(ROUTINE).map((name) => [name, 'null']));
 
 const statementFor = (settings: Settings, isLocal: boolean): string =>

@@ -1,7 +1,7 @@
 // Which findings a filter means, and how they read under blindness, for lists, groups and counts alike.
 import { type Finding, type FindingFilter, NO_OWNER } from '#contracts';
 import { whileBlind } from '#ownership';
-import { readBlindness } from '../clusters/blindness.js';
+import { readBlindness, restsOnAny } from '../clusters/blindness.js';
 import { Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
@@ -83,6 +83,6 @@ export class FindingSelection {
   /** With nothing blind it is the bare column, which the index of what is not Owned can serve. */
   private unlessBlind(column: string, otherwise: 'Unknown' | 'Blind'): string {
     if (this.blindness.size === 0) return column;
-    return `case when f.basis && ${this.where.bind([...this.blindness.keys()])}::text[] then '${otherwise}' else ${column} end`;
+    return `case when ${restsOnAny('f.basis', this.blindness, this.where)} then '${otherwise}' else ${column} end`;
   }
 }

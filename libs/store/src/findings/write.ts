@@ -1,6 +1,7 @@
 import type { ApprovalReason, Finding, ItemState, OwnerRef, PlanState } from '#contracts';
 import { type FreesByObject, ownerKey } from '#ownership';
 import type { Sql } from '../db/database.js';
+import { namespaceAt, placeOfRow } from '../db/places.js';
 import { hashed, hashing, json } from '../db/values.js';
 
 /** The columns that `findings` and `past_findings` share. */
@@ -43,8 +44,10 @@ const GIVEN = `select * from jsonb_to_recordset($1::text::jsonb) as f(
   "policyDigest" text, link smallint, keys bigint[], evidence jsonb)`;
 const INSERT = `insert into findings (
     object_id, policy, verdict, reason, message, owners, basis, plan_id, digest, policy_digest, link, owner_keys, evidence,
-    since, written_at)
-  select *, $2::timestamptz, $2::timestamptz from given`;
+    since, written_at, object_cluster, object_namespace)
+  select g.*, $2::timestamptz, $2::timestamptz, coalesce(o.cluster, ''), coalesce(o.namespace, '')
+  from given g left join lateral (
+    select cluster, ${namespaceAt(placeOfRow('o'))} as namespace from objects o where id = g.id offset 0) o on true`;
 
 function rowsOf(findings: readonly FindingWrite[]): string {
   const hashOf = hashing();

@@ -2,6 +2,7 @@ import { type Decided, type RebuildRequest, UserError } from '#contracts';
 import type { ReplayState } from '#forensics';
 import { appendAudit } from '../audit/append.js';
 import { meetClusters, readClusters, writeCatalogue } from '../clusters/clusters.js';
+import { recount } from '../counts/fold.js';
 import type { Sql } from '../db/database.js';
 import { ClusterRow } from '../db/entities.js';
 import { lockIntake, lockJudging } from '../db/locks.js';
@@ -97,6 +98,7 @@ export async function rebuild(sql: Sql, { reason }: RebuildRequest, actor: strin
   for (const table of ['reads', 'wide_reads', 'readers', 'dirty', 'refusals', 'inspections', 'marks'])
     await sql.rows(`delete from ${table}`);
   await sql.rows('insert into dirty (cluster, object_id) select cluster, id from objects where lived_until is null');
+  await recount(sql);
 
   const message = `rebuilt from the log: ${corrected} of ${objects} objects differed, and ${cancelled} open plans were cancelled, and will be made again`;
   await appendAudit(sql, [{ actor, action: 'Rebuild', outcome: 'Done', reason, message }]);

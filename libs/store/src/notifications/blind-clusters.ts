@@ -1,6 +1,6 @@
 // The recorded state says why a cluster is blind, but not since when. A row here keeps that across restarts and replicas.
 import type { ClusterNotificationType, NotifiedCluster, PendingNotification } from '#contracts';
-import { SILENT_AFTER_SECONDS, blindStreams } from '../clusters/blindness.js';
+import { CLUSTERS_WITH_WATCHER, blindStreams, whyClusterBlind } from '../clusters/blindness.js';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 
@@ -15,18 +15,14 @@ export interface BlindnessChange extends NotifiedCluster {
 /** A cluster is blind when `gleaner status` says so of it, or of every kind that is watched in it. */
 export async function readBlindnessChanges(sql: Sql): Promise<BlindnessChange[]> {
   const rows = await sql.rows<Omit<BlindnessChange, 'blindSince'> & { since: Date }>(
-    `with all_blind as (
-       select s.cluster, min(b.reason) as reason from streams s left join ${blindStreams('$1')} b using (cluster, kind)
-       where s.phase <> 'stopped' group by 1 having count(b.reason) = count(*)
+    `with all_blind as materialized (
+       select cluster, reason from (
+         select cluster, min(reason) as reason, count(*) from ${blindStreams('$1')} b where phase <> 'stopped' group by 1
+       ) some_blind
+       where count = (select count(*) from streams where cluster = some_blind.cluster and phase <> 'stopped')
      ), current_state as (
-       select c.name, coalesce(
-         case when c.offered_fingerprint is not null then 'another cluster now answers under this name' end,
-         case when w.heard_at is null or w.heard_at < $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds'
-           then 'its watcher is silent' end,
-         w.blind, all_blind.reason) as reason
-       from clusters c
-       left join lateral (select * from watchers where cluster = c.name order by heard_at desc limit 1) w on true
-       left join all_blind on all_blind.cluster = c.name
+       select c.name, coalesce(${whyClusterBlind('$1')}, all_blind.reason) as reason
+       from ${CLUSTERS_WITH_WATCHER} left join all_blind on all_blind.cluster = c.name
        where not c.retired
      )
      select * from (

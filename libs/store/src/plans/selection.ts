@@ -53,7 +53,12 @@ export async function selectPlans(
     .add('p.id = ?', filter.plan)
     .add('p.cluster = ?', filter.cluster)
     .add('p.policy = ?', filter.policy)
-    .add(`${SHOWN_STATE} = ?`, filter.state);
+    .add(`${SHOWN_STATE} = ?`, filter.state)
+    // The same again, in a form that an index can answer.
+    .add(
+      'p.state = any(?::text[])',
+      filter.state && (filter.state === 'Waiting' ? ['Waiting', 'Running'] : [filter.state]),
+    );
   const kinds = await kindsSpelled(sql, filter.kind);
   const ofObject = [
     filter.namespace !== undefined && inNamespace(where.bind(filter.namespace), !kinds && filter.name === undefined),

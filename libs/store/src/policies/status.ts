@@ -1,13 +1,16 @@
-import type { Status } from '#contracts';
+import { type Status, groupBy } from '#contracts';
 import type { Policy } from '#ownership';
 import { type Admission, type PolicyCounts, namesInForce, problemOf } from '#policy';
 import { readBlindness } from '../clusters/blindness.js';
+import { countVerdicts } from '../counts/findings.js';
+import { countPlans } from '../counts/plans.js';
 import type { Sql } from '../db/database.js';
 import { PolicySourcesRow } from '../db/entities.js';
 
 /** A watcher lists the objects every 30 seconds. */
 const UNREAD_AFTER_MS = 120_000;
 const UNREAD = 'no watcher is reading it; check that one has a cluster of this name';
+const OPEN = ['Reported', 'Waiting', 'NeedsApproval', 'Running'];
 
 export async function readAdmissions(sql: Sql, cluster: string): Promise<Admission[]> {
   const row = await sql.manager.findOne(PolicySourcesRow, {
@@ -18,17 +21,13 @@ export async function readAdmissions(sql: Sql, cluster: string): Promise<Admissi
 }
 
 export async function readPolicyCounts(sql: Sql): Promise<PolicyCounts> {
+  const open = (await countPlans(sql)).filter(({ state }) => OPEN.includes(state));
   return {
-    findings: await sql.rows(
-      `select policy, case when basis && $1::text[] then 'Unknown' else verdict end as verdict,
-         reason = 'Shared' as shared, count(*)::integer as count
-       from findings group by 1, 2, 3`,
-      [...(await readBlindness(sql)).keys()],
-    ),
-    openPlans: await sql.rows(
-      `select policy, count(*)::integer as count from plans
-       where state in ('Reported', 'Waiting', 'NeedsApproval', 'Running') group by 1`,
-    ),
+    findings: await countVerdicts(sql, await readBlindness(sql)),
+    openPlans: [...groupBy(open, ({ policy }) => policy)].map(([policy, counts]) => ({
+      policy,
+      count: counts.reduce((sum, { count }) => sum + count, 0),
+    })),
   };
 }
 

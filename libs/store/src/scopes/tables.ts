@@ -108,6 +108,22 @@ const events: Filter = (terms) => {
   };
 };
 
+/** The counts that say nothing of a cluster's namespaces. */
+const OF_THE_CLUSTER = `t.counted in ('streams', 'queue')`;
+
+const namespaceIsInside = ({ within }: Terms, namespace: string): string =>
+  within.has({ cluster: 't.cluster', kind: `''`, namespace, name: `''` });
+
+const anyIsInside = (terms: Terms, namespaces: string): string =>
+  `exists (select from unnest(${namespaces}) namespace_name where ${namespaceIsInside(terms, 'namespace_name')})`;
+
+const countOfCluster = ({ within }: Terms): string =>
+  `(t.counted = 'unreadable' or ${within.covers('t.cluster')} or ${OF_THE_CLUSTER} and ${within.reaches('t.cluster')})`;
+
+/** Plans of several namespaces are counted together, with those as their `basis`. */
+const countOfNamespace = (terms: Terms): string =>
+  `case when t.counted = 'pastPlans' then ${anyIsInside(terms, 't.basis')} else ${namespaceIsInside(terms, 't.namespace')} end`;
+
 export const TABLE_RULES: Readonly<Record<string, Filter | typeof OPEN>> = {
   policy_sets: OPEN,
   policy_sources: OPEN,
@@ -128,6 +144,11 @@ export const TABLE_RULES: Readonly<Record<string, Filter | typeof OPEN>> = {
   blind_spells: byCluster('cluster'),
   pauses: ({ within }) => ({ rows: `t.cluster = '' or ${within.reaches('t.cluster')}` }),
 
+  // A cluster is counted whole or by its namespaces, never both.
+  cluster_counts: (terms) => ({ rows: countOfCluster(terms) }),
+  namespace_counts: (terms) => ({ rows: `not ${terms.within.covers('t.cluster')} and ${countOfNamespace(terms)}` }),
+  count_changes: (terms) => ({ rows: `${countOfCluster(terms)} or ${countOfNamespace(terms)}` }),
+
   objects: byPlace,
   backups: byPlace,
   restore_items: byPlace,
@@ -139,7 +160,8 @@ export const TABLE_RULES: Readonly<Record<string, Filter | typeof OPEN>> = {
   events,
 
   plans: (terms) => ({
-    rows: planIsSeen(terms, 't.id', 't.cluster'),
+    rows: `case when t.namespaces is null then ${planIsSeen(terms, 't.id', 't.cluster')}
+      else ${terms.within.covers('t.cluster')} or ${anyIsInside(terms, 't.namespaces')} end`,
     // While it waits after a revoked approval, its message names what it has come to take along.
     columns: {
       message: withheld(

@@ -1,95 +1,79 @@
-import type { Status } from '#contracts';
-import { unservedWarnings } from '#policy';
-import { SILENT_AFTER_SECONDS, blindStreams, readBlindness } from '../clusters/blindness.js';
-import { readCatalogues } from '../clusters/clusters.js';
+import { MOST_BLIND_STREAMS_LISTED, type Status, type StatusQuery, groupBy } from '#contracts';
+import { CLUSTERS_WITH_WATCHER, readBlindness, whyClusterBlind } from '../clusters/blindness.js';
+import { countVerdicts } from '../counts/findings.js';
+import { countPlansByState } from '../counts/plans.js';
+import { countQueued } from '../counts/queue.js';
+import { readClusterTotals, readStreamStatus } from '../counts/streams.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
 import { countUnreadCascades, readFailedPutBacks, readFailures } from '../deletions/failures.js';
 import { listPauses } from '../pauses/pauses.js';
-import { SHOWN_STATE } from '../plans/selection.js';
 import { readPolicies } from '../policies/policies.js';
 import { readPolicyOrigins } from '../policies/status.js';
 import { readWindowStates } from '../windows/states.js';
+import { countTouchedKeys, readMessageCounts } from './lag.js';
+import { readPolicyWarnings } from './warnings.js';
 
 type ClusterStatus = Status['clusters'][number];
 
-async function readClusterStatus(sql: Sql): Promise<ClusterStatus[]> {
-  const now = await sql.timestamp();
-  const clusters = await sql.rows<Omit<ClusterStatus, 'streams' | 'heardAt'> & { heardAt: Date | null }>(
-    `select c.name, c.fingerprint, w.heard_at as "heardAt", coalesce(
-       case when c.offered_fingerprint is not null then 'another cluster now answers under this name' end,
-       case when w.heard_at is null or w.heard_at < $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds'
-         then 'its watcher is silent' end,
-       w.blind) as blind, w.no_backup_key as "noBackupKey",
+async function readClusterStatus(sql: Sql, query: StatusQuery): Promise<ClusterStatus[]> {
+  const clusters = await sql.rows<Omit<ClusterStatus, 'streams' | 'totals' | 'heardAt'> & { heardAt: Date | null }>(
+    `select c.name, c.fingerprint, w.heard_at as "heardAt", ${whyClusterBlind('$1')} as blind, w.no_backup_key as "noBackupKey",
        (select nullif(count(*), 0)::integer from owner_backups
         where cluster = c.name and sealed is null and left_at is null) as "ownersTooLarge"
-     from clusters c
-     left join lateral (select * from watchers where cluster = c.name order by heard_at desc limit 1) w on true
-     where not c.retired order by c.name`,
-    now,
+     from ${CLUSTERS_WITH_WATCHER} where not c.retired order by c.name`,
+    await sql.timestamp(),
   );
-  const streams = await sql.rows<ClusterStatus['streams'][number] & { cluster: string }>(
-    `select s.cluster, s.kind, coalesce(o.objects, 0) as objects, b.reason as blind,
-       nullif(not s.listed and s.phase = 'listing', false) as listing
-     from streams s
-     left join ${blindStreams('$1')} b using (cluster, kind)
-     left join (select cluster, kind, count(*)::integer as objects from objects where lived_until is null group by 1, 2) o
-       using (cluster, kind)
-     where s.phase <> 'stopped' order by s.kind`,
-    now,
+  const totals = await readClusterTotals(sql);
+  const troubled = clusters.filter(({ name, blind }) => !blind && totals.get(name)?.blind).map(({ name }) => name);
+  const blindIn = { clusters: troubled, most: Math.ceil(MOST_BLIND_STREAMS_LISTED / troubled.length) };
+  const streams = groupBy(
+    await readStreamStatus(sql, query.streams === 'blind' ? blindIn : undefined),
+    ({ cluster }) => cluster,
   );
-  const byName = new Map(
-    clusters.map(({ heardAt, ...row }): [string, ClusterStatus] => [
-      row.name,
-      { ...present(row), heardAt: heardAt?.toISOString(), streams: [] },
-    ]),
-  );
-  for (const { cluster, ...stream } of streams) byName.get(cluster)?.streams.push(present(stream));
-  return [...byName.values()];
+  return clusters.map(({ heardAt, ...row }) => ({
+    ...present(row),
+    heardAt: heardAt?.toISOString(),
+    totals: totals.get(row.name) ?? { streams: 0, blind: 0, listing: 0, objects: 0 },
+    streams: (streams.get(row.name) ?? []).map(({ cluster, ...stream }) => stream),
+  }));
 }
 
-export async function readStatus(sql: Sql): Promise<Status> {
-  const findings = await sql.rows<{ policy: string; verdict: string; count: number }>(
-    `select policy, case when basis && $1::text[] then 'Unknown' else verdict end as verdict, count(*)::integer as count
-     from findings group by 1, 2 order by 2`,
-    [...(await readBlindness(sql)).keys()],
-  );
-  const plans = await sql.rows<{ state: string; count: number }>(
-    `select ${SHOWN_STATE} as state, count(*)::integer as count from plans p group by 1 order by 1`,
-  );
-  const [counts] = await sql.rows<{ messages: number; keys: number; objects: number; unreadable: number }>(
-    `select (select coalesce(sum(greatest(end_offset - next_offset, 0)), 0)::float8 from offsets) as messages,
-       (select coalesce(sum(cardinality(keys) + cardinality(clusters)), 0)::integer from touched) as keys,
-       (select count(distinct object_id)::integer from dirty) as objects,
-       (select count(*)::integer from unreadable_messages) as unreadable`,
-  );
-  const catalogues = await readCatalogues(sql);
+async function readPolicyStatus(sql: Sql): Promise<Pick<Status, 'policies' | 'policyCluster'>> {
+  const { policies } = await readPolicies(sql);
+  const warnings = await readPolicyWarnings(sql, policies);
   const { sourceOf, policyCluster } = await readPolicyOrigins(sql);
+  const verdicts = groupBy(await countVerdicts(sql, await readBlindness(sql)), ({ policy }) => policy);
+  return {
+    policies: policies.map((policy, i) => {
+      const findings: Record<string, number> = {};
+      for (const { verdict, count } of verdicts.get(policy.name) ?? [])
+        findings[verdict] = (findings[verdict] ?? 0) + count;
+      const { name, mode, digest } = policy;
+      return { name, mode, digest, source: sourceOf(policy), warnings: warnings[i] ?? [], findings };
+    }),
+    policyCluster,
+  };
+}
+
+/** Call it in a snapshot. It reads no row for each object, finding or plan. */
+export async function readStatus(sql: Sql, query: StatusQuery = {}): Promise<Status> {
+  const { messages, unreadable } = await readMessageCounts(sql);
   const windows = await readWindowStates(sql);
   return {
-    clusters: await readClusterStatus(sql),
-    policies: (await readPolicies(sql)).policies.map((policy) => ({
-      name: policy.name,
-      mode: policy.mode,
-      digest: policy.digest,
-      source: sourceOf(policy),
-      warnings: unservedWarnings(policy, catalogues, sql.scope),
-      findings: Object.fromEntries(
-        findings.filter((row) => row.policy === policy.name).map((row) => [row.verdict, row.count]),
-      ),
-    })),
-    policyCluster,
-    plans: Object.fromEntries(plans.map(({ state, count }) => [state, count])),
+    clusters: await readClusterStatus(sql, query),
+    ...(await readPolicyStatus(sql)),
+    plans: await countPlansByState(sql),
     pauses: await listPauses(sql),
     windows: windows.length > 0 ? windows : undefined,
     lag: {
-      messages: counts?.messages ?? 0,
-      keys: counts?.keys ?? 0,
-      objects: counts?.objects ?? 0,
+      messages,
+      keys: await countTouchedKeys(sql),
+      objects: await countQueued(sql),
       cascades: await countUnreadCascades(sql),
     },
     failures: await readFailures(sql),
     failedPutBacks: await readFailedPutBacks(sql),
-    unreadableMessages: counts?.unreadable ?? 0,
+    unreadableMessages: unreadable,
   };
 }

@@ -1,20 +1,19 @@
 import { GLEANER_ACTOR } from '#contracts';
 import { isOpen } from '#ownership';
-import { SILENT_AFTER_SECONDS, blindStreams } from '../clusters/blindness.js';
+import { CLUSTERS_WITH_WATCHER, readBlindness, whyClusterBlind } from '../clusters/blindness.js';
+import { type StuckCount, countStuck } from '../counts/deletions.js';
+import { type VerdictCount, countVerdicts } from '../counts/findings.js';
+import { type PlanCount, countPlans } from '../counts/plans.js';
+import { countEntries } from '../counts/queue.js';
+import { readClusterTotals } from '../counts/streams.js';
 import type { Sql } from '../db/database.js';
+import { json } from '../db/values.js';
 import { readFailedPutBacks } from '../deletions/failures.js';
-import { SHOWN_STATE } from '../plans/selection.js';
 import { readPolicies } from '../policies/policies.js';
 import { readWindows } from '../windows/windows.js';
+import { readMessageCounts } from './lag.js';
 
-export interface PlanCount {
-  readonly cluster: string;
-  readonly policy: string;
-  readonly state: string;
-  readonly count: number;
-}
-
-/** What can be read without going through the objects, the findings or the finished plans. */
+/** What the gauges show. */
 export interface Vitals {
   /** Those that are not retired. */
   readonly clusters: readonly {
@@ -26,7 +25,11 @@ export interface Vitals {
     queued: number;
   }[];
   readonly policies: readonly { policy: string; mode: string }[];
-  readonly openPlans: readonly (PlanCount & { oldestSeconds: number })[];
+  readonly findings: readonly VerdictCount[];
+  readonly plans: readonly PlanCount[];
+  /** Of the plans that need approval, and of those that run. */
+  readonly oldestPlans: readonly (Omit<PlanCount, 'count'> & { seconds: number })[];
+  readonly stuck: readonly StuckCount[];
   /** An empty cluster or policy means all. */
   readonly pauses: readonly { cluster: string; policy: string; by: 'gleaner' | 'person' }[];
   readonly windows: readonly { window: string; source: string; closed: boolean; unreadable: boolean }[];
@@ -35,46 +38,57 @@ export interface Vitals {
   readonly unreadable: number;
 }
 
+async function readClusterVitals(sql: Sql): Promise<Vitals['clusters']> {
+  const rows = await sql.rows<{ cluster: string; replaced: boolean; blind: boolean }>(
+    `select c.name as cluster, c.offered_fingerprint is not null as replaced, ${whyClusterBlind('$1')} is not null as blind
+     from ${CLUSTERS_WITH_WATCHER} where not c.retired`,
+    await sql.timestamp(),
+  );
+  const [totals, queued] = [await readClusterTotals(sql), await countEntries(sql)];
+  return rows.map((row) => {
+    const { streams = 0, blind = 0 } = totals.get(row.cluster) ?? {};
+    return { ...row, streams, blindStreams: blind, queued: queued.get(row.cluster) ?? 0 };
+  });
+}
+
+async function readOldestPlans(sql: Sql, plans: readonly PlanCount[]): Promise<Vitals['oldestPlans']> {
+  return sql.rows(
+    `select g.*, greatest(0, extract(epoch from $2::timestamptz - (
+       select min(coalesce(started_at, created_at)) from plans
+       where state in ('NeedsApproval', 'Running') and cluster = g.cluster and policy = g.policy and state = g.state)))::float8 as seconds
+     from jsonb_to_recordset($1::text::jsonb) as g(cluster text, policy text, state text)`,
+    json(plans.filter(({ state }) => state === 'NeedsApproval' || state === 'Running')),
+    await sql.timestamp(),
+  );
+}
+
+/** Call it in a snapshot. */
 export async function readVitals(sql: Sql): Promise<Vitals> {
-  const now = await sql.timestamp();
-  const clusters = await sql.rows<Vitals['clusters'][number]>(
-    `select c.name as cluster, c.offered_fingerprint is not null as replaced,
-       c.offered_fingerprint is not null or w.blind is not null or w.heard_at is null
-         or w.heard_at < $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds' as blind,
-       coalesce(s.streams, 0) as streams, coalesce(s.blind, 0) as "blindStreams", coalesce(d.queued, 0) as queued
-     from clusters c
-     left join lateral (select * from watchers where cluster = c.name order by heard_at desc limit 1) w on true
-     left join (
-       select cluster, count(*)::integer as streams, count(b.reason)::integer as blind
-       from streams left join ${blindStreams('$1')} b using (cluster, kind) where phase <> 'stopped' group by 1
-     ) s on s.cluster = c.name
-     left join (select cluster, count(*)::integer as queued from dirty group by 1) d on d.cluster = c.name
-     where not c.retired`,
-    now,
-  );
-  const openPlans = await sql.rows<Vitals['openPlans'][number]>(
-    `select cluster, policy, ${SHOWN_STATE} as state, count(*)::integer as count,
-       greatest(0, extract(epoch from $1::timestamptz - min(coalesce(started_at, created_at))))::float8 as "oldestSeconds"
-     from plans p where p.state in ('Waiting', 'NeedsApproval', 'Running') group by 1, 2, 3`,
-    now,
-  );
   const pauses = await sql.rows<Vitals['pauses'][number]>(
     `select cluster, policy, case when actor = $1 then 'gleaner' else 'person' end as "by" from pauses`,
     GLEANER_ACTOR,
   );
-  const [counts] = await sql.rows<{ lag: number; unreadable: number }>(
-    `select (select coalesce(sum(greatest(end_offset - next_offset, 0)), 0)::float8 from offsets) as lag,
-       (select count(*)::integer from unreadable_messages) as unreadable`,
-  );
+  const { messages: lag, unreadable } = await readMessageCounts(sql);
   const policies = (await readPolicies(sql)).policies.map(({ name, mode }) => ({ policy: name, mode }));
-  const { lag = 0, unreadable = 0 } = counts ?? {};
+  const [now, plans] = [await sql.now(), await countPlans(sql)];
   const inForce = await readWindows(sql);
   const windows = inForce.windows.map((window, i) => ({
     window: window.name,
     source: inForce.entries[i]?.source ?? '',
-    closed: !isOpen(window, Date.parse(now)),
+    closed: !isOpen(window, now),
     unreadable: window.problem !== undefined,
   }));
-  const failedPutBacks = await readFailedPutBacks(sql);
-  return { clusters, policies, openPlans, pauses, windows, failedPutBacks, lag, unreadable };
+  return {
+    clusters: await readClusterVitals(sql),
+    policies,
+    findings: await countVerdicts(sql, await readBlindness(sql)),
+    plans,
+    oldestPlans: await readOldestPlans(sql, plans),
+    stuck: await countStuck(sql),
+    pauses,
+    windows,
+    failedPutBacks: await readFailedPutBacks(sql),
+    lag,
+    unreadable,
+  };
 }

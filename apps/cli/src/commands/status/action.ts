@@ -8,8 +8,9 @@ import { statusText } from './output.js';
 
 export const status = (flags: ListFlags): Promise<void> =>
   Client.use(flags, async (client) => {
-    const reply = await client.call('getStatus');
+    const wide = flags.output === 'wide';
+    const reply = await client.call('getStatus', wide || isData(flags.output) ? {} : { streams: 'blind' });
     remarkIfStopped(client);
     if (reply.scope) remark(`This counts only what is within your scope: ${limitsInWords(reply.scope)}.`);
-    await (isData(flags.output) ? printValue(reply, flags.output) : print(statusText(reply, flags.output === 'wide')));
+    await (isData(flags.output) ? printValue(reply, flags.output) : print(statusText(reply, wide)));
   });

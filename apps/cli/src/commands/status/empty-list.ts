@@ -13,9 +13,9 @@ const named = (clusters: readonly Cluster[]): string =>
 /** `cluster` is the one that the list was limited to. */
 export function emptyListText(what: 'findings' | 'plans', { clusters, lag }: Status, cluster?: string): string {
   const chosen = clusters.filter(({ name }) => cluster === undefined || name === cluster);
-  const listing = chosen.filter(({ blind, streams }) => !blind && streams.some((stream) => stream.listing));
-  const blind = chosen.filter((each) => each.blind ?? each.streams.some((stream) => stream.blind));
-  const unlisted = chosen.filter(({ streams }) => streams.length === 0);
+  const listing = chosen.filter(({ blind, totals }) => !blind && totals.listing > 0);
+  const blind = chosen.filter((each) => each.blind ?? each.totals.blind > 0);
+  const unlisted = chosen.filter(({ totals }) => totals.streams === 0);
   const early = `It is too early to show ${what}:`;
   if (clusters.length === 0) return `${early} no watcher has reported a cluster yet.`;
   if (chosen.length === 0) return `Gleaner knows no cluster ${cluster}; \`gleaner cluster list\` has the names.`;
@@ -28,11 +28,10 @@ export function emptyListText(what: 'findings' | 'plans', { clusters, lag }: Sta
   return `No ${what}.`;
 }
 
-/** The status counts every object, so it is asked for only when a person would otherwise be told of nothing. */
 export async function explainEmptyList(
   client: Client,
   what: 'findings' | 'plans',
   { output, cluster }: ListFlags,
 ): Promise<void> {
-  if (!isData(output)) explain(emptyListText(what, await client.call('getStatus'), cluster));
+  if (!isData(output)) explain(emptyListText(what, await client.call('getStatus', { streams: 'blind' }), cluster));
 }

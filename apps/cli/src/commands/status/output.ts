@@ -9,17 +9,33 @@ import { windowNotes, windowTable } from './windows.js';
 type Cluster = Status['clusters'][number];
 type Stream = Cluster['streams'][number] & { cluster: string };
 
+const CLUSTERS_AT_A_GLANCE = 20;
+const CLUSTERS_NAMED = 5;
+
 const tally = (counts: Record<string, number>): string =>
   Object.entries(counts)
     .map(([name, count]) => `${count} ${name}`)
     .join(', ') || 'none';
 
-function healthOf({ blind, streams }: Cluster): string {
-  const blindStreams = streams.filter((stream) => stream.blind).length;
+function healthOf({ blind, totals }: Cluster): string {
   if (blind) return `blind: ${blind}`;
-  const listing = streams.filter((stream) => stream.listing).length;
-  if (listing > 0 && listing === blindStreams) return `listing ${counted(listing, 'kind')} for the first time`;
-  return blindStreams > 0 ? `${counted(blindStreams, 'stream')} blind` : 'watching';
+  if (totals.listing > 0 && totals.listing === totals.blind)
+    return `listing ${counted(totals.listing, 'kind')} for the first time`;
+  return totals.blind > 0 ? `${counted(totals.blind, 'stream')} blind` : 'watching';
+}
+
+/** The table of a large fleet has scrolled away by the time that this is read. */
+function fleetNotes(clusters: readonly Cluster[]): string[] {
+  if (clusters.length <= CLUSTERS_AT_A_GLANCE) return [];
+  const blind = clusters.filter((cluster) => cluster.blind);
+  const partly = clusters.filter((cluster) => !cluster.blind && cluster.totals.blind > 0);
+  const some = (state: string, chosen: readonly Cluster[]): string[] => {
+    const names = chosen.slice(0, CLUSTERS_NAMED).map(({ name }) => name);
+    if (chosen.length > names.length) names.push('and others');
+    return chosen.length > 0 ? [`${chosen.length} ${state} (${names.join(', ')})`] : [];
+  };
+  const watching = `${clusters.length - blind.length - partly.length} watching`;
+  return [`Clusters: ${[watching, ...some('blind', blind), ...some('with blind streams', partly)].join(', ')}`];
 }
 
 function policyClusterNotes({ policyCluster }: Status): string[] {
@@ -37,8 +53,8 @@ export function statusText(status: Status, wide: boolean): string {
   const clusters = new Table<Cluster>(
     [
       { title: 'CLUSTER', cell: ({ name }) => name },
-      { title: 'STREAMS', cell: ({ streams }) => streams.length },
-      { title: 'OBJECTS', cell: ({ streams }) => streams.reduce((sum, { objects }) => sum + objects, 0) },
+      { title: 'STREAMS', cell: ({ totals }) => totals.streams },
+      { title: 'OBJECTS', cell: ({ totals }) => totals.objects },
       { title: 'LAST HEARD', cell: ({ heardAt }) => heardAt && `${age(heardAt)} ago` },
       { title: 'FINGERPRINT', cell: ({ fingerprint }) => fingerprint, wide: true },
       { title: 'STATE', cell: healthOf, prose: true },
@@ -71,7 +87,12 @@ export function statusText(status: Status, wide: boolean): string {
 
   const windows = windowTable(status.windows ?? [], wide);
 
+  const unlisted = status.clusters
+    .filter(({ blind }) => !blind)
+    .reduce((sum, { totals, streams }) => sum + totals.blind - streams.filter(({ blind }) => blind).length, 0);
   const notes = [
+    ...(unlisted > 0 ? [`Not shown: ${counted(unlisted, 'blind stream')}. \`-o wide\` lists every stream.`] : []),
+    ...fleetNotes(status.clusters),
     ...(status.diskFull ? [`Disk full: ${status.diskFull}`] : []),
     `Plans: ${tally(status.plans)}`,
     `Lag: ${counted(status.lag.messages, 'message')} to read, ${counted(status.lag.objects, 'object')} to judge`,

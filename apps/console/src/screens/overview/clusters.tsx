@@ -3,7 +3,7 @@ import { type KnownCluster, type Status, printable } from '#contracts';
 import { ownerBackupWarnings } from '#ownership';
 import { call } from '../../api/client.js';
 import { useLive, useMayIn } from '../../api/live.js';
-import { counted, number, sentence, sum } from '../../format.js';
+import { counted, number, sentence } from '../../format.js';
 import { linkTo } from '../../links.js';
 import { Decision, Dialog } from '../../parts/dialog.js';
 import { Ago, Badge } from '../../parts/labels.js';
@@ -12,11 +12,10 @@ import { Table } from '../../parts/table.js';
 
 type Cluster = Status['clusters'][number];
 
-const blindIn = ({ streams }: Cluster): Cluster['streams'] => streams.filter(({ blind }) => blind !== undefined);
-const troubleOf = (cluster: Cluster): number => (cluster.blind === undefined ? blindIn(cluster).length : 1e9);
+const troubleOf = (cluster: Cluster): number => (cluster.blind === undefined ? cluster.totals.blind : 1e9);
 
 function Health({ cluster }: { cluster: Cluster }): ReactNode {
-  const blind = blindIn(cluster);
+  const { streams, totals } = cluster;
   if (cluster.blind !== undefined)
     return (
       <>
@@ -24,17 +23,18 @@ function Health({ cluster }: { cluster: Cluster }): ReactNode {
         <small>{sentence(cluster.blind)}</small>
       </>
     );
-  if (blind.length === 0) return <Badge tone="green">Healthy</Badge>;
+  if (totals.blind === 0) return <Badge tone="green">Healthy</Badge>;
   return (
-    <details open={blind.length <= 3}>
+    <details open={totals.blind <= 3}>
       <summary>
-        <Badge tone="amber">{counted(blind.length, 'blind stream')}</Badge>
+        <Badge tone="amber">{counted(totals.blind, 'blind stream')}</Badge>
       </summary>
-      {blind.map(({ kind, blind: why = '' }) => (
+      {streams.map(({ kind, blind: why = '' }) => (
         <small key={kind}>
           <strong>{kind}</strong>: {printable(why)}
         </small>
       ))}
+      {totals.blind > streams.length && <small>and {number(totals.blind - streams.length)} more</small>}
     </details>
   );
 }
@@ -92,8 +92,8 @@ export function Clusters({ clusters }: { clusters: readonly Cluster[] }): ReactN
               </>
             ),
           },
-          { title: 'Streams', fit: 'count', cell: ({ streams }) => number(streams.length) },
-          { title: 'Objects', fit: 'count', cell: ({ streams }) => number(sum(streams.map(({ objects }) => objects))) },
+          { title: 'Streams', fit: 'count', cell: ({ totals }) => number(totals.streams) },
+          { title: 'Objects', fit: 'count', cell: ({ totals }) => number(totals.objects) },
           { title: 'Last contact', fit: 'count', cell: ({ heardAt }) => (heardAt ? <Ago time={heardAt} /> : 'never') },
         ]}
       />

@@ -132,7 +132,7 @@ export async function apply(flags: ApplyFlags): Promise<void> {
     const [client, consent] = [Client.at(service.url, token), new Consent(host.signal)];
     host.defer(() => consent.close());
     // The planner is about to end those that have expired.
-    const pauses = (await client.call('getStatus')).pauses.filter((pause) => !hasExpired(pause));
+    const pauses = (await client.call('getStatus', { streams: 'blind' })).pauses.filter((pause) => !hasExpired(pause));
     if (pauses.length > 0)
       throw new UserError(
         [
@@ -145,7 +145,7 @@ export async function apply(flags: ApplyFlags): Promise<void> {
     try {
       await approvals.waitUntilIdle(service);
       // Only now are the clusters known that a window may fail to name.
-      for (const window of (await client.call('getStatus')).windows ?? [])
+      for (const window of (await client.call('getStatus', { streams: 'blind' })).windows ?? [])
         for (const warning of window.warnings)
           if (!warnings.some((said) => said.endsWith(warning))) remark(`warning: window ${window.name}: ${warning}`);
       while (await approvals.offer(consent)) await approvals.waitUntilIdle(service);

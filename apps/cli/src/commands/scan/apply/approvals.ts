@@ -131,7 +131,7 @@ export class Approvals {
     for (let [last, movedAt] = ['', performance.now()]; ; await sleep(POLL_MS, this.signal)) {
       this.signal.throwIfAborted();
       const listing = service.readiness.waitingFor().join('; ');
-      const { lag, plans, windows } = await this.client.call('getStatus');
+      const { lag, plans, windows } = await this.client.call('getStatus', { streams: 'blind' });
       const running = plans.Running ? await this.plans({ state: 'Running' }) : [];
       const held = windows && plans.Waiting ? (await this.plans({ state: 'Waiting' })).filter(isHeld).length : 0;
       const left = running.flatMap(({ objects }) => objects).filter(({ state }) => state === 'Pending').length;
