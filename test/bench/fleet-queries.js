@@ -4,7 +4,7 @@ import { median } from './figures.js';
 import { MAPS_A_TEAM, mapOf, scattered } from './generated-fleet.js';
 import { RECORDS_A_PLAN } from './generated-trail.js';
 
-const REPETITIONS = 30;
+export const REPETITIONS = 30;
 
 /** By name: a function from a number to `[route, parameters, check]`. */
 export function questionsOf(clusters, trail) {
@@ -38,6 +38,32 @@ export function questionsOf(clusters, trail) {
   };
 }
 
+const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
+
+/** The questions that count the whole fleet, in the same form. `live` gives the number of ConfigMaps that are Owned. */
+export function countsOf(clusters, trail, live) {
+  const isWhole = (status) =>
+    status.clusters.filter(({ blind }) => !blind).length === clusters.length + 1 &&
+    status.policies.find(({ name }) => name === 'team').findings.Owned === live();
+  const counts = (expected) => (body) => sum(body.items, ({ count }) => count) === expected();
+  const deletions = () => (trail.plans * RECORDS_A_PLAN) / 2;
+  return {
+    status: () => ['status', {}, isWhole],
+    'status, as the console asks for it': () => ['status', { streams: 'blind' }, isWhole],
+    "The console's counts of findings": () => ['findings/counts', {}, counts(live)],
+    "The console's groups of Owned findings": () => [
+      'findings/groups',
+      { verdict: 'Owned' },
+      ({ total }) => total.findings === live(),
+    ],
+    "The console's chart of deletions": () => [
+      'audit/counts',
+      { countBy: 'day', outcome: 'Deleted' },
+      counts(deletions),
+    ],
+  };
+}
+
 let asked = 0;
 
 /** The median milliseconds of a question, asked about another object each time. */
@@ -45,7 +71,7 @@ export async function timeOf(stage, question, repetitions = REPETITIONS) {
   const times = [];
   while (times.length < repetitions) {
     const [route, parameters, fits] = question(++asked);
-    const path = route.startsWith('/') ? route : `/api/v1/${route}?${new URLSearchParams(parameters)}`;
+    const path = `/api/v1/${route}?${new URLSearchParams(parameters)}`;
     const start = performance.now();
     const { status, body } = await stage.request(path);
     times.push(performance.now() - start);

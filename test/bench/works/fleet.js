@@ -1,11 +1,12 @@
 // One database grown from 100,000 to 1,000,000 objects in 100 clusters, through Kafka and the real services.
 // One cluster is real. The others are generated in its image, and the executor's contexts for them lead to it too.
-import { openServer } from '#store';
+import { execFileSync } from 'node:child_process';
+import { extendSearchIndex, openServer, readVitals } from '#store';
 import { sleep, until, writeKubeconfig } from '../../lab/index.js';
 import { TEAM, makeMany, policy } from '../../support/fixtures.js';
 import { openStage } from '../../support/stage.js';
-import { figure } from '../figures.js';
-import { questionsOf, timeOf } from '../fleet-queries.js';
+import { figure, median } from '../figures.js';
+import { REPETITIONS, countsOf, questionsOf, timeOf } from '../fleet-queries.js';
 import { GeneratedCluster, MAPS_A_TEAM, openPublisher, range, teamOf } from '../generated-fleet.js';
 import { GeneratedTrail } from '../generated-trail.js';
 import { peakMiB } from '../usage.js';
@@ -14,8 +15,10 @@ const CLUSTERS = 100;
 const OBJECTS_A_RECORD = 4;
 /** A cluster's creations in a round. It has as many relabels and as many deletions. */
 const TURNS = 50;
-/** At both sizes. The default of 128 MB is less than the indexes of a million objects. */
-const SHARED_BUFFERS = '1GB';
+/** At both sizes. By default the buffers are less than the indexes of a million objects, and a checkpoint falls in a round. */
+const SETTINGS = { shared_buffers: '1GB', max_wal_size: '4GB', checkpoint_timeout: '30min' };
+/** Only while the database is filled. */
+const UNSAFE = ['synchronous_commit', 'fsync', 'full_page_writes'];
 const EVENTS_A_BURST = 500;
 const LONGEST_STALL_MS = 120_000;
 const POLICY = policy('team', { budget: { deletions: 1e6, owners: 1e6 } });
@@ -70,6 +73,42 @@ class Fleet {
     }
   }
 
+  /** Filling is not what is measured, so it waits for no disk. */
+  async quickly(fill) {
+    const change = async (how) => {
+      for (const name of UNSAFE) await this.stage.postgres.query(`alter system ${how(name)}`);
+      await this.stage.postgres.query('select pg_reload_conf()');
+    };
+    await change((name) => `set ${name} = off`);
+    const result = await fill();
+    await this.trail.growTo(this.total(({ liveMaps }) => liveMaps) / OBJECTS_A_RECORD);
+    await until('the counts to be folded', async () => (await this.count('count_changes')) === 0, LONGEST_STALL_MS);
+    await until('the names to be indexed', async () => !(await extendSearchIndex(this.database)), LONGEST_STALL_MS);
+    // A fleet does not grow tenfold in minutes, so the upkeep that this leaves is not part of an event's cost.
+    await this.rows('vacuum analyze');
+    await this.rows('checkpoint');
+    await change((name) => `reset ${name}`);
+    const unsafe = `pg_settings where name = any($1::text[]) and setting = 'off'`;
+    await until('Postgres to be safe again', async () => (await this.count(unsafe, UNSAFE)) === 0);
+    // What was written without a sync must not be written back during a round.
+    execFileSync('sync');
+    await this.rows('checkpoint');
+    return result;
+  }
+
+  /** A scrape reuses its reading for seconds, so this times the reading itself. */
+  async timeOfGauges(owned) {
+    const times = [];
+    while (times.length < REPETITIONS) {
+      const start = performance.now();
+      const { findings } = await this.database.snapshot(readVitals);
+      times.push(performance.now() - start);
+      if (findings[0]?.count !== owned)
+        throw new Error(`the gauges have ${JSON.stringify(findings)}, not ${owned} Owned`);
+    }
+    return median(times);
+  }
+
   async list(maps) {
     for (const stream of this.clusters[0].model.streams.toSorted((a, b) => (a.kind < b.kind ? 1 : -1)))
       for (const cluster of this.clusters) await this.publisher.publish(cluster.list(stream, maps));
@@ -119,22 +158,19 @@ class Fleet {
 
   /** By what was measured, a value for each round. */
   async measure(rounds, turns) {
-    await this.trail.growTo(this.total(({ liveMaps }) => liveMaps) / OBJECTS_A_RECORD);
-    // A fleet does not grow tenfold in minutes, so the upkeep that this leaves is not part of an event's cost.
-    await this.rows('vacuum analyze');
-    await this.rows('checkpoint');
-    const questions = Object.entries(questionsOf(this.clusters, this.trail));
-    const status = () => ['status', {}, ({ clusters }) => clusters.filter(({ blind }) => !blind).length === CLUSTERS];
+    const live = () => this.total((each) => each.liveMaps) + 1;
+    const [questions, counts] = [questionsOf(this.clusters, this.trail), countsOf(this.clusters, this.trail, live)];
     const results = [];
     for (let round = 0; round <= rounds; round++) {
       const result = await this.churn(turns);
-      for (const [name, question] of questions) result[name] = await timeOf(this.stage, question);
-      result.status = await timeOf(this.stage, status, 1);
+      for (const [name, question] of Object.entries({ ...questions, ...counts }))
+        result[name] = await timeOf(this.stage, question);
+      result['The gauges'] = await this.timeOfGauges(live());
       // The first round only warms up.
       if (round > 0) results.push(result);
     }
-    const [owned, live] = [await this.count(`findings where verdict = 'Owned'`), this.total((each) => each.liveMaps)];
-    if (owned !== live + 1) throw new Error(`${owned} objects are Owned, not ${live + 1}`);
+    const owned = await this.count(`findings where verdict = 'Owned'`);
+    if (owned !== live()) throw new Error(`${owned} objects are Owned, not ${live()}`);
     return Object.fromEntries(Object.keys(results[0]).map((name) => [name, results.map((each) => each[name])]));
   }
 
@@ -163,7 +199,8 @@ class Fleet {
 
 export default async function* ({ rounds, sized, say }) {
   const stage = await openStage({ wiring: 'fleet' });
-  await stage.postgres.query(`alter system set shared_buffers = '${SHARED_BUFFERS}'`);
+  for (const [name, value] of Object.entries(SETTINGS))
+    await stage.postgres.query(`alter system set ${name} = '${value}'`);
   await stage.postgres.stop();
   await stage.postgres.resume();
   const fleet = new Fleet(stage, await openServer(stage.postgres.url), openPublisher(stage.kafka.address));
@@ -173,24 +210,21 @@ export default async function* ({ rounds, sized, say }) {
     const turns = Math.max(10, sized(TURNS));
     await fleet.start();
     say(`listing ${few} objects`);
-    await fleet.list(maps);
+    await fleet.quickly(() => fleet.list(maps));
     say('measuring');
     const small = await fleet.measure(rounds, turns);
     say(`growing to ${many}`);
-    const rate = await fleet.grow(10 * maps + fleet.clusters[0].deleted.size);
-    yield figure('The planner, from Kafka until judged', { unit: 'events/s', values: [rate] });
+    const rate = await fleet.quickly(() => fleet.grow(10 * maps + fleet.clusters[0].deleted.size));
+    yield figure('The planner, from Kafka until judged, without syncs', { unit: 'events/s', values: [rate] });
     say('measuring');
     const large = await fleet.measure(rounds, turns);
     for (const [name, values] of Object.entries(large)) {
       const [what, unit, atMost] = {
         event: ['An event', 'µs', 1.3],
         wal: ['Write-ahead log for an event', 'bytes'],
-        status: ['status, which counts everything', 'ms'],
-      }[name] ?? [name, 'ms', 2];
+      }[name] ?? [name, 'ms', name in questionsOf() ? 2 : 1.5];
       yield figure(`${what}, among ${many} objects`, { unit, values, baseline: small[name], against: few, atMost });
     }
-    const metrics = () => ['/metrics', {}, (text) => text.includes('cluster-1')];
-    yield figure('A first scrape of /metrics', { unit: 'ms', values: [await timeOf(stage, metrics, 1)] });
     const [{ bytes }] = await fleet.rows('select pg_database_size(current_database())::float8 as bytes');
     yield figure('The database', { unit: 'MiB', values: [bytes / 2 ** 20] });
 
