@@ -60,6 +60,15 @@ groups:
           summary: Less than 15% of the disk of Gleaner's data folder is free.
           runbook: docs/guides/monitoring.md#gleanerdisklow
 
+      - alert: GleanerDatabaseNearLimit
+        expr: max by (namespace) (gleaner_database_used_bytes / gleaner_database_limit_bytes) > 0.75
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Gleaner's embedded database is near the size at which history is pruned early.
+          runbook: docs/guides/monitoring.md#gleanerdatabasenearlimit
+
       - alert: GleanerPausedItself
         expr: max by (namespace) (gleaner_paused{by="gleaner"}) == 1
         for: 1m

@@ -17,7 +17,7 @@ export const SHAPES = {
   hub: { shape: 'fleet', ...SERVERS, watcher: { replicas: 0 }, executor: { replicas: 0 } },
   'single-on-postgres': {
     database: { urlFrom: from('postgres') },
-    persistence: { existingClaim: 'mine' },
+    persistence: { existingClaim: 'mine', maxDatabaseSize: '70%' },
     clusters: { local: false, kubeconfigSecret: 'clusters' },
     access: { kubernetes: { enabled: true, kubeconfig: from('login'), context: 'login' } },
     pods: { user: null },
@@ -79,7 +79,7 @@ export const SHAPES = {
     },
     tls: from('tls'),
     backups: { key: from('keys'), oldKeys: from('keys') },
-    keep: { backups: '7d', events: '30d', audit: '400d' },
+    keep: { backups: '7d', events: '30d', unlinked: '1d', audit: '400d' },
     notifications: {
       kubernetesEvents: false,
       webhook: { url: from('hook'), signingKey: from('hook'), format: 'slack' },

@@ -48,6 +48,10 @@ export const CASES = {
     },
     firing: { 20: {}, 30: { GleanerDiskLow: {} }, 35: { GleanerDiskLow: {}, GleanerDiskFull: {} }, 45: {} },
   },
+  'the embedded database nears its limit, and its volume is enlarged': {
+    series: { gleaner_database_used_bytes: '50+0x9 65+0x30', gleaner_database_limit_bytes: '80+0x30 160+0x9' },
+    firing: { 20: {}, 30: { GleanerDatabaseNearLimit: {} }, 35: {} },
+  },
   'Gleaner pauses itself, and is resumed': {
     series: planners('paused', 'by="gleaner"', '1+0x10 stale'),
     firing: { 5: { GleanerPausedItself: {} }, 12: {} },

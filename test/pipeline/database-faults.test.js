@@ -3,7 +3,7 @@ import { ErrorsFilter } from '../../libs/api/src/errors.filter.js';
 import { TOPICS } from '#contracts';
 import { takeEvents } from '#planning';
 import { Metrics, Readiness, createLog } from '#runtime';
-import { MIGRATIONS, Watermark, openServer, readPauses } from '#store';
+import { ElectedJob, MIGRATIONS, Watermark, openServer, readPauses } from '#store';
 import { closeAll, sleep, startPgBouncer, startPostgres, startProxy, until } from '../lab/index.js';
 
 const opened = [];
@@ -38,6 +38,40 @@ describe.each(['directly', 'through PgBouncer'])('reached %s', (way) => {
   const NAMES = ['transaction_isolation', 'synchronous_commit', 'statement_timeout', 'enable_seqscan'];
   const SETTINGS = `select ${NAMES.map((name) => `current_setting('${name}')`).join(` || ', ' || `)} as text`;
   const settings = async (sql) => (await sql.rows(SETTINGS))[0].text;
+
+  test('one process does an elected job, and another takes over when it stops, or is lost', async () => {
+    const working = new Set();
+    class Job extends ElectedJob {
+      renewEveryMs = 20;
+      async step(signal) {
+        working.add(this);
+        await new Promise((resolve) => signal.addEventListener('abort', resolve));
+        working.delete(this);
+      }
+    }
+    const jobs = [];
+    for (let i = 0; i < 3; i++) jobs.push(new Job(await open(target()), createLog('error'), 'prune', 1));
+    const sole = async (but) => {
+      await until('one to work', () => working.size > 0 && !working.has(but));
+      await sleep(100);
+      expect(working.size).toBe(1);
+      return [...working][0];
+    };
+    for (const job of jobs) job.onApplicationBootstrap();
+    const first = await sole();
+    await first.onModuleDestroy();
+    const second = await sole(first);
+
+    // As after a crash, it neither renews its lease nor gives it up.
+    second.database.read = () => Promise.reject(new Error('the connection is lost'));
+    await until('it to stop working', () => working.size === 0);
+    await sleep(100);
+    expect(working.size).toBe(0);
+    await query(`update leases set expires_at = expires_at - interval '30 seconds'`);
+    await sole(second);
+    await Promise.all(jobs.map((job) => job.onModuleDestroy()));
+    expect(await query('select from leases')).toEqual([]);
+  });
 
   test("the database's defaults change nothing that matters, and Gleaner's settings reach no other client", async () => {
     await setDefault(`default_transaction_isolation = 'repeatable read'`);

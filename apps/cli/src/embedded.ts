@@ -45,7 +45,9 @@ export async function startEmbedded(
   const token = settings.token ?? randomBytes(24).toString('hex');
   const access = await openAccess({ ...settings, token }, log, host.signal, own.actor);
   const notifications = await EnabledChannels.open(settings);
-  const [keys, backupLife, retention] = [keysOf(settings), lifeOf(settings), new Retention(settings)];
+  const [keys, backupLife] = [keysOf(settings), lifeOf(settings)];
+  // `scan --apply` has no flags for retention, and may borrow the folder of a `run` that has.
+  const retention = new Retention(own.feed ? { keepEvents: 'forever' } : settings);
   const feed = own.feed ?? (await FileFeed.open(settings, log));
   const clusters = await followClusters(settings, log, host.signal);
   host.defer(() => clusters.close());

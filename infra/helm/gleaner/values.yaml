@@ -106,6 +106,7 @@ backups:
 keep:
   backups: '' # 30d
   events: '' # 90d
+  unlinked: '' # deleted objects that no policy linked: 3h, or `events` if that is set
   audit: '' # forever
 
 notifications:
@@ -131,6 +132,8 @@ persistence:
   size: 10Gi
   storageClass: ''
   existingClaim: ''
+  # Near this, history is pruned early. Give a size, such as 8Gi, if the volume shares its disk, as a hostPath does.
+  maxDatabaseSize: '' # 80%
 
 # `run` is the Pod of `single`. A service with no replicas is left out.
 run:

@@ -48,7 +48,7 @@ export {
 } from './tree/graph.js';
 export type { ForecastRecord } from './tree/record.js';
 export { type Walked, walkTree } from './tree/walk.js';
-export { Coverage, absenceOf } from './why/coverage.js';
+export { Coverage, type Pruned, absenceOf } from './why/coverage.js';
 export { explain } from './why/explain.js';
 export { attributionOf, containerIn, isKnown, lifecycleOf } from './why/fate.js';
 export { type Attempt, type Life, bornAt } from './why/life.js';

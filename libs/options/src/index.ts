@@ -7,6 +7,7 @@ export {
   clusterOptions,
   dataDir,
   keepBackups,
+  maxDatabaseSize,
   policyCluster,
   policyOptions,
   repeatable,

@@ -66,8 +66,18 @@ export const dataDir = (): Option =>
   setting('--data-dir <folder>', 'the data folder (default: ~/.local/state/gleaner)');
 export const keepBackups = (): Option =>
   setting('--keep-backups <duration>', 'how long a deletion can be undone').default('30d');
+export const maxDatabaseSize = (): Option =>
+  setting(
+    '--max-database-size <size>',
+    'what the embedded database may take: a share of its volume, or a size',
+  ).default('80%');
 export const retentionOptions = (): Option[] => [
-  setting('--keep-events <duration>', 'how far history, why, tree and replay reach back, or forever').default('90d'),
+  // These two have no `default`, since it matters whether they were given.
+  setting('--keep-events <duration>', 'how far history, why, tree and replay reach back, or forever (default: 90d)'),
+  setting(
+    '--keep-unlinked <duration>',
+    'the same for deleted objects that no policy linked (default: 3h, or --keep-events if that is given)',
+  ),
   setting('--keep-audit <duration>', 'how long audit records are kept').default('forever'),
 ];
 export function withOptions(command: Command, options: readonly Option[]): Command {

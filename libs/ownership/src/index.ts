@@ -28,6 +28,7 @@ export { HELM_PATH, isHelmRecord } from './facts/helm-record.js';
 export {
   clusterKey,
   isWideKey,
+  keysLeadingTo,
   keysOfKind,
   keysTouchedBy,
   kindKey,
@@ -169,6 +170,7 @@ export {
   isUnstarted,
   nextState,
 } from './plans/lifecycle.js';
+export { tiesOf } from './retention/ties.js';
 export { coversCluster, isInScope, namespaceOf, reachesCluster } from './scopes/scope.js';
 export { scopedSource } from './scopes/scoped-source.js';
 export { CAUSE_WITHHELD, KEPT_FROM_OUTSIDE, findingWithin, mayNameContainer, withheldFrom } from './scopes/withheld.js';
@@ -176,7 +178,7 @@ export { type Listed, type Survey, blockedOwnersOf, stuckIn } from './stuck/bloc
 export { CLAIM_FINALIZER, holdsClaim, leftBehindBy, managerOf, refusalToUnstick } from './stuck/finalizers.js';
 export { NAMES_IN_POD_SPEC } from './use/pods.js';
 export { knowsUseOf } from './use/referrers.js';
-export { changedUses, referencesOf } from './use/targets.js';
+export { changedUses, prunedTargetOf, referencesOf, soleObjectOf } from './use/targets.js';
 export { protectionOf } from './vetoes/protection.js';
 export { useOf } from './vetoes/use.js';
 export { type ComingExpiry, comingExpiries, warningDueAt, warningStep } from './warnings/expiry-warning.js';

@@ -7,7 +7,8 @@ import { DatabaseModule, Watermark } from '#store';
 import { CountFolder } from './count-folder.js';
 import type { EventBatch } from './intake.js';
 import { Planner } from './planner.js';
-import { Pruner, Retention } from './pruner.js';
+import { Pruner } from './pruning/pruner.js';
+import { Retention } from './pruning/retention.js';
 import { SearchIndexer } from './search-indexer.js';
 import { NamespaceLabels } from './sending.js';
 
@@ -17,6 +18,11 @@ class EventsController {
 
   @EventPattern(TOPICS.events)
   take(@Payload() batch: EventBatch): Promise<void> {
+    return this.planner.take(batch);
+  }
+
+  @EventPattern(TOPICS.heartbeats)
+  takeHeartbeats(@Payload() batch: EventBatch): Promise<void> {
     return this.planner.take(batch);
   }
 }

@@ -12,6 +12,6 @@ export class SearchIndexer extends ElectedJob {
   }
 
   protected step(): Promise<boolean> {
-    return extendSearchIndex(this.database);
+    return extendSearchIndex(this.database.inLane('Reader'));
   }
 }

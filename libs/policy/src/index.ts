@@ -38,7 +38,7 @@ export { unservedWarnings } from './loading/unserved-warnings.js';
 export { policyYaml } from './loading/write.js';
 export { PACKS, type Pack } from './packs/catalogue.js';
 export { packDocuments, packSource } from './packs/read.js';
-export { type PolicyChoice, loadChosen } from './packs/select.js';
+export { type PolicyChoice, entriesFor, loadChosen } from './packs/select.js';
 export type { PolicyRule } from './rights/grants.js';
 export { rightsOf } from './rights/rights.js';
 export { type Admission, admit, documentsInForce, namesInForce, problemOf } from './status/admit.js';

@@ -28,7 +28,9 @@ export { DatabaseModule } from './db/database.module.js';
 export { ElectedJob } from './db/election.js';
 export { openEmbedded, openInMemory } from './db/embedded/open.js';
 export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
+export { type Room, readHistorySize, readRoom } from './db/embedded/volume.js';
 export { ClusterRow } from './db/entities.js';
+export type { VolumeUse } from './db/health.js';
 export { lockJudging, lockPartition, shareIntake, tryLockCluster } from './db/locks.js';
 export { placeOfDatabase } from './db/server-address.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
@@ -192,6 +194,8 @@ export {
   writePolicyReading,
 } from './policies/sources.js';
 export { readAdmissions, readPolicyCounts } from './policies/status.js';
+export { holdPruning, readOldestUnpassed, readPosition } from './pruning/position.js';
+export { pruneUnlinked } from './pruning/unlinked.js';
 export { queueKinds, queueReaders, queueUids, readPending, touchKeys } from './queue/queue.js';
 export { type Reader, writeReaders } from './queue/readers.js';
 export { type Queued, takeQueued } from './queue/take-queued.js';
@@ -218,7 +222,7 @@ export {
 export { requirePauseInside, requireResumeInside } from './scopes/pauses.js';
 export { countOutside, requirePlansInside, requireRestoreInside } from './scopes/plans.js';
 export { scopedDatabase } from './scopes/scoped-database.js';
-export { extendSearchIndex, pruneSearchIndex } from './search/indexing.js';
+export { extendSearchIndex, noteRemovedObjects, pruneSearchIndex } from './search/indexing.js';
 export { searchObjects } from './search/search.js';
 export { type StoredSession, addSession, endSession, readSession } from './sessions/sessions.js';
 export { readStatus } from './status/read.js';

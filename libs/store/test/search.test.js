@@ -1,4 +1,11 @@
-import { appendAudit, extendSearchIndex, openInMemory, pruneSearchIndex, scopedDatabase, searchObjects } from '#store';
+import {
+  appendAudit,
+  extendSearchIndex,
+  noteRemovedObjects,
+  openInMemory,
+  scopedDatabase,
+  searchObjects,
+} from '#store';
 import { kindInfo } from '../../../test/support/world.js';
 import { meetClusters, writeCatalogue } from '../src/clusters/clusters.js';
 import { writePolicies } from '../src/policies/policies.js';
@@ -202,13 +209,23 @@ test('small segments merge, and the index is made again once most of its rows ha
   await Promise.all([indexAll(), indexAll()]);
   expect(await segments()).toEqual([6112]);
 
-  await run(`delete from objects where uid like 'second%' or uid = 'till'`);
-  await database.transaction(pruneSearchIndex);
+  async function remove(condition) {
+    const ids = (await run(`delete from objects where ${condition} returning id`)).map(({ id }) => id);
+    await database.transaction((sql) => noteRemovedObjects(sql, ids));
+    await indexAll();
+  }
+  await remove(`uid like 'second%' or uid = 'till'`);
   expect([await found('second'), await segments()]).toEqual([[], [6112]]);
   expect((await search('till-login')).items).toMatchObject([{ object: { uid: 'till' }, state: 'Gone' }]);
 
-  await run(`delete from objects where uid like 'filler%'`);
-  await database.transaction(pruneSearchIndex);
-  await indexAll();
+  await remove(`uid like 'filler%'`);
   expect([await found('Team red'), await segments()]).toEqual([[UID], [2011]]);
+
+  // Only the segment that lost its rows is made again, and an empty one goes.
+  await crowd('fourth', 1500);
+  await indexAll();
+  await remove(`uid like 'third%'`);
+  expect([await found('Team red'), (await found('fourth')).length, await segments()]).toEqual([[UID], 100, [11, 1500]]);
+  await remove(`uid like 'fourth%'`);
+  expect([await found('Team red'), await segments()]).toEqual([[UID], [11]]);
 });

@@ -130,8 +130,8 @@ spec:
         {{- end }}
         {{- with $own.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
   volumes:
-    {{- /* For the caches of kubeconfigs' exec plugins, and for what a `kubectl exec` writes. */}}
-    - { name: tmp, emptyDir: { sizeLimit: 256Mi } }
+    {{- /* For the caches of kubeconfigs' exec plugins, for what a `kubectl exec` writes, and for the temporary files of replays. */}}
+    - { name: tmp, emptyDir: { sizeLimit: {{ ternary "5Gi" "256Mi" (has $service (list "run" "planner")) }} } }
     {{- if and (eq $service "run") $v.persistence.existingClaim }}
     - { name: data, persistentVolumeClaim: { claimName: {{ quote $v.persistence.existingClaim }} } }
     {{- end }}

@@ -104,6 +104,7 @@ A service gets only those that its job needs.
     {{- include "gleaner.flag" (list "--policy-cluster" .cluster) }}
   {{- end }}
   {{- include "gleaner.flag" (list "--keep-events" $v.keep.events) }}
+  {{- include "gleaner.flag" (list "--keep-unlinked" $v.keep.unlinked) }}
   {{- include "gleaner.flag" (list "--keep-audit" $v.keep.audit) }}
   {{- include "gleaner.flag" (list "--webhook-format" $v.notifications.webhook.format) }}
   {{- include "gleaner.flag" (list "--auth-context" $v.access.kubernetes.context) }}
@@ -121,6 +122,8 @@ A service gets only those that its job needs.
 - --kubernetes-auth
   {{- end }}
 {{- end }}
+
+{{- if eq $service "run" }}{{ include "gleaner.flag" (list "--max-database-size" $v.persistence.maxDatabaseSize) }}{{ end }}
 
 {{- if $job.executes }}
   {{- include "gleaner.flag" (list "--keep-backups" $v.keep.backups) }}

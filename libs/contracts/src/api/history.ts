@@ -45,6 +45,10 @@ export const history = z.object({
   next: z.string().optional().describe('The cursor of the following page.'),
   blindSpells: z.array(blindSpell).describe("The blind periods that overlap the objects' lives."),
   prunedBefore: z.string().optional().describe('The events before this time were pruned.'),
+  unlinkedPrunedBefore: z
+    .string()
+    .optional()
+    .describe('Deleted objects that no policy linked may be missing if they went before this time.'),
   absence: z
     .object({ reason: z.enum(['NotWatched', 'NeverSeen', 'Pruned']), message: z.string() })
     .optional()

@@ -37,5 +37,9 @@ export const searchResults = z.object({
       'Whole names first. Within each group, the most recently recorded first, and last those that only the audit trail or a backup knows',
     ),
   next: z.string().optional().describe('The cursor of the following page'),
+  unlinkedPrunedBefore: z
+    .string()
+    .optional()
+    .describe('Deleted objects that no policy linked may be missing if they went before this time.'),
 });
 export type SearchResults = z.infer<typeof searchResults>;

@@ -177,6 +177,10 @@ export const tree = z.object({
     .describe('How many dependents, or objects in the forecast, are outside your scope and left out'),
   blind: z.array(blindSpell).describe('Streams that the graph rests on, blind at its time or when the root went'),
   prunedBefore: z.string().optional().describe('Objects and links that ended before this may be missing'),
+  unlinkedPrunedBefore: z
+    .string()
+    .optional()
+    .describe('Deleted objects that no policy linked may be missing if they went before this time.'),
   forecast: treeForecast.optional(),
 });
 export type Tree = z.infer<typeof tree>;

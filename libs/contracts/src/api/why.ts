@@ -172,6 +172,10 @@ export const why = z.object({
   otherIncarnations: z.array(lifecycle).describe('Other objects that had the name, oldest first.'),
   blindSpells: z.array(blindSpell).describe('The blind periods that affect the answer.'),
   prunedBefore: z.string().optional().describe('The events before this time were pruned.'),
+  unlinkedPrunedBefore: z
+    .string()
+    .optional()
+    .describe('Deleted objects that no policy linked may be missing if they went before this time.'),
   notes: z.array(z.string()).describe('What the answer lacks, and why.'),
 });
 export type Why = z.infer<typeof why>;

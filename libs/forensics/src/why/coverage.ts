@@ -1,4 +1,4 @@
-import type { Catalogue, ObjectQuery } from '#contracts';
+import { type Catalogue, type ObjectQuery, unlinkedPruned } from '#contracts';
 import { type Policy, needsOf, resolveKind } from '#ownership';
 
 interface StreamRef {
@@ -30,11 +30,16 @@ export class Coverage {
   }
 }
 
+export interface Pruned {
+  readonly prunedBefore?: string;
+  readonly unlinkedPrunedBefore?: string;
+}
+
 /** Why nothing is recorded under a name. */
 export function absenceOf(
   query: ObjectQuery,
   coverage: Coverage,
-  prunedBefore?: string,
+  { prunedBefore, unlinkedPrunedBefore }: Pruned,
 ): { reason: 'NotWatched' | 'NeverSeen'; message: string } {
   const { cluster, namespace, name, uid } = query;
   const streams = coverage.streamsFor(query);
@@ -52,9 +57,10 @@ export function absenceOf(
   const what = `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}${uid ? ` with UID ${uid}` : ''}`;
   const some = watched.length < streams.length ? ' in some clusters' : '';
   const pruned = prunedBefore ? `; what ended before ${prunedBefore} may have been pruned` : '';
-  const seen = then ? 'had not yet seen' : 'has never seen';
+  const seen = unlinkedPrunedBefore ? 'has no record of' : then ? 'had not yet seen' : 'has never seen';
+  const unlinked = unlinkedPrunedBefore ? ` ${unlinkedPruned(unlinkedPrunedBefore)}` : '';
   return {
     reason: 'NeverSeen',
-    message: `Gleaner ${seen} ${what}${where}, though it watches the kind${some}${pruned}.`,
+    message: `Gleaner ${seen} ${what}${where}, though it watches the kind${some}${pruned}.${unlinked}`,
   };
 }

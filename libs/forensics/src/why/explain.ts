@@ -1,4 +1,13 @@
-import { type Approval, type Lifecycle, type PlanStatus, type Rule, type Silence, type Why, iso } from '#contracts';
+import {
+  type Approval,
+  type Lifecycle,
+  type PlanStatus,
+  type Rule,
+  type Silence,
+  type Why,
+  iso,
+  unlinkedPruned,
+} from '#contracts';
 import { NAMESPACE, holdAt } from '#ownership';
 import { absenceOf } from './coverage.js';
 import { containerIn, gleanersDeletion, lifecycleOf } from './fate.js';
@@ -62,15 +71,19 @@ function silencesOn({ policies, coverage, uses }: ObjectRecord, life: Life): Sil
 }
 
 function notesOn(record: ObjectRecord, life: Life, audited?: Attempt): string[] {
-  const { evidence, prunedBefore, trail } = record;
+  const { evidence, prunedBefore, unlinkedPrunedBefore, trail } = record;
   const before = `The events before ${toSecond(prunedBefore ?? '')} were pruned`;
   const plan = evidence?.deciding.finding.plan;
   const lostOwner = evidence?.owners.some(({ owner, life }) => !life && owner.uid !== undefined);
+  const unseenOwner = evidence?.owners.some(({ life }) => !life);
   return [
     !life.version &&
       'Only the audit trail or a backup knows of it: its kind was not watched, or its events were pruned.',
     prunedBefore && life.version && life.firstSeenAt === undefined && `${before}, and with them its early life.`,
     prunedBefore && lostOwner && `${before}, so an owner's lifecycle, and who deleted it, may be missing.`,
+    unlinkedPrunedBefore &&
+      unseenOwner &&
+      `${unlinkedPruned(unlinkedPrunedBefore)} An owner from before the link may be one.`,
     evidence?.deciding.fromTrail && 'The finding is taken from the audit trail, which does not name the link.',
     evidence && !evidence.policy && 'That version of the policy is no longer stored.',
     plan !== undefined && !evidence?.plan && `Plan ${plan} is no longer stored.`,
@@ -82,7 +95,7 @@ function notesOn(record: ObjectRecord, life: Life, audited?: Attempt): string[] 
 
 /** Why an object was deleted, or was not. */
 export function explain(record: ObjectRecord): Why {
-  const { life, coverage, evidence, findings, prunedBefore } = record;
+  const { life, coverage, evidence, findings, prunedBefore, unlinkedPrunedBefore } = record;
   const at = iso(record.at);
   const asOf = (summary: string): string => (at ? `As of ${toSecond(at)}: ${summary}` : summary);
   const around = {
@@ -92,9 +105,10 @@ export function explain(record: ObjectRecord): Why {
       .map((each) => lifecycleOf(each, coverage.watches(each.object))),
     blindSpells: [...record.blindPeriods],
     prunedBefore,
+    unlinkedPrunedBefore,
   };
   if (!life) {
-    const { reason, message } = absenceOf(record.query, coverage, prunedBefore);
+    const { reason, message } = absenceOf(record.query, coverage, record);
     const nothing = { otherFindings: [], ownerLifecycles: [], approvals: [], obstacles: [], silences: [] };
     return { summary: asOf(message), fate: reason, at, ...nothing, ...around, notes: [] };
   }

@@ -36,6 +36,7 @@ export interface ObjectRecord {
   readonly at?: number;
   readonly now: number;
   readonly prunedBefore?: string;
+  readonly unlinkedPrunedBefore?: string;
   readonly coverage: Coverage;
   readonly policies: readonly WrittenPolicy[];
   readonly life?: Life;

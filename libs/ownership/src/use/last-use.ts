@@ -15,7 +15,7 @@ import { resolveIn } from '../links/owner-kind.js';
 import { type Span, spansOf } from '../links/witness.js';
 import { isBound } from '../vetoes/use.js';
 import { toolThatFinds } from './found-by-tools.js';
-import { isTargetKind, targetsFor } from './targets.js';
+import { isTargetKind, prunedTargetOf, targetsFor } from './targets.js';
 
 /** The versions of one variable of an expression, and the paths that the expression needs of them. */
 interface Past {
@@ -79,13 +79,16 @@ function* lastPicked(
   dependent: Dependent,
   use: Use,
   spans: readonly Span[],
-  floor: number,
+  since: number,
 ): Querying<number | Blind> {
   const [{ fact, policy, namespace, scope }, { picks }] = [dependent, use];
   const resolved = yield* resolveIn(reader, fact.cluster, use.kind);
   if (isBlind(resolved)) return resolved;
   const { info } = resolved;
-  if (!info) return floor;
+  if (!info) return since;
+  // Users are not pruned under this policy, but some may have been before it came into force.
+  const pruned = yield* reader.ask({ type: 'lastUse', cluster: fact.cluster, targets: [prunedTargetOf(info.kind)] });
+  const floor = Math.max(since, pruned.at ?? since);
   // `useOf` has evaluated this already, except for a kind that is no longer served.
   const place = info.namespaced && !info.removed ? namespaceFrom(use.namespace, scope) : undefined;
   const query = { type: 'objects', cluster: fact.cluster, kind: info.kind, namespace: place, dead: true } as const;

@@ -24,6 +24,21 @@ export const SELECTED = '?';
 
 export const targetOf = (kind: string, namespace: string, name: string): string => `${kind}/${namespace}/${name}`;
 
+export function partsOf(target: string): { kind: string; namespace: string; name: string } {
+  const [kind = '', namespace = '', ...name] = target.split('/');
+  return { kind, namespace, name: name.join('/') };
+}
+
+/** The one object that a target stands for, if it is no pattern. */
+export function soleObjectOf(target: string): ReturnType<typeof partsOf> | undefined {
+  const parts = partsOf(target);
+  const isPattern = parts.namespace === ANYWHERE || parts.name === SELECTED || parts.name.endsWith(ANY_ORDINAL);
+  return isPattern ? undefined : parts;
+}
+
+/** Stands for whatever the pruned objects of a kind may have used. */
+export const prunedTargetOf = (kind: string): string => targetOf(kind, '', '');
+
 /** Undefined if the snapshot was taken without them. */
 const writtenIn = ({ refersTo }: Snapshot): readonly string[] | undefined =>
   Array.isArray(refersTo) ? (refersTo as string[]) : undefined;

@@ -14,10 +14,22 @@ export interface Probe {
   close(): void;
 }
 
+export interface VolumeUse {
+  /** Of the embedded database's files. */
+  readonly sizeBytes: number;
+  /** What it holds, with room for the write-ahead log. */
+  readonly usedBytes: number;
+  readonly limitBytes: number;
+  /** Set while it is near its limit: the figures and the fix. */
+  readonly warning?: string;
+}
+
 /** What keeps a database from working, for errors, `status`, `/readyz` and the metrics. */
 export class Health {
   /** The clock by which a failure ages. */
   now = (): number => performance.now();
+  /** The pruner's last look at an embedded database. */
+  volume?: VolumeUse;
   private lack?: { readonly message: string; readonly at: number };
   private space?: DiskSpace;
   private outage?: string;
@@ -62,6 +74,9 @@ export class Health {
     gauge('disk_full', "Whether the database's disk is full.", () => Number(this.diskFull !== undefined));
     gauge('disk_free_bytes', "Free space on the embedded database's disk.", () => this.space?.freeBytes);
     gauge('disk_size_bytes', "The size of the embedded database's disk.", () => this.space?.sizeBytes);
+    gauge('database_size_bytes', "The size of the embedded database's files.", () => this.volume?.sizeBytes);
+    gauge('database_used_bytes', 'What the embedded database needs, by estimate.', () => this.volume?.usedBytes);
+    gauge('database_limit_bytes', 'The most that the embedded database may take.', () => this.volume?.limitBytes);
     void this.keepLooking(this.stopping.signal);
   }
 

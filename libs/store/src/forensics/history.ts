@@ -2,6 +2,7 @@ import { type BlindSpell, type History, type HistoryRequest, UsageError, iso } f
 import {
   type LoggedEvent,
   type EventData,
+  type Pruned,
   absenceOf,
   attributionOf,
   periodOverlaps,
@@ -14,7 +15,7 @@ import { readCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 import { readAuthors } from '../kube-audit/authors.js';
-import { readLogStart, unprunedTime } from '../log/log-start.js';
+import { readPruned, unprunedTime } from '../log/log-start.js';
 import type { Incarnation } from '../objects/locate.js';
 import { plainRef } from './why/lives.js';
 import { readLives } from './why/relatives.js';
@@ -111,10 +112,11 @@ async function readAbsence(
   sql: Sql,
   query: HistoryRequest,
   lives: readonly Incarnation[],
-  prunedBefore?: string,
+  pruned: Pruned,
   at?: number,
 ): Promise<History['absence']> {
   const coverage = await readCoverage(sql, await readPoliciesAt(sql, at), at);
+  const { prunedBefore } = pruned;
   const more = '`gleaner why` tells what else is recorded.';
   // A live object's one remaining event may be a `reread`, which is not shown.
   if (lives.some(({ bornAt }) => +bornAt < Date.parse(prunedBefore ?? '')))
@@ -122,7 +124,7 @@ async function readAbsence(
   const unlogged = lives.find(({ id, bornAt }) => id === undefined && +bornAt <= (at ?? Infinity));
   return unlogged
     ? { reason: 'NotWatched', message: `${unlogged.kind} was not watched while this object lived; ${more}` }
-    : absenceOf(query, coverage, prunedBefore);
+    : absenceOf(query, coverage, pruned);
 }
 
 /** One page of the events of everything that has had a name. Call it in a snapshot. */
@@ -133,14 +135,14 @@ export async function readHistory(sql: Sql, query: HistoryRequest): Promise<Hist
     .filter(({ uid }) => query.uid === undefined || uid === query.uid);
   const limit = query.limit ?? DEFAULT_PAGE;
   const found = await readEvents(sql, lives, query, limit + 1, at);
-  const prunedBefore = (await readLogStart(sql))?.toISOString();
+  const pruned = await readPruned(sql);
   const none = found.length === 0 && query.cursor === undefined;
   const logged = lives.filter(({ id, bornAt }) => !none && id !== undefined && +bornAt <= (at ?? Infinity));
   return {
     items: await tell(sql, found.slice(0, limit), at),
     next: found.length > limit ? found[limit - 1]?.cursor : undefined,
     blindSpells: await readSpellsOver(sql, logged, at),
-    prunedBefore,
-    absence: none ? await readAbsence(sql, query, lives, prunedBefore, at) : undefined,
+    ...pruned,
+    absence: none ? await readAbsence(sql, query, lives, pruned, at) : undefined,
   };
 }

@@ -1,5 +1,7 @@
 // A request stays for as long as an event of the log fits it.
+import { groupBy, iso } from '#contracts';
 import { FAR_MS, type KubeRequest } from '#forensics';
+import { type Fact, createdAt } from '#ownership';
 import type { Database, Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 import { readLogStart } from '../log/log-start.js';
@@ -42,6 +44,30 @@ export async function settleWaiting(sql: Sql, cluster: string): Promise<boolean>
   );
   await settle(sql, cluster, rows);
   return rows.length === REQUESTS_A_STEP;
+}
+
+/** Drops the requests that only these objects' events fitted, once those are pruned. */
+export async function settleRequestsFor(sql: Sql, objects: readonly { fact: Fact; goneAt: number }[]): Promise<void> {
+  const lives = objects.map(({ fact: { cluster, kind, object, since }, goneAt }) => {
+    const { namespace = '', name } = object.metadata;
+    const start = Math.min(since, createdAt(object) || since);
+    return { cluster, kind, namespace, name, since: iso(start - FAR_MS), until: iso(goneAt + FAR_MS) };
+  });
+  // A request without a name deleted a collection.
+  const rows = await sql.rows<Row & { cluster: string }>(
+    `select r.* from (
+       select cluster, kind, namespace, asked, min(since) as since, max(until) as until
+       from jsonb_to_recordset($1::text::jsonb) as l(cluster text, kind text, namespace text, name text, since timestamptz, until timestamptz),
+         unnest(array[name, '']) asked
+       where exists (select from kube_requests where cluster = l.cluster offset 0) group by 1, 2, 3, 4) q,
+     unnest(array[true, false]) as verb(deletes), lateral (
+       select cluster, answered_at, digest, request from kube_requests
+       where cluster = q.cluster and kind = q.kind and namespace = q.namespace and left(name, 253) = left(q.asked, 253)
+         and deletes = verb.deletes and answered_at between q.since and q.until and waiting_since is null
+       for update skip locked) r`,
+    json(lives),
+  );
+  for (const [cluster, some] of groupBy(rows, (row) => row.cluster)) await settle(sql, cluster, some);
 }
 
 /** Goes through the requests in which a column is before a time. */

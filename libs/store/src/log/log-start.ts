@@ -1,10 +1,16 @@
 import { UserError, timeOf } from '#contracts';
 import type { Sql } from '../db/database.js';
 import { LogStartRow } from '../db/entities.js';
+import { readUnlinkedStart } from '../pruning/position.js';
 
 /** The time before which events were pruned, if any were. */
 export async function readLogStart(sql: Sql): Promise<Date | undefined> {
   return (await sql.manager.findOneBy(LogStartRow, { onlyRow: true }))?.time;
+}
+
+/** What an answer about the past may lack. */
+export async function readPruned(sql: Sql): Promise<{ prunedBefore?: string; unlinkedPrunedBefore?: string }> {
+  return { prunedBefore: (await readLogStart(sql))?.toISOString(), unlinkedPrunedBefore: await readUnlinkedStart(sql) };
 }
 
 /** A moment that was asked about, in milliseconds. */

@@ -12,6 +12,7 @@ import { rebuildLastUses } from '../objects/last-uses.js';
 import { writeObjects } from '../objects/write.js';
 import { cancelPlans } from '../plans/write-state.js';
 import { readPolicies, writePolicies } from '../policies/policies.js';
+import { lockPosition } from '../pruning/position.js';
 import { type Entry, differingParts, readLives } from './lives.js';
 import { readLoggedFleet } from './rows.js';
 
@@ -85,6 +86,9 @@ async function rebuildObjects(sql: Sql, { decisions }: ReplayState): Promise<{ o
  * an edit of every policy, open plans are cancelled. It is one transaction, so nothing is judged on half of it.
  */
 export async function rebuild(sql: Sql, { reason }: RebuildRequest, actor: string): Promise<Decided> {
+  // This waits for a step of pruning, and keeps the next off. Rows may get new ids, so pruning must pass their events again.
+  await lockPosition(sql);
+  await sql.rows('update pruning set log_after = 0');
   await lockIntake(sql);
   await lockJudging(sql);
   const past = await readLoggedFleet(sql);

@@ -14,7 +14,7 @@ export interface Releasers {
   readonly lastGone: Readonly<Record<string, Date>>;
 }
 
-const ORPHANING = `deletion ->> 'orphaning' = 'true'`;
+export const ORPHANING = `deletion ->> 'orphaning' = 'true'`;
 
 export async function readReleasers(sql: Sql): Promise<Releasers> {
   const kinds: string[] = [];
@@ -32,9 +32,13 @@ export async function readReleasers(sql: Sql): Promise<Releasers> {
   return { kinds, lastGone: Object.fromEntries(rows.map(({ key, last }) => [key, last])) };
 }
 
+/** `hashed` in SQL. */
+export const hashOf = (text: string): string =>
+  `('x' || left(encode(sha256(convert_to(${text}, 'UTF8')), 'hex'), 13))::bit(52)::bigint`;
+
 /** Whether the finding `f` names the object as an owner. This is `ownerHash` in SQL. */
-const names = (o: string): string => `f.owner_keys @> array[
-  ('x' || left(encode(sha256(convert_to('[' || to_json(${o}.cluster) || ',' || to_json(${o}.uid) || ']', 'UTF8')), 'hex'), 13))::bit(52)::bigint]`;
+export const names = (o: string): string =>
+  `f.owner_keys @> array[${hashOf(`'[' || to_json(${o}.cluster) || ',' || to_json(${o}.uid) || ']'`)}]`;
 
 /** Conditions on an object `o` and its event `e`, for one statement. Each binds its own parameters. */
 export class Snapshot {

@@ -1,6 +1,6 @@
 // An index over the log: when a reference to each target last began or ended. A collision only makes an object wait longer.
 import { iso } from '#contracts';
-import type { Answers, LastUseQuery } from '#ownership';
+import { type Answers, type Fact, type LastUseQuery, prunedTargetOf, soleObjectOf } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { hashed, json, millis } from '../db/values.js';
 
@@ -41,9 +41,45 @@ export async function readLastUses(sql: Sql, queries: readonly LastUseQuery[]): 
   });
 }
 
-/** Makes the index again from the log. It is `changedUses` and `keyOf` in SQL. */
+/** Notes until when each kind's pruned objects lived, and forgets their uses of objects that no longer exist. */
+export async function notePrunedUsers(
+  sql: Sql,
+  users: readonly { fact: Fact; goneAt: number; targets: readonly string[] }[],
+): Promise<void> {
+  const ends = users.map(({ fact: { cluster, kind, livedUntil }, goneAt, targets }) => {
+    return { cluster, kind, targets, at: livedUntil ?? goneAt };
+  });
+  await writeLastUses(
+    sql,
+    ends.map(({ cluster, kind, at }) => ({ cluster, targets: [prunedTargetOf(kind)], at })),
+  );
+  const uses = ends.flatMap(({ cluster, targets, at }) =>
+    targets.flatMap((target) => {
+      const used = soleObjectOf(target);
+      return used ? [{ ...used, cluster, key: keyOf(cluster, target), at: iso(at) }] : [];
+    }),
+  );
+  if (uses.length === 0) return;
+  // An object that gets the name later counts as unused only from its creation.
+  await sql.send(
+    `delete from last_uses where key = any(array(
+       select l.key from jsonb_to_recordset($1::text::jsonb)
+         as u(key bigint, at timestamptz, cluster text, kind text, namespace text, name text),
+       lateral (
+         select key from last_uses where key = u.key and time <= u.at and not exists (
+           select from objects o where o.cluster = u.cluster and o.kind = u.kind and o.namespace = u.namespace
+             and left(o.name, 253) = left(u.name, 253) and o.lived_until is null offset 0)
+         for update skip locked) l))`,
+    json(uses),
+  );
+}
+
+/**
+ * Makes the index again from the log. It is `changedUses` and `keyOf` in SQL. The log may lack a use from the time whose
+ * unlinked objects were pruned, so such rows stay.
+ */
 export async function rebuildLastUses(sql: Sql): Promise<void> {
-  await sql.rows('delete from last_uses');
+  await sql.rows(`delete from last_uses where time >= coalesce((select unlinked_before from pruning), '-infinity')`);
   await sql.rows(
     `with versions as (
        select cluster, kind, uid, id, coalesce((data ->> 'since')::timestamptz, (data ->> 'livedUntil')::timestamptz, time) as time,
@@ -59,6 +95,6 @@ export async function rebuildLastUses(sql: Sql): Promise<void> {
        max(time)
      from changes, jsonb_array_elements_text(has || had) target
      where has <> had and not (has ? target and had ? target)
-     group by 1`,
+     group by 1 ${UPSERT}`,
   );
 }

@@ -3,13 +3,13 @@ import type { ObjectRef } from '#contracts';
 import { OBJECTS_A_BLOCK, Signatures } from '#forensics';
 import type { Database, Sql } from '../db/database.js';
 import { hashed, json } from '../db/values.js';
-import { SOURCES, type Source } from './sources.js';
+import { OBJECTS, SOURCES, type Source } from './sources.js';
 
 /** In rows. Fewer than `least` are as quick to read as their index. */
 const SEGMENT = { least: 1024, most: 65_536 };
 const ROWS_A_READ = 32 * OBJECTS_A_BLOCK;
 
-/** It covers the rows with ids above `after`, up to `last`. Each starts where the one before it ends. */
+/** It covers the rows with ids above `after`, up to `last`. No row lies between two. */
 interface Extent {
   readonly after: number;
   readonly last: number;
@@ -28,11 +28,18 @@ const readExtents = (sql: Sql, { name }: Source): Promise<Extent[]> =>
     name,
   );
 
-async function countRows(sql: Sql, { rows }: Source, after: number, limit: number): Promise<number> {
+async function countRows(
+  sql: Sql,
+  { rows }: Source,
+  after: number,
+  limit: number,
+  last = Number.MAX_SAFE_INTEGER,
+): Promise<number> {
   const [row] = await sql.rows<{ count: number }>(
-    `select count(*)::integer as count from (select from (${rows}) r where id > $1 order by id limit $2) some_rows`,
+    `select count(*)::integer as count from (select from (${rows}) r where id > $1 and id <= $3 order by id limit $2) some_rows`,
     after,
     limit,
+    last,
   );
   return row?.count ?? 0;
 }
@@ -69,15 +76,27 @@ async function makeSegment(database: Database, source: Source, { after, last, si
   return { after, last: bounds.at(-1) ?? after, size, bounds, slices: signatures.bytes };
 }
 
-const lockIndex = (sql: Sql): Promise<unknown> =>
+const lockSearchIndex = (sql: Sql): Promise<unknown> =>
   sql.rows('select pg_advisory_xact_lock($1::bigint)', hashed('gleaner/the search index'));
 
-/** Replaces the segments from its start on, unless another planner has changed them since they were `known`. */
-async function writeSegment(sql: Sql, source: Source, segment: Segment, known: readonly Extent[]): Promise<void> {
-  await lockIndex(sql);
+/** Replaces the segments that start from `after` until before `end`, unless another planner has changed them since they were `known`. */
+async function replaceSegments(
+  sql: Sql,
+  source: Source,
+  known: readonly Extent[],
+  segment: Segment,
+  end = Number.MAX_SAFE_INTEGER,
+): Promise<void> {
+  await lockSearchIndex(sql);
   if (json(await readExtents(sql, source)) !== json(known)) return;
   const { after, last, size, bounds, slices } = segment;
-  await sql.rows('delete from search_segments where source = $1 and after_id >= $2', source.name, after);
+  await sql.rows(
+    'delete from search_segments where source = $1 and after_id >= $2 and after_id < $3',
+    source.name,
+    after,
+    end,
+  );
+  if (bounds.length === 1) return;
   await sql.rows(
     'insert into search_segments (source, after_id, last_id, size, bounds, slices) values ($1, $2, $3, $4, $5::text::json, $6)',
     ...[source.name, after, last, size, json(bounds), Buffer.from(slices.buffer)],
@@ -97,21 +116,61 @@ async function extend(database: Database, source: Source): Promise<boolean> {
     [after, size] = [before.after, size + before.size];
   }
   const segment = await makeSegment(database, source, { after, last, size: Math.min(size, SEGMENT.most) });
-  if (segment.last > after) await database.transaction((sql) => writeSegment(sql, source, segment, known));
+  if (segment.last > after) await database.transaction((sql) => replaceSegments(sql, source, known, segment));
   return true;
 }
 
-/** Adds up to one segment for each source. True if there may be more to add. */
+/** Notes in each segment how many of its objects were pruned, so that nothing has to count those that are left. */
+export async function noteRemovedObjects(sql: Sql, ids: readonly string[]): Promise<void> {
+  if (ids.length === 0) return;
+  // The indexer may be replacing a segment, and the new one leaves the rows out or is only a little too large.
+  await sql.send(
+    `update search_segments s set removed = removed + (select count(*) from unnest($2::bigint[]) id where id > after_id and id <= last_id)
+     where source = $1 and after_id = any(array(
+       select after_id from search_segments
+       where source = $1 and exists (select from unnest($2::bigint[]) id where id > after_id and id <= last_id) for update skip locked))`,
+    OBJECTS.name,
+    ids,
+  );
+}
+
+/** Makes one segment of objects again once half of its rows have gone, with those before it that have no more left. */
+async function shrink(database: Database): Promise<boolean> {
+  const rows = await database.routine.read((sql) =>
+    sql.rows<Extent & { removed: number }>(
+      `select after_id::float8 as after, last_id::float8 as last, size, removed from search_segments where source = $1 order by after_id`,
+      OBJECTS.name,
+    ),
+  );
+  const place = rows.findIndex(({ size, removed }) => 2 * removed >= size);
+  const sparse = rows[place];
+  if (!sparse) return false;
+  let [after, left] = [sparse.after, sparse.size - sparse.removed];
+  for (const before of rows.slice(0, place).toReversed()) {
+    const more = before.size - before.removed;
+    if (more > Math.max(left, SEGMENT.least) || left + more > SEGMENT.most) break;
+    [after, left] = [before.after, left + more];
+  }
+  const size = await database.routine.read((sql) =>
+    countRows(sql, OBJECTS, after, Number.MAX_SAFE_INTEGER, sparse.last),
+  );
+  const segment = await makeSegment(database, OBJECTS, { after, last: sparse.last, size });
+  const known = rows.map((row) => ({ after: row.after, last: row.last, size: row.size }));
+  await database.transaction((sql) => replaceSegments(sql, OBJECTS, known, segment, sparse.last));
+  return true;
+}
+
+/** Adds up to one segment for each source, and shrinks one. True if there may be more to do. */
 export async function extendSearchIndex(database: Database): Promise<boolean> {
-  let hasGrown = false;
+  let hasGrown = await shrink(database);
   for (const source of SOURCES) hasGrown = (await extend(database, source)) || hasGrown;
   return hasGrown;
 }
 
-/** A row that has gone costs only room in the index. Once most have, the index is dropped, and so made again. */
+/** The other sources lose their oldest rows. Once most have gone, a source's index is dropped, and so made again. */
 export async function pruneSearchIndex(sql: Sql): Promise<void> {
-  await lockIndex(sql);
-  for (const source of SOURCES) {
+  await lockSearchIndex(sql);
+  for (const source of SOURCES.filter((each) => each !== OBJECTS)) {
     const extents = await readExtents(sql, source);
     const half = Math.floor(extents.reduce((sum, { size }) => sum + size, 0) / 2);
     if (half === 0) continue;

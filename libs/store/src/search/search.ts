@@ -3,6 +3,7 @@ import { type Pattern, foldCase, narrowed, needsVocabulary, patternsOf, wholeNam
 import { Conditions, foreignCursor, readCursor } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
+import { readUnlinkedStart } from '../pruning/position.js';
 import { type IdRange, readCandidates } from './candidates.js';
 import { fitsAny } from './matching.js';
 import { SOURCES, type Source } from './sources.js';
@@ -93,5 +94,9 @@ export async function searchObjects(sql: Sql, query: SearchQuery): Promise<Searc
   }
   // An object can be in the backups of both its Namespace and its CRD.
   const page = new Map(found.slice(0, limit).map(({ row }) => [JSON.stringify([row.cluster, row.kind, row.uid]), row]));
-  return { items: [...page.values()].map(toFound), next: found.length > limit ? found[limit - 1]?.cursor : undefined };
+  return {
+    items: [...page.values()].map(toFound),
+    next: found.length > limit ? found[limit - 1]?.cursor : undefined,
+    unlinkedPrunedBefore: await readUnlinkedStart(sql),
+  };
 }

@@ -22,7 +22,7 @@ export interface Source {
 
 const UNRECORDED = `not exists (select from objects where uid = o.uid and cluster || '' = o.cluster and kind = o.kind offset 0)`;
 
-const OBJECTS: Source = {
+export const OBJECTS: Source = {
   name: 'objects',
   rows: 'select * from objects',
   identity: 'r.cluster, r.kind, r.namespace, r.name, r.uid',

@@ -1,4 +1,4 @@
-import type { History, HistoryEvent, HistoryRequest } from '#contracts';
+import { type History, type HistoryEvent, type HistoryRequest, unlinkedPruned } from '#contracts';
 import { Client } from '../../client.js';
 import { type ObjectFlags, queryFor } from '../../object-query.js';
 import { isData, printList } from '../../output/lists.js';
@@ -21,11 +21,17 @@ export function history(word: string, flags: ObjectFlags & Pick<HistoryRequest, 
       }
     }
 
-    const { blindSpells, prunedBefore, absence } = first;
+    const { blindSpells, prunedBefore, unlinkedPrunedBefore, absence } = first;
     if (absence) explain(absence.message);
     else if (prunedBefore) remark(`The events before ${prunedBefore} were pruned.`);
+    if (!absence && unlinkedPrunedBefore) remark(unlinkedPruned(unlinkedPrunedBefore));
     if (isData(output))
-      return void (await printList(pages(), { columns: [] }, output, { blindSpells, prunedBefore, absence }));
+      return void (await printList(pages(), { columns: [] }, output, {
+        blindSpells,
+        prunedBefore,
+        unlinkedPrunedBefore,
+        absence,
+      }));
     const table = new HistoryTable(blindSpells, output === 'wide', query.order === 'newest');
     for await (const events of pages()) await print(table.render(events));
     if (cut) remark('There are more events; raise --limit.');

@@ -1,4 +1,4 @@
-import { type FoundObject, LARGEST_PAGE, SEARCH_PAGE, searchQuery, valid } from '#contracts';
+import { type FoundObject, LARGEST_PAGE, SEARCH_PAGE, searchQuery, unlinkedPruned, valid } from '#contracts';
 import { Client } from '../../client.js';
 import { type ListFlags, flagOf } from '../../filters.js';
 import { isData, printList } from '../../output/lists.js';
@@ -20,14 +20,20 @@ export function search(words: readonly string[], flags: SearchFlags): Promise<vo
   const query = valid(searchQuery, given, (key) => (key === 'text' ? 'TEXT' : flagOf(key)));
   return Client.use(flags, async (client) => {
     let [first, isCut]: [FoundObject | undefined, boolean] = [undefined, false];
+    let pruned: string | undefined;
     async function* pages(): AsyncGenerator<readonly FoundObject[]> {
-      for await (const { items, next } of client.replies('searchObjects', { ...query, limit: LARGEST_PAGE }, limit)) {
-        [first, isCut] = [first ?? items[0], next !== undefined];
+      for await (const { items, next, unlinkedPrunedBefore } of client.replies(
+        'searchObjects',
+        { ...query, limit: LARGEST_PAGE },
+        limit,
+      )) {
+        [first, isCut, pruned] = [first ?? items[0], next !== undefined, unlinkedPrunedBefore];
         yield items;
       }
     }
     await printList(pages(), output === 'table' ? BRIEF_RESULTS : RESULTS, output);
     if (isCut) remark('More objects match. Give more of the name, add a filter, or raise --limit.');
+    else if (pruned) remark(unlinkedPruned(pruned));
     if (first && !isData(output)) remark(nextStep(first));
   });
 }

@@ -8,6 +8,7 @@ import {
   counted,
   outsideInWords,
   toSecond,
+  unlinkedPruned,
 } from '#contracts';
 import type { ShellCommand } from '../../output/wrap.js';
 import { flagFor, number, period, rootOf } from './words.js';
@@ -82,15 +83,18 @@ function forecastNotes({ complete, examined, budgets }: TreeForecast): string[] 
 
 /** `connection` has the flags by which the server was reached. */
 export function treeNotes(tree: Tree, connection: readonly string[]): (string | ShellCommand)[] {
-  const { forecast, prunedBefore, blind, nodes, outside, ownerless = [] } = tree;
-  const looksBack = prunedBefore !== undefined && nodes.some(({ state }) => state === 'Gone' || state === 'NeverSeen');
+  const { forecast, prunedBefore, unlinkedPrunedBefore, blind, nodes, outside, ownerless = [] } = tree;
+  const looksBack = nodes.some(({ state }) => state === 'Gone' || state === 'NeverSeen');
   return [
     ...ownerless.map(
       ({ policy, verdict, reason, message }) => `${verdict}/${reason} under policy ${policy}: ${message}.`,
     ),
     ...blindNotes(blind),
-    ...(looksBack
+    ...(looksBack && prunedBefore !== undefined
       ? [`Events before ${toSecond(prunedBefore)} were pruned; \`gleaner audit\` may still have the deletions.`]
+      : []),
+    ...(unlinkedPrunedBefore && (looksBack || tree.time < unlinkedPrunedBefore)
+      ? [unlinkedPruned(unlinkedPrunedBefore)]
       : []),
     ...(outside ? [`${outsideInWords(outside)}, and left out.`] : []),
     ...omissionNotes(tree, connection),

@@ -88,9 +88,12 @@ const STATES: Record<TreeNode['state'], string> = {
 };
 
 /** A time on the graph's own day goes without its date. */
-export function nodeWords({ object, state, gone, fate }: TreeNode, { time, view, prunedBefore }: Tree): string {
+export function nodeWords(
+  { object, state, gone, fate }: TreeNode,
+  { time, view, prunedBefore, unlinkedPrunedBefore }: Tree,
+): string {
   if (fate) return fateWords(fate, object.cluster);
-  if (state === 'NeverSeen' && prunedBefore !== undefined) return 'never seen, or pruned';
+  if (state === 'NeverSeen' && (prunedBefore ?? unlinkedPrunedBefore) !== undefined) return 'never seen, or pruned';
   if (!gone) return STATES[state];
   const words = goneWords(gone, time.slice(0, 10));
   return state === 'Gone' ? words : `${STATES[state]}${view === 'Past' ? ' then' : ''}; ${words}`;

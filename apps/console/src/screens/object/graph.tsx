@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
-import { type Tree, type TreeNode, outsideInWords, printable } from '#contracts';
+import { type Tree, type TreeNode, outsideInWords, printable, unlinkedPruned } from '#contracts';
 import { bareKind, describe } from '#ownership';
 import { counted, sentence, utc } from '../../format.js';
 import { objectLink } from '../../links.js';
@@ -132,6 +132,7 @@ export function Graph({ tree, at }: { tree: Tree; at?: string }): ReactNode {
         <p className="foot muted">
           No owner or dependent is on record for this time.
           {tree.prunedBefore && ` Links that ended before ${utc(tree.prunedBefore)} were pruned.`}
+          {tree.unlinkedPrunedBefore && ` ${unlinkedPruned(tree.unlinkedPrunedBefore)}`}
         </p>
       )}
     </>

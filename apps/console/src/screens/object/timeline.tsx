@@ -5,6 +5,7 @@ import { capitalized, counted, sentence } from '../../format.js';
 import { objectLink } from '../../links.js';
 import { Coded, Time } from '../../parts/labels.js';
 import { Empty, Notice } from '../../parts/states.js';
+import { UnlinkedPruned } from '../../parts/unlinked-pruned.js';
 import type { Label } from '../../words.js';
 
 const TYPES: Record<HistoryEvent['type'], Label> = {
@@ -84,7 +85,7 @@ export const BlindPeriods = ({ periods }: { periods: readonly BlindSpell[] }): R
 
 /** Newest first. Events after `at` are drawn hollow. */
 export function Timeline({ history, at }: { history: History; at?: number }): ReactNode {
-  const { items, next, absence, blindSpells, prunedBefore } = history;
+  const { items, next, absence, blindSpells, prunedBefore, unlinkedPrunedBefore } = history;
   if (absence) return <Empty title="No events">{sentence(absence.message)}</Empty>;
   const numbered = items.some(({ incarnation }) => incarnation > 1);
   return (
@@ -99,6 +100,7 @@ export function Timeline({ history, at }: { history: History; at?: number }): Re
           Events from before <Time time={prunedBefore} /> were pruned.
         </Notice>
       )}
+      {next === undefined && <UnlinkedPruned before={unlinkedPrunedBefore} />}
       <BlindPeriods periods={blindSpells.filter(({ since }) => since !== undefined)} />
     </>
   );

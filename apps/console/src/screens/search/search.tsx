@@ -5,6 +5,7 @@ import { type Filter, Filters, namesOf } from '../../parts/filters.js';
 import { Page } from '../../parts/page.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { Pager } from '../../parts/table.js';
+import { UnlinkedPruned } from '../../parts/unlinked-pruned.js';
 import { NOTHING_FOUND, ResultTable } from './results.js';
 
 const FILTERS: readonly Filter[] = [
@@ -18,7 +19,7 @@ function Results({ text, place }: { text: string; place: Place }): ReactNode {
   const query = { ...picked(place, [...namesOf(FILTERS), 'cursor']), text, limit: 50 };
   return (
     <Loaded query={useLive('searchObjects', query, { smooth: true })}>
-      {({ items, next }) => (
+      {({ items, next, unlinkedPrunedBefore }) => (
         <>
           <div className="card">
             {items.length > 0 ? (
@@ -27,6 +28,7 @@ function Results({ text, place }: { text: string; place: Place }): ReactNode {
               <Empty title={NOTHING_FOUND}>Gleaner records the kinds that its policies name.</Empty>
             )}
           </div>
+          {next === undefined && <UnlinkedPruned before={unlinkedPrunedBefore} />}
           <Pager next={next} />
         </>
       )}

@@ -8,10 +8,26 @@ const BUSY = { rows: 5000, looks: 12 };
 /** Asking which tables need it would be a fifth of an idle process's work, so that waits for this many written rows. */
 const FEW_ROWS = 200;
 
+/** A table's file grows by its dead rows until they are vacuumed, so near the database's limit fewer may gather. */
+const DEAD_SHARE = { usual: 0.2, tight: 0.05 };
+
+/** The usual sample of 30,000 rows takes longer than the vacuum itself, so a table with more pages gets a tenth of it. */
+const LARGE_PAGES = 1000;
+
 /** Autovacuum's rule, with a higher floor: the work blocks everything else. A few large values are many rows of TOAST. */
 const NEEDING_UPKEEP = `
-  select relid::regclass::text as name from pg_stat_user_tables join pg_class c on c.oid = relid
-  where n_dead_tup + pg_stat_get_dead_tuples(reltoastrelid) > 1000 + 0.2 * n_live_tup or n_mod_since_analyze > 1000 + 0.5 * n_live_tup`;
+  select * from (
+    select relid::regclass::text as name, relpages > ${LARGE_PAGES} as "isLarge",
+      n_dead_tup + pg_stat_get_dead_tuples(reltoastrelid) > 1000 + $1::float8 * n_live_tup as "hasDead",
+      n_mod_since_analyze > 1000 + 0.5 * n_live_tup as "hasChanged"
+    from pg_stat_user_tables join pg_class c on c.oid = relid) each
+  where "hasDead" or "hasChanged"`;
+
+interface Needing {
+  readonly name: string;
+  readonly isLarge: boolean;
+  readonly hasChanged: boolean;
+}
 
 async function rowsWritten(database: Database): Promise<number> {
   const [row] = await database.routine.read((sql) =>
@@ -26,9 +42,17 @@ async function rowsWritten(database: Database): Promise<number> {
 export async function vacuum(database: Database): Promise<string[]> {
   const tables = await database.read(async (sql) => {
     await sql.rows('select pg_stat_force_next_flush()');
-    return sql.rows<{ name: string }>(NEEDING_UPKEEP);
+    return sql.rows<Needing>(NEEDING_UPKEEP, DEAD_SHARE[database.health.volume?.warning ? 'tight' : 'usual']);
   });
-  for (const { name } of tables) await database.read((sql) => sql.rows(`vacuum (analyze) ${name}`));
+  // Each statement by itself, so that other work goes on in between.
+  for (const { name, isLarge, hasChanged } of tables) {
+    await database.read((sql) => sql.rows(`vacuum ${name}`));
+    if (hasChanged)
+      await database.transaction(async (sql) => {
+        if (isLarge) await sql.rows('set local default_statistics_target = 10');
+        await sql.rows(`analyze ${name}`);
+      });
+  }
   if (tables.length > 0) await database.read((sql) => sql.rows('checkpoint'));
   return tables.map(({ name }) => name);
 }

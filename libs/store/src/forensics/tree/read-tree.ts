@@ -4,7 +4,7 @@ import { describe } from '#ownership';
 import { readBlindPeriods } from '../../clusters/blind-periods.js';
 import { readCatalogues } from '../../clusters/clusters.js';
 import type { Sql } from '../../db/database.js';
-import { readLogStart, unprunedTime } from '../../log/log-start.js';
+import { readPruned, unprunedTime } from '../../log/log-start.js';
 import { readFactsById } from '../../objects/read.js';
 import { readPolicies } from '../../policies/policies.js';
 import { readDependents } from './dependents.js';
@@ -94,7 +94,7 @@ export async function readTree(sql: Sql, query: TreeQuery): Promise<Tree> {
     ...(ownerless.length > 0 && { ownerless: ownerless.map(({ type, controller, ...finding }) => finding) }),
     omitted,
     blind: [...earlier, ...periods],
-    prunedBefore: (await readLogStart(sql))?.toISOString(),
+    ...(await readPruned(sql)),
     ...(outside > 0 && { outside }),
     ...rest,
   };

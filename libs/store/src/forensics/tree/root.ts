@@ -2,7 +2,7 @@ import { type ObjectQuery, UserError } from '#contracts';
 import { describe } from '#ownership';
 import { kindsSpelled } from '../../db/conditions.js';
 import type { Sql } from '../../db/database.js';
-import { readLogStart } from '../../log/log-start.js';
+import { readPruned } from '../../log/log-start.js';
 import { incarnationAt, locate } from '../../objects/locate.js';
 import { type StoredVertex, readVertices } from './vertices.js';
 
@@ -13,7 +13,11 @@ async function notOnRecord(sql: Sql, { kind, name, cluster, namespace, uid }: Ob
     await kindsSpelled(sql, kind),
     cluster ?? null,
   );
-  const start = await readLogStart(sql);
+  const { prunedBefore, unlinkedPrunedBefore } = await readPruned(sql);
+  const pruned = [
+    prunedBefore && `what went before ${prunedBefore} was pruned`,
+    unlinkedPrunedBefore && `what no policy linked was pruned if it went before ${unlinkedPrunedBefore}`,
+  ].filter(Boolean);
   const what = [
     `${kind}/${name}`,
     uid && `with UID ${uid}`,
@@ -24,8 +28,10 @@ async function notOnRecord(sql: Sql, { kind, name, cluster, namespace, uid }: Ob
     ? 'its kind is not watched; Gleaner watches what its policies name, and `gleaner status` lists that'
     : !stream.listed
       ? 'its kind is watched but has not been listed yet; `gleaner status` says why'
-      : `its kind is watched; check the name, -n and --cluster${start ? ` (what went before ${start.toISOString()} was pruned)` : ''}`;
-  return new UserError(`${what.filter(Boolean).join(' ')} has not been recorded, and ${why}`);
+      : `its kind is watched; check the name, -n and --cluster${pruned.length > 0 ? ` (${pruned.join(', and ')})` : ''}`;
+  return new UserError(
+    `${what.filter(Boolean).join(' ')} ${unlinkedPrunedBefore ? 'is not on record' : 'has not been recorded'}, and ${why}`,
+  );
 }
 
 /** The object that had the name at the time, or else the last before it. */

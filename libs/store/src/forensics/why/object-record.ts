@@ -18,7 +18,7 @@ import {
 import { readBlindPeriods } from '../../clusters/blind-periods.js';
 import type { Sql } from '../../db/database.js';
 import { readFailureBefore } from '../../deletions/failures.js';
-import { readLogStart, unprunedTime } from '../../log/log-start.js';
+import { readPruned, unprunedTime } from '../../log/log-start.js';
 import { incarnationAt } from '../../objects/locate.js';
 import { readFactsById } from '../../objects/read.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
@@ -106,8 +106,7 @@ export async function readObjectRecord(sql: Sql, query: ObjectQuery): Promise<Ob
   const policies = await readPoliciesAt(sql, at);
   const coverage = await readCoverage(sql, policies, at);
   const named = await readIncarnations(sql, query, coverage, at);
-  const prunedBefore = (await readLogStart(sql))?.toISOString();
-  const base = { query, at, now: await sql.now(), prunedBefore, policies, coverage, ...named };
+  const base = { query, at, now: await sql.now(), ...(await readPruned(sql)), policies, coverage, ...named };
   const shown = (blindPeriods: readonly BlindSpell[]): BlindSpell[] =>
     periodsAsOf(blindPeriods, at).slice(-MOST_SPELLS);
   const { life } = named;
