@@ -1,9 +1,19 @@
 // The moments around a delete: an owner that returns, a slow read, a database that is away, a server that says no.
 import { explain } from '#forensics';
 import { KubeError } from '#kube';
-import { openChannel, readNotifiedPutBack, readObjectRecord, readPendingPlanNotifications, readStatus } from '#store';
-import { exists, sleep } from '../lab/index.js';
-import { TEAM, useRigs } from '../support/rig.js';
+import {
+  appendAudit,
+  numberClusters,
+  pause,
+  verifyAudit,
+  openChannel,
+  readNotifiedPutBack,
+  readObjectRecord,
+  readPendingPlanNotifications,
+  readStatus,
+} from '#store';
+import { exists, sleep, until } from '../lab/index.js';
+import { TEAM, referenceTo, useRigs } from '../support/rig.js';
 
 const newRig = useRigs();
 
@@ -126,6 +136,76 @@ describe('an owner that returns while the delete is on its way', () => {
       counts: { failed: 1 },
       objects: [{ message }],
     });
+  });
+});
+
+describe('steps that run side by side', () => {
+  test('a proof that is done waits for the backup, and deletes nothing if that fails', async () => {
+    const { rig, x } = await planned();
+    const gets = [];
+    rig.before.get = ({ kind }) => void gets.push(kind);
+    rig.context.ledger.intend = async () => {
+      await until('the last read of the proof', () => gets.some((kind) => kind.startsWith('CustomResourceDefinition')));
+      await sleep(100);
+      throw new Error('the disk is full');
+    };
+    await expect(rig.execute()).rejects.toThrow('the disk is full');
+    expect(await exists(x)).toBe(true);
+  });
+
+  test('a pause while the object is read leaves no intent', async () => {
+    const { rig, x } = await planned();
+    rig.before.get = async ({ kind }) => void (kind === 'ConfigMap' && (await rig.decide(pause, {})));
+    await rig.execute();
+    expect([await exists(x), await rig.outcomes(x)]).toEqual([true, []]);
+  });
+
+  test('the fingerprint is checked again if the object was slow to read', async () => {
+    const { rig, x } = await planned();
+    rig.before.get = async () => {
+      await sleep(20);
+      rig.elapsedMs += 101;
+      rig.before.fingerprint = () => 'another';
+    };
+    await rig.execute();
+    expect([await exists(x), await rig.outcomes(x)]).toEqual([true, ['Intended', 'Failed']]);
+  });
+
+  test('the children are read again if an owner was slow to read', async () => {
+    const { rig, x } = await planned();
+    rig.before.get = async ({ kind }) => {
+      if (kind !== TEAM) return;
+      delete rig.before.get;
+      await sleep(100);
+      const fields = { labels: { 'gleaner.dev/keep': 'true' }, ownerReferences: [referenceTo(x)] };
+      await rig.k.make('Secret', `${rig.name}/adopted`, fields);
+      rig.elapsedMs += 101;
+    };
+    await rig.execute();
+    expect([await exists(x), await rig.outcomes(x)]).toEqual([true, ['Intended', 'Refused']]);
+  });
+
+  test('an object is read again if its kind is no longer served as recorded', async () => {
+    const { rig, x } = await planned();
+    const [catalogue, versions] = [await rig.clusters.all[0].discover(), []];
+    const moved = catalogue.kinds.map((info) => (info.kind === 'ConfigMap' ? { ...info, version: 'v2' } : info));
+    rig.before.discover = () => ({ ...catalogue, kinds: moved });
+    rig.before.get = ({ version }) => void versions.push(version);
+    await rig.execute();
+    expect([versions, await exists(x)]).toEqual([['v1', 'v2'], true]);
+  });
+
+  test('many writers keep the trail one chain, and agree on the numbers of clusters', async () => {
+    const { database } = await newRig();
+    const entry = { actor: 'ada', action: 'Pause', outcome: 'Done', reason: 'a line\nand "id":-1, in it' };
+    const names = Array.from({ length: 12 }, (_, i) => `c${i}`);
+    await Promise.all(names.map(() => database.routine.transaction((sql) => appendAudit(sql, [entry, entry]))));
+    expect(await verifyAudit(database)).toMatchObject({ intact: true, records: 24 });
+    const reasons = await database.read((sql) => sql.rows(`select distinct record ->> 'reason' as reason from audit`));
+    expect(reasons).toEqual([{ reason: entry.reason }]);
+
+    const [ours, theirs] = await Promise.all([names, names.toReversed()].map((each) => numberClusters(database, each)));
+    expect([theirs, new Set(ours.values()).size]).toEqual([ours, names.length]);
   });
 });
 
