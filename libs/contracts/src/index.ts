@@ -361,7 +361,7 @@ export { decisionInWords, whoDecided } from './text/decision.js';
 export { DURATION, formatDuration, parseDuration } from './text/duration.js';
 export { type TimeRange, rangeOf, spanOf, timeOf } from './text/moments.js';
 export { jsonText, printable } from './text/printable.js';
-export { unlinkedPruned } from './text/pruned.js';
+export { unlinkedPruned, unlinkedPrunedInReplay } from './text/pruned.js';
 export { formatBytes, parseBytes } from './text/quantity.js';
 export { saying, toSecond } from './text/saying.js';
 export { commandLine } from './text/shell.js';

@@ -123,6 +123,9 @@ export const logRange = z.object({
     .describe('Earlier events are the snapshot: only those that the state at this time needs.'),
   until: timestamp,
   prunedBefore: timestamp.optional().describe('Set when the range was cut, since earlier events were pruned.'),
+  unlinkedPrunedBefore: timestamp
+    .optional()
+    .describe('Set when the range may lack objects that no policy linked and that were deleted before this time.'),
   scope: z.array(limit).readonly().optional().describe('Set when it has only the events within these limits.'),
 });
 export type LogRange = z.infer<typeof logRange>;

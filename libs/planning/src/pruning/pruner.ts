@@ -11,12 +11,14 @@ import {
   pruneSearchIndex,
   pruneUnlinked,
   readPolicies,
+  readPosition,
 } from '#store';
 import { Retention } from './retention.js';
 import { VolumeGuard } from './volume-guard.js';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 3_600_000;
+const LONGEST_WAIT_MS = 30 * MINUTE_MS;
 
 /** Prunes unlinked history every minute, and the rest every hour. Both happen more often under a short retention. */
 @Injectable()
@@ -44,11 +46,17 @@ export class Pruner extends ElectedJob {
     const neededMs = Math.max(0, ...policies.map(({ unusedForMs = 0 }) => 2 * unusedForMs));
     const objects = unlinkedMs < eventsMs ? await pruneUnlinked(this.patient, unlinkedMs, { signal }) : 0;
     if (objects > 0) this.log.debug({ objects }, 'pruned the history of unlinked objects');
-    if (performance.now() >= this.restDueAt) {
+    if (await this.isRestDue()) {
       await this.pruneTheRest(Math.max(eventsMs, neededMs), signal);
       if (!signal.aborted) this.restDueAt = performance.now() + Math.min(HOUR_MS, eventsMs / 12, auditMs / 12);
     }
     await this.guard?.keepWithin(neededMs, signal);
+  }
+
+  /** Pruning the log fails an export that is under way, so it waits for one, but not for long. */
+  private async isRestDue(): Promise<boolean> {
+    const lateMs = performance.now() - this.restDueAt;
+    return lateMs >= 0 && (lateMs > LONGEST_WAIT_MS || (await this.patient.read(readPosition)).heldSince === null);
   }
 
   private async pruneTheRest(eventsMs: number, signal: AbortSignal): Promise<void> {

@@ -8,6 +8,7 @@ import {
   counted,
   scopeCaveat,
   toSecond,
+  unlinkedPrunedInReplay,
 } from '#contracts';
 import { ownTotals } from '#forensics';
 import { approvalWords, bareKind, describe, holdInWords, waitWords } from '#ownership';
@@ -119,12 +120,14 @@ export function replayText(replayed: Replayed, wide: boolean, isSupposed = false
 }
 
 /** What limits the answer. */
-export function replayCaveats({ gaps, unknown, prunedBefore, useCountedFrom, scope }: Replayed): string[] {
+export function replayCaveats(replayed: Replayed): string[] {
+  const { gaps, unknown, prunedBefore, unlinkedPrunedBefore, useCountedFrom, scope } = replayed;
   return [
     ...(scope ? [scopeCaveat(scope)] : []),
     ...(prunedBefore
       ? [`Events before ${prunedBefore} were pruned, so the replay starts from a snapshot of that time.`]
       : []),
+    ...(unlinkedPrunedBefore ? [unlinkedPrunedInReplay(unlinkedPrunedBefore)] : []),
     ...(useCountedFrom
       ? [
           `The replay counts time unused only from ${useCountedFrom}, so it may show fewer unused objects than Gleaner would delete.`,

@@ -1,14 +1,15 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type {
-  Draft,
-  DraftReplay,
-  DraftReplayRequest,
-  Finding,
-  Really,
-  ReplayTotals,
-  ReplayedDeletion,
-  ReplayedPlan,
+import {
+  type Draft,
+  type DraftReplay,
+  type DraftReplayRequest,
+  type Finding,
+  type Really,
+  type ReplayTotals,
+  type ReplayedDeletion,
+  type ReplayedPlan,
+  unlinkedPrunedInReplay,
 } from '#contracts';
 import { approvalWords, holdInWords, waitWords } from '#ownership';
 import { call } from '../../api/client.js';
@@ -115,10 +116,11 @@ const Plans = ({ plans, of }: { plans: readonly ReplayedPlan[]; of: number }): R
 );
 
 function Replayed(replay: DraftReplay): ReactNode {
-  const { totals, ownTotals, events, useCountedFrom } = replay;
+  const { totals, ownTotals, events, useCountedFrom, unlinkedPrunedBefore } = replay;
   const [rows, others] = [rowsOf(replay), objectsIn(totals) - objectsIn(ownTotals)];
   return (
     <>
+      {unlinkedPrunedBefore && <Notice tone="grey">{unlinkedPrunedInReplay(unlinkedPrunedBefore)}</Notice>}
       {useCountedFrom && (
         <Notice tone="grey">
           The replay counts the time for which an object was unused only from <Time time={useCountedFrom} />.
