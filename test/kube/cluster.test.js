@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { loadClusters } from '#kube';
+import { loadClusters, pinned } from '#kube';
 import { TOKENS, closeAll, freePort, startCluster, tempDir, until } from '../lab/index.js';
 import { certificateAuthority, clientCertificate } from '../support/certificate.js';
 import { startGateway } from '../support/gateway.js';
@@ -36,7 +36,9 @@ const namesOf = async (kind, options) => (await itemsOf(kind, options)).map(({ m
 
 beforeAll(async () => {
   dir = tempDir();
-  lab = await startCluster('main', { apiserverFlags: { 'client-ca-file': write('client.crt', identity.cert) } });
+  // The most that the server allows: it tells one request in fifty to use another connection.
+  const apiserverFlags = { 'client-ca-file': write('client.crt', identity.cert), 'goaway-chance': 0.02 };
+  lab = await startCluster('main', { apiserverFlags });
   write('ca.crt', lab.ca);
   cluster = await open({ token: TOKENS.admin });
 });
@@ -157,6 +159,24 @@ describe('reading', () => {
 });
 
 describe('writing', () => {
+  test('each delete is made once and each watch sees it, though the server keeps sending GOAWAY', async () => {
+    const same = pinned(cluster, await cluster.fingerprint());
+    const times = (count, work) => Promise.all(Array.from({ length: count }, (_, i) => work(i)));
+    const [last, ...others] = await times(300, (i) =>
+      same.create(SECRET, { metadata: { namespace: 'default', name: `many-${i}` } }),
+    );
+    const remove = ({ metadata }) => same.delete(SECRET, 'default', metadata.name, metadata);
+    expect(await Promise.all(others.map(remove))).toEqual(others.map(() => 'Deleted'));
+
+    const [{ resourceVersion }] = await collect(same.list(SECRET, METADATA));
+    const seen = times(350, async () => {
+      for await (const events of same.watch(SECRET, resourceVersion, METADATA))
+        for (const { type, object } of events) if (type === 'DELETED') return object.metadata.name;
+    });
+    expect(await remove(last)).toBe('Deleted');
+    expect(await seen).toEqual(Array(350).fill('many-0'));
+  });
+
   test('a delete needs both preconditions to hold', async () => {
     const made = await lab.make('ConfigMap', 'default/doomed');
     const { metadata } = await lab.read(made);
@@ -214,6 +234,12 @@ describe('connecting', () => {
     expect(message).toMatch(pattern);
     expect(message).toMatch(/^cluster main: .*; .*$/);
     expect(message).not.toMatch(/hunter2/);
+  });
+
+  test('an anonymous user, whom the server sends a GOAWAY for each request, gets every answer', async () => {
+    const other = await open({});
+    const errors = await Promise.all(Array.from({ length: 100 }, () => failureOf(other.fingerprint())));
+    expect(errors.map(({ status }) => status)).toEqual(Array(100).fill(403));
   });
 
   test('a closed port is unreachable', async () => {
@@ -296,7 +322,7 @@ describe('connecting', () => {
     }
   });
 
-  test.each(['http', 'socks5'])('through a %s proxy, on one connection', async (scheme) => {
+  test.each(['http', 'socks5'])('through a %s proxy, on shared connections', async (scheme) => {
     let tunnels = 0;
     const tunnel = (client, greeting) => {
       tunnels++;
@@ -316,10 +342,19 @@ describe('connecting', () => {
         ? createHttpServer().on('connect', (_, client) => tunnel(client, 'HTTP/1.1 200 OK\r\n\r\n'))
         : createServer(socks);
     await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
-    const other = await open({ token: TOKENS.admin }, { 'proxy-url': `${scheme}://127.0.0.1:${proxy.address().port}` });
-    for (let i = 0; i < 3; i++) await works(other);
-    other.close();
-    proxy.close();
+    const through = { 'proxy-url': `${scheme}://127.0.0.1:${proxy.address().port}` };
+    const old = await open({ token: TOKENS.admin }, through, { DISABLE_HTTP2: '1' });
+    for (let i = 0; i < 3; i++) await works(old);
     expect(tunnels).toBe(1);
+    const other = await open({ token: TOKENS.admin }, through);
+    await Promise.all(Array.from({ length: 30 }, () => works(other)));
+    // Each GOAWAY can cost one more.
+    expect(tunnels).toBeLessThan(10);
+    for (const server of [{ 'tls-server-name': 'other.test' }, { 'certificate-authority': '' }])
+      await expect((await open({}, { ...through, ...server })).fingerprint()).rejects.toThrow(/TLS with .* failed/);
+    const damaged = await open({ 'client-key-data': base64('hunter2') }, through);
+    await expect(damaged.fingerprint()).rejects.toThrow(/credentials cannot be used/);
+    for (const each of [old, other]) each.close();
+    proxy.close();
   });
 });

@@ -59,7 +59,10 @@ export interface Cluster {
   readonly server: string;
   readonly defaultNamespace?: string;
 
-  /** The kinds that can be listed. It gives the same object for as long as nothing changes. */
+  /**
+   * The kinds that can be listed, in the cluster whose fingerprint was read last. It gives the same object for as long as
+   * nothing changes.
+   */
   discover(): Promise<Catalogue>;
 
   /** The UID of `kube-system`, read afresh. */
@@ -97,6 +100,7 @@ export interface Cluster {
     name: string,
     mergePatch: object,
     subresource?: 'status',
+    pin?: Pin,
   ): Promise<'Patched' | 'Gone' | 'Conflict'>;
 
   create(kind: KindInfo, object: KubeObject, options?: Pin & { dryRun?: boolean }): Promise<KubeObject | 'Exists'>;

@@ -91,8 +91,9 @@ export class Discovery {
     private readonly paths: Paths,
   ) {}
 
-  async read(): Promise<Catalogue> {
-    const [core, named] = await Promise.all([this.groupsAt('/api'), this.groupsAt('/apis')]);
+  /** With a `fingerprint`, it reads only from that cluster. */
+  async read(fingerprint?: string): Promise<Catalogue> {
+    const [core, named] = await Promise.all([this.groupsAt('/api', fingerprint), this.groupsAt('/apis', fingerprint)]);
     if (core === this.last?.core && named === this.last.named) return this.last.catalogue;
     const groups = [...core, ...named];
     let catalogue: Catalogue = {
@@ -106,22 +107,23 @@ export class Discovery {
     return catalogue;
   }
 
-  private async groupsAt(path: string): Promise<Group[]> {
+  private async groupsAt(path: string, fingerprint?: string): Promise<Group[]> {
     const cached = this.cached.get(path);
     const headers = { accept: ACCEPT, ...(cached && { 'if-none-match': cached.etag }) };
-    const reply = await this.transport.call({ method: 'GET', path, headers, operation: 'read' });
+    const reply = await this.transport.call({ method: 'GET', path, headers, operation: 'read', fingerprint });
     if (reply.code === 304 && cached) return cached.groups;
     if (reply.code !== 200) throw statusError(this.cluster, WHAT, reply.code, statusIn(reply.body));
     const { data } = root.safeParse(reply.body);
     if (!data) throw invalidResponse(this.cluster, WHAT, 'the answer is not that of a Kubernetes API server');
 
-    if (data.kind === 'APIVersions') return [await this.legacyGroup('', data.versions)];
+    if (data.kind === 'APIVersions') return [await this.legacyGroup('', data.versions, fingerprint)];
     if (data.kind === 'APIGroupList')
       return Promise.all(
         data.groups.map(({ name, versions, preferredVersion }) =>
           this.legacyGroup(
             name,
             [preferredVersion, ...versions].flatMap((each) => each?.version || []),
+            fingerprint,
           ),
         ),
       );
@@ -129,17 +131,21 @@ export class Discovery {
     return data.items;
   }
 
-  private async legacyGroup(name: string, versions: string[]): Promise<Group> {
-    const read = [...new Set(versions)].map((version) => this.inFlight(() => this.legacyVersion(name, version)));
+  private async legacyGroup(name: string, versions: string[], fingerprint?: string): Promise<Group> {
+    const read = [...new Set(versions)].map((version) =>
+      this.inFlight(() => this.legacyVersion(name, version, fingerprint)),
+    );
     return { metadata: { name }, versions: await Promise.all(read) };
   }
 
-  private async legacyVersion(group: string, version: string): Promise<Version> {
+  private async legacyVersion(group: string, version: string, fingerprint?: string): Promise<Version> {
     const path = this.paths.groupVersion(group, version);
-    const reply = await this.transport.call({ method: 'GET', path, operation: 'read' }).catch((error: unknown) => {
-      if (error instanceof KubeError) return undefined;
-      throw error;
-    });
+    const reply = await this.transport
+      .call({ method: 'GET', path, operation: 'read', fingerprint })
+      .catch((error: unknown) => {
+        if (error instanceof KubeError) return undefined;
+        throw error;
+      });
     const data = reply?.code === 200 ? legacyResources.safeParse(reply.body).data : undefined;
     if (!data) return { version, freshness: 'Stale', resources: [] };
     const resources = data.resources.map(({ name, kind, namespaced, singularName, ...rest }) => ({

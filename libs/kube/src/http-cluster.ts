@@ -63,6 +63,7 @@ export class HttpCluster implements Cluster {
   readonly #transport: Transport;
   readonly #discovery: Discovery;
   readonly #paths: Paths;
+  #lastFingerprint?: string;
 
   constructor(endpoint: Endpoint, timeouts: Timeouts = TIMEOUTS) {
     this.name = endpoint.name;
@@ -74,13 +75,13 @@ export class HttpCluster implements Cluster {
   }
 
   discover(): Promise<Catalogue> {
-    return this.#discovery.read();
+    return this.#discovery.read(this.#lastFingerprint);
   }
 
   async fingerprint(): Promise<string> {
     const reply = await this.#transport.call(READ_FINGERPRINT);
     const uid = this.objectIn(reply, NAMESPACES, undefined, 'kube-system') && fingerprintIn(reply);
-    if (uid) return uid;
+    if (uid) return (this.#lastFingerprint = uid);
     throw new KubeError(
       this.name,
       'it has no kube-system namespace, whose UID identifies the cluster; wait until it has started',
@@ -192,10 +193,18 @@ export class HttpCluster implements Cluster {
     name: string,
     mergePatch: object,
     subresource?: 'status',
+    { fingerprint }: Pin = {},
   ): Promise<'Patched' | 'Gone' | 'Conflict'> {
     const path = this.#paths.object(kind, namespace, name) + (subresource ? `/${subresource}` : '');
     const headers = { ...accepting(true), 'content-type': 'application/merge-patch+json' };
-    const reply = await this.#transport.call({ method: 'PATCH', path, headers, body: mergePatch, operation: 'write' });
+    const reply = await this.#transport.call({
+      method: 'PATCH',
+      path,
+      headers,
+      body: mergePatch,
+      operation: 'write',
+      fingerprint,
+    });
     if (isConflict(reply)) return 'Conflict';
     if (isGone(reply, kind, name)) return 'Gone';
     this.written(reply, kind, describe(subresource ? `patch the ${subresource} of` : 'patch', kind, namespace, name));

@@ -1,9 +1,6 @@
 import type { Cluster } from './cluster.js';
 
-/**
- * The same cluster, whose reads, deletes and creates fail unless they would reach the one with this fingerprint. A patch
- * carries its own precondition.
- */
+/** The same cluster, whose calls about objects fail unless they would reach the one with this fingerprint. */
 export const pinned = (cluster: Cluster, fingerprint: string): Cluster => ({
   name: cluster.name,
   server: cluster.server,
@@ -15,7 +12,8 @@ export const pinned = (cluster: Cluster, fingerprint: string): Cluster => ({
   get: (kind, namespace, name, options) => cluster.get(kind, namespace, name, { ...options, fingerprint }),
   delete: (kind, namespace, name, preconditions, options) =>
     cluster.delete(kind, namespace, name, preconditions, { ...options, fingerprint }),
-  patch: (...parameters) => cluster.patch(...parameters),
+  patch: (kind, namespace, name, patch, subresource) =>
+    cluster.patch(kind, namespace, name, patch, subresource, { fingerprint }),
   create: (kind, object, options) => cluster.create(kind, object, { ...options, fingerprint }),
   close: () => cluster.close(),
 });

@@ -88,7 +88,7 @@ describe('sharing', () => {
     const { cluster, requests, sessions } = await start(
       handle,
       { settings: { maxConcurrentStreams: 2 } },
-      { read: 300 },
+      { write: 100 },
     );
     const other = await watching(cluster);
     const stop = new AbortController();
@@ -99,15 +99,15 @@ describe('sharing', () => {
     await until('the first reset', () => requests[1].stream.closed);
     await (await watching(cluster)).return();
     await until('the second reset', () => requests[2].stream.closed);
-    await expect(get(cluster)).rejects.toThrow(/no answer in 0.3 s/);
-    await until('the third reset', () => requests[3].stream.closed);
+    await expect(remove(cluster)).rejects.toThrow(/no answer in 0.1 s/);
+    await until('the third reset', () => requests[3]?.stream.closed);
     expect(requests.slice(1).map(({ stream }) => stream.rstCode)).toEqual(Array(3).fill(NGHTTP2_CANCEL));
     requests[0].response.end(EVENT);
     expect([(await collect(other)).length, sessions.length]).toEqual([1, 1]);
   });
 
   test('an idle connection is closed, and an old one once its watches have ended', async () => {
-    const idle = await start(usual, {}, { idle: 50 });
+    const idle = await start(usual, {}, { idle: 500 });
     await get(idle.cluster);
     await until('the idle connection to close', () => idle.open() === 0);
 
@@ -261,6 +261,7 @@ describe('an address that leads to another cluster', () => {
     list: (cluster) => collect(cluster.list(CONFIG_MAP, METADATA)),
     watch: watching,
     delete: remove,
+    patch: (cluster) => cluster.patch(CONFIG_MAP, 'ns', 'a', {}),
     create: (cluster) => cluster.create(CONFIG_MAP, { metadata: { namespace: 'ns', name: 'a' } }),
   };
 
@@ -277,6 +278,16 @@ describe('an address that leads to another cluster', () => {
     await expect(CALLS[verb](first)).rejects.toThrow(/another cluster now answers/);
     await get(pinned(cluster, 'second'));
     expect(requests.map(({ connection }) => connection)).toEqual([0, 1]);
+  });
+
+  test('does not lend its kinds to the first', async () => {
+    const fingerprintOn = (connection) => (connection === 0 ? 'first' : 'second');
+    const handle = (call) => (isWatch(call) ? usual(call) : call.reply(200, { kind: 'APIGroupDiscoveryList' }));
+    const { cluster } = await start(handle, { ...ONE_STREAM, fingerprintOn });
+    await watching(pinned(cluster, await cluster.fingerprint()));
+    await expect(cluster.discover()).rejects.toThrow(/another cluster now answers/);
+    await cluster.fingerprint();
+    expect(await cluster.discover()).toEqual({ kinds: [], staleGroups: [] });
   });
 
   test.each([{}, { DISABLE_HTTP2: '1' }])('is followed behind a gateway, on the same connection (%j)', async (env) => {

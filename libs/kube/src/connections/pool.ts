@@ -109,7 +109,9 @@ export class Pool {
     try {
       if (check) return await this.identify(connection, check, request.signal);
       this.checkPin(request, connection.fingerprint);
-      return await this.exchange(connection, request);
+      return await (request.readsFingerprint
+        ? this.readFingerprint(connection, request)
+        : exchangeHttp2(connection, request));
     } catch (error) {
       const phase = error instanceof ConnectionError && error.phase;
       if (phase !== 'refused' && !(check && phase === 'stale')) throw error;
@@ -124,16 +126,18 @@ export class Pool {
     return undefined;
   }
 
-  private async exchange(connection: SharedConnection, request: Request): Promise<Answer> {
-    const answer = await exchangeHttp2(connection, request);
-    if (request.readsFingerprint) this.noteFingerprint(answer, connection);
-    return answer;
+  private readFingerprint(connection: SharedConnection, request: Request): Promise<Answer> {
+    return (connection.identifying = exchangeHttp2(connection, request)
+      .then((answer) => {
+        this.noteFingerprint(answer, connection);
+        return answer;
+      })
+      .finally(() => (connection.identifying = undefined)));
   }
 
   /** Reads the fingerprint on this very connection, once for all the calls that wait for it. */
   private async identify(connection: SharedConnection, check: () => Request, signal?: AbortSignal): Promise<Try> {
-    connection.identifying ??= this.exchange(connection, check()).finally(() => (connection.identifying = undefined));
-    const answer = await unlessAborted(connection.identifying, signal);
+    const answer = await unlessAborted(connection.identifying ?? this.readFingerprint(connection, check()), signal);
     if (connection.fingerprint !== undefined) return connection.takesStreams ? 'waited' : 'refused';
     const { code, body } = answer;
     // The call would have met the same, and is retried in the same way.

@@ -1,5 +1,5 @@
 import { type KindInfo, type Notification, messageOf } from '#contracts';
-import { type Cluster, type Clusters, KubeError } from '#kube';
+import { type Cluster, type Clusters, KubeError, pinned } from '#kube';
 import { type Database, readCatalogues, readPolicies, readTrustedFingerprint } from '#store';
 import type { Channel, Delivery, Envelope } from '../channel.js';
 import type { Audience } from '../receivers/audience.js';
@@ -65,7 +65,7 @@ export class KubernetesEvents implements Channel {
     try {
       if ((await cluster.fingerprint()) !== fingerprint)
         return { outcome: 'failed', cause: `another cluster now answers under the name ${name}` };
-      return await this.create(cluster, eventsOf(envelope, catalogue));
+      return await this.create(pinned(cluster, fingerprint), eventsOf(envelope, catalogue));
     } catch (error) {
       return { outcome: 'failed', cause: messageOf(error) };
     }
