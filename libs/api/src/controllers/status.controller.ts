@@ -11,7 +11,8 @@ export class StatusController {
   @Route
   async getStatus(query: StatusQuery): Promise<Status> {
     const status = await this.database.snapshot((sql) => readStatus(sql, query));
-    return { ...status, diskFull: await this.database.health.readDiskFull() };
+    const { health } = this.database;
+    return { ...status, diskFull: await health.readDiskFull(), databaseNearLimit: health.volume?.warning };
   }
 
   @Route

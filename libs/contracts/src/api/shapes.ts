@@ -306,6 +306,10 @@ export const status = z.object({
   scope: z.array(limit).readonly().optional().describe('Set when it counts only what is within these limits'),
   unreadableMessages: z.int(),
   diskFull: z.string().optional().describe("While the database's disk is full: the cause and the fix"),
+  databaseNearLimit: z
+    .string()
+    .optional()
+    .describe('While the embedded database is near its limit: the figures and the fix'),
 });
 export type Status = z.infer<typeof status>;
 

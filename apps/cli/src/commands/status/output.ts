@@ -94,6 +94,7 @@ export function statusText(status: Status, wide: boolean): string {
     ...(unlisted > 0 ? [`Not shown: ${counted(unlisted, 'blind stream')}. \`-o wide\` lists every stream.`] : []),
     ...fleetNotes(status.clusters),
     ...(status.diskFull ? [`Disk full: ${status.diskFull}`] : []),
+    ...(status.databaseNearLimit ? [`Short of room: ${status.databaseNearLimit}`] : []),
     `Plans: ${tally(status.plans)}`,
     `Lag: ${counted(status.lag.messages, 'message')} to read, ${counted(status.lag.objects, 'object')} to judge`,
     ...status.policies.flatMap(({ name, warnings }) => warnings.map((warning) => `Policy ${name}: ${warning}`)),

@@ -66,6 +66,7 @@ export function Overview({ place }: { place: Place }): ReactNode {
       actions={<PauseButton />}
     >
       {status.data?.diskFull && <Notice tone="red">{sentence(status.data.diskFull)}</Notice>}
+      {status.data?.databaseNearLimit && <Notice tone="amber">{sentence(status.data.databaseNearLimit)}</Notice>}
       {unreadable > 0 && (
         <Notice tone="amber">{counted(unreadable, 'message')} could not be read. The planner's log says why.</Notice>
       )}
