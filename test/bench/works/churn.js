@@ -146,8 +146,8 @@ async function* byRoom(fleet, runs) {
 export default async function* ({ sized }) {
   const fleet = await Churn.open(join(tempDir(), 'database'));
   try {
-    yield* byAge(fleet, sized(250));
-    yield* byRoom(fleet, sized(250));
+    yield* byAge(fleet, sized(200));
+    yield* byRoom(fleet, sized(200));
   } finally {
     await fleet.database.close();
   }
