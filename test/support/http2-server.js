@@ -1,6 +1,7 @@
 // A server that speaks HTTP/2, for what no real one does on demand.
 import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
+import { setImmediate } from 'node:timers/promises';
 import { TIMEOUTS } from '../../libs/kube/src/exchange.js';
 import { HttpCluster } from '../../libs/kube/src/http-cluster.js';
 import { certificateAuthority } from './certificate.js';
@@ -35,19 +36,24 @@ export function clusterAt(port, timeouts, endpoint) {
  */
 export async function startHttp2Server(handle, { fingerprintOn = () => 'first', ...options } = {}) {
   const fake = { requests: [], sessions: [], sockets: [], fingerprintReads: 0 };
-  const server = createSecureServer({ cert: identity.cert, key: identity.key, ...options }, (request, response) => {
-    const { stream, method, url, httpVersionMajor: version } = request;
-    const connection = fake.sessions.indexOf(stream?.session);
-    const reply = (code, body) => response.writeHead(code).end(JSON.stringify(body));
-    if (url.endsWith('/kube-system')) {
-      fake.fingerprintReads++;
-      const uid = fingerprintOn(connection, stream);
-      return typeof uid === 'number' ? reply(uid, {}) : reply(200, { metadata: { name: 'kube-system', uid } });
-    }
-    const call = { method, url, version, connection, request, response, stream, reply };
-    call.count = fake.requests.push(call);
-    handle(call);
-  });
+  const server = createSecureServer(
+    { cert: identity.cert, key: identity.key, ...options },
+    async (request, response) => {
+      // Node can crash if a stream is reset while it is parsing a frame.
+      await setImmediate();
+      const { stream, method, url, httpVersionMajor: version } = request;
+      const connection = fake.sessions.indexOf(stream?.session);
+      const reply = (code, body) => response.writeHead(code).end(JSON.stringify(body));
+      if (url.endsWith('/kube-system')) {
+        fake.fingerprintReads++;
+        const uid = fingerprintOn(connection, stream);
+        return typeof uid === 'number' ? reply(uid, {}) : reply(200, { metadata: { name: 'kube-system', uid } });
+      }
+      const call = { method, url, version, connection, request, response, stream, reply };
+      call.count = fake.requests.push(call);
+      handle(call);
+    },
+  );
   server.on('session', (session) => fake.sessions.push(session));
   server.prependListener('secureConnection', (socket) => fake.sockets.push(socket));
   fake.open = () => fake.sessions.filter((session) => !session.destroyed).length;

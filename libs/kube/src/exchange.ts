@@ -17,7 +17,10 @@ export interface Timeouts {
   readonly idle: number;
   /** Between the pings on a shared connection. They also keep it open through a load balancer. */
   readonly ping: number;
-  /** For the answer to a ping. With `ping` it is under `read`, so that a read outlasts a dead connection and is sent again. */
+  /**
+   * For the answer to a ping. client-go's two are 30 and 15 s. These add up to less than `read`, so that a read outlasts
+   * a dead connection and is sent again.
+   */
   readonly pong: number;
   /** On average, a shared connection takes new calls for this long. Its successor follows the address to where it leads then. */
   readonly lifetime: number;

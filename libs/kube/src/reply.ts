@@ -55,7 +55,7 @@ export async function readReply(
   code: number,
   headers: IncomingHttpHeaders,
   response: Readable,
-  onData: () => void,
+  exchange: { heard(): void; hangUp(): void },
 ): Promise<Reply> {
   let bytes = await new Promise<Buffer | undefined>((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -65,11 +65,11 @@ export async function readReply(
     // Node ends a broken HTTP/2 stream too, but has destroyed it by then. It destroys a whole one in its own listener.
     response.prependListener('end', () => (isWhole = !response.destroyed) && resolve(Buffer.concat(chunks)));
     response.on('data', (chunk: Buffer) => {
-      onData();
+      exchange.heard();
       chunks.push(chunk);
       if ((size += chunk.length) <= LARGEST_REPLY_BYTES) return;
       resolve(undefined);
-      response.destroy();
+      exchange.hangUp();
     });
   });
   if (bytes?.length && headers['content-encoding'] === 'gzip')

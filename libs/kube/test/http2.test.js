@@ -157,6 +157,7 @@ describe('a broken stream', () => {
     const page = JSON.stringify({ kind: 'List', metadata: { resourceVersion: '5' }, items: [] });
     const { cluster, requests, sockets } = await start((call) => call.response.write(isWatch(call) ? EVENT : page));
     const cut = failureOf((await watching(cluster)).next());
+    await sleep(0);
     breakIt(requests[0], sockets[0]);
     expect(await cut).toBeInstanceOf(WatchCut);
     expect((await cut).isSilent).toBe(false);
@@ -164,6 +165,7 @@ describe('a broken stream', () => {
     const listing = failureOf(collect(cluster.list(CONFIG_MAP, METADATA)));
     await until('the list', () => requests.length === 2);
     await new Promise((resolve) => requests[1].stream.write(' ', () => requests[1].stream.session.ping(resolve)));
+    await sleep(0);
     breakIt(requests[1], sockets.at(-1));
     expect((await listing).message).toMatch(/cannot reach/);
   });

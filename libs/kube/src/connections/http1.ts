@@ -57,7 +57,7 @@ export function exchangeHttp1(server: https.RequestOptions, sending: Request, co
       phase = 'waiting';
       heard();
       if (sending.streaming && code === 200) resolve({ code, headers, body: undefined, stream: openBodyOf(response) });
-      else readReply(code, headers, response, heard).then(resolve, fail);
+      else readReply(code, headers, response, { heard, hangUp: () => response.destroy() }).then(resolve, fail);
     });
     if (!sending.sendIf) request.end(sending.body);
   }).finally(() => silence?.stop());

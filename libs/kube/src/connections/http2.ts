@@ -11,9 +11,13 @@ export function exchangeHttp2(connection: SharedConnection, request: Request): P
   const stream = connection.open(request);
   let [hasAnswer, isWhole] = [false, false];
   let failure: unknown;
+  // Promises settle while Node is still parsing a frame, and a reset at that moment can corrupt its memory.
   const hangUp = (): void => {
-    stream.close(constants.NGHTTP2_CANCEL);
-    stream.destroy();
+    if (stream.destroyed) return;
+    setImmediate(() => {
+      stream.close(constants.NGHTTP2_CANCEL);
+      stream.destroy();
+    });
   };
 
   return new Promise<Answer>((resolve, reject) => {
@@ -37,16 +41,15 @@ export function exchangeHttp2(connection: SharedConnection, request: Request): P
       hasAnswer = true;
       if (!request.streaming || code !== 200) {
         silence.heard();
-        readReply(code, headers, stream, () => silence.heard())
-          .then(resolve, (error) => reject(new ConnectionError('waiting', error)))
-          .finally(hangUp);
+        const fail = (error: unknown): void => reject(new ConnectionError('waiting', error));
+        readReply(code, headers, stream, { heard: () => silence.heard(), hangUp }).then(resolve, fail);
         return;
       }
       silence.stop();
       // As in `readReply`.
       stream.prependListener('end', () => (isWhole = !stream.destroyed));
       const body = {
-        chunks: stream,
+        chunks: stream.iterator({ destroyOnReturn: false }),
         hasArrived: () => stream.closed,
         isWhole: () => isWhole,
         missesPings: () => connection.missesPings,

@@ -94,7 +94,7 @@ export class SharedConnection {
     if (this.session.destroyed) this.noteLoss();
     if (--this.streams > 0 || this.destroyed) return;
     this.socket.unref();
-    if (this.retired) setImmediate(() => this.destroy());
+    if (this.retired) this.destroy();
     else this.idle.refresh();
   }
 
@@ -109,7 +109,7 @@ export class SharedConnection {
   retire(): void {
     if (this.retired) return;
     this.retired = true;
-    if (this.streams === 0) setImmediate(() => this.destroy());
+    if (this.streams === 0) this.destroy();
   }
 
   destroy(cause?: Error): void {
@@ -117,10 +117,13 @@ export class SharedConnection {
     this.destroyed = this.retired = true;
     for (const timer of [this.nextPing, this.idle, this.old]) clearTimeout(timer);
     this.pong?.stop();
-    this.session.destroy(cause);
-    // Node would wait for the other side to close too.
-    this.socket.destroy();
     this.listener.closed();
+    // Never while Node is parsing a frame, as with the reset of a stream.
+    setImmediate(() => {
+      this.session.destroy(cause);
+      // Node would wait for the other side to close too.
+      this.socket.destroy();
+    });
   }
 
   private noteLoss(): void {
