@@ -42,14 +42,16 @@ export function stopWatchers() {
     watcher.stop();
     clusters.close();
   }
-  for (const { messages } of runs) expect(breaches(messages)).toEqual([]);
+  for (const { messages, misplaced } of runs) expect([...breaches(messages), ...misplaced]).toEqual([]);
 }
 
 /** A started watcher on a recording bus. Set `hold` to delay or refuse a publish. */
-export function startWatcher(clusters, tuning) {
+export function startWatcher(clusters, tuning, more) {
   const run = {
     clusters,
     messages: [],
+    /** Those that went to the wrong topic. */
+    misplaced: [],
     logs: [],
     metrics: new Metrics(),
     hold: () => undefined,
@@ -61,13 +63,23 @@ export function startWatcher(clusters, tuning) {
       run.watcher.control([message('dev.gleaner.control.relist', Date.now(), { cluster: 'main', watcher, kind })]),
     ready: () => run.watcher.waitingFor() === undefined,
   };
-  const publish = async (_, messages) => {
+  const publish = async (topic, messages) => {
+    for (const each of messages)
+      if ((shortType(each) === 'heartbeat') !== (topic === TOPICS.heartbeats)) run.misplaced.push(each);
     const held = run.hold(messages);
     run.messages.push(...JSON.parse(JSON.stringify(messages)));
     await held;
   };
   const log = createLog('info', (line) => run.logs.push(JSON.parse(line)));
-  run.watcher = new Watcher({ clusters, bus: { publish }, compile: compilePolicy, log, metrics: run.metrics, tuning });
+  run.watcher = new Watcher({
+    clusters,
+    bus: { publish },
+    compile: compilePolicy,
+    log,
+    metrics: run.metrics,
+    tuning,
+    ...more,
+  });
   run.watcher.start();
   running.push(run);
   return run;

@@ -182,7 +182,7 @@ test.each(['FIN', 'RST', 'silence'])(
       server: `https://127.0.0.1:${balancer.port}`,
       cluster: trust,
       user: { token: TOKENS.admin },
-      env: {},
+      env: how === 'silence' ? { DISABLE_HTTP2: '1' } : {},
     };
     const cluster = new HttpCluster(endpoint, { ...TIMEOUTS, watchGrace: 1000, idle: 1500 });
     // Shorter than the usual minute, so that silence shows soon.

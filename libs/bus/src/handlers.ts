@@ -7,8 +7,10 @@ import type { Batch } from './bus.js';
 /** A batch ends once it has this many objects. The planner takes a batch in one transaction. */
 export const MOST_OBJECTS_IN_BATCH = 2000;
 
-export const objectsIn = (message: Message): number =>
-  message.type === 'dev.gleaner.list.page' ? Math.max(1, message.data.objects.length) : 1;
+export function objectsIn({ type, data }: Message): number {
+  if (type === 'dev.gleaner.list.repeated') return Math.max(1, data.objects.length + data.gone.length);
+  return type === 'dev.gleaner.list.page' ? Math.max(1, data.objects.length) : 1;
+}
 
 /** Calls the handler with the same batch until it succeeds. Rejects only when the signal aborts. */
 export const handleWithRetries = (

@@ -1,4 +1,5 @@
 export { type Batch, Bus, type Extent, type PartitionReader, type Position } from './bus.js';
+export { objectsIn } from './handlers.js';
 export { InProcessBus } from './in-process-bus.js';
 export { kafkaAccess } from './kafka/access.js';
 export { KafkaBus } from './kafka/kafka-bus.js';

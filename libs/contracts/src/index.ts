@@ -307,6 +307,7 @@ export {
   TOPICS,
   type Topic,
   type Typed,
+  WHOLE_LIST_MS,
   type WindowMessage,
   isPolicyMessage,
   isStreamMessage,

@@ -62,6 +62,7 @@ export {
   spells,
 } from './facts/kinds.js';
 export { type Change, type Observation, markDeleted, observe } from './facts/lifecycle.js';
+export { ListDigest } from './facts/list-digest.js';
 export { MANAGERS_PATH, managersIn } from './facts/managers.js';
 export { MemorySource, unknownCluster, unlisted } from './facts/memory-source.js';
 export { withNamespaceLabels } from './facts/namespace-labels.js';
@@ -92,7 +93,14 @@ export {
   uidOf,
   withoutSecretDigests,
 } from './facts/snapshot.js';
-export { type BlindPeriod, LONGEST_QUIET_MS, type Stream, blindPeriodEndedBy, follow } from './facts/streams.js';
+export {
+  type BlindPeriod,
+  LONGEST_QUIET_MS,
+  type Stream,
+  blindPeriodEndedBy,
+  follow,
+  verified,
+} from './facts/streams.js';
 export { type ListedData, listingIn, periodsOf } from './facts/watched.js';
 export { type FreesByObject, freesOf, sumFrees, withFrees } from './frees/frees.js';
 export { type WiderNeed, freesReads, withFreesNeeds, withFreesReads } from './frees/reads.js';
@@ -110,6 +118,7 @@ export {
   everyRead,
   kindsNamedBy,
   needsOf,
+  timedKinds,
 } from './judging/needs.js';
 export { groupOfOwnerless, isOwnerless } from './judging/ownerless.js';
 export {

@@ -1,81 +1,97 @@
-// Stage 1, intake: stores a batch of the watchers' messages.
-import type { Batch, Extent, PartitionReader, Position } from '#bus';
-import { type ClusterMessage, type TOPICS, isPolicyMessage, isStreamMessage, isWindowMessage } from '#contracts';
+// Stage 1, intake: stores batches of the watchers' messages.
+import type { Batch } from '#bus';
+import {
+  type AuditEntry,
+  type ClusterMessage,
+  type EventMessage,
+  type TOPICS,
+  isPolicyMessage,
+  isStreamMessage,
+  isWindowMessage,
+} from '#contracts';
 import {
   type Sql,
   appendAudit,
-  lockPartition,
+  lockBatch,
   pauseRestored,
-  readOffset,
+  readKnown,
   setAside,
-  shareIntake,
-  writeOffset,
+  touchKeys,
+  writePositions,
 } from '#store';
 import { registerClusters, takeClusterMessages } from './intake/clusters.js';
+import { type Checked, checkOffset } from './intake/offsets.js';
 import { takePolicyMessages } from './intake/policies.js';
-import { StreamIntake } from './intake/streams.js';
+import { StreamIntake, namedIn } from './intake/streams.js';
 import { takeWindowMessages } from './intake/windows.js';
 
 export type EventBatch = Batch<typeof TOPICS.events>;
 
 const BEHIND = 'the database is behind Kafka: it was restored or emptied, or events expired unread';
 
-export interface Taken {
-  /** The database lacks events from before the batch, so it may lack people's decisions too. It is paused. */
-  readonly isBehind?: boolean;
-  /** Kafka still holds some of them. The batch was not stored, and the partition must be read again from this offset. */
-  readonly rereadFrom?: string;
+export interface Taken extends Pick<Checked, 'isBehind' | 'rereadFrom'> {
+  /** The batch's clusters in which something may need judging. */
+  readonly clusters: readonly string[];
 }
 
-/** Compares the batch's offsets with the stored one, and stores the new offset if the batch is to be taken in. */
-async function checkOffset(sql: Sql, position: Position, reader?: PartitionReader): Promise<Taken | 'repeat'> {
-  const { topic, partition, firstOffset, nextOffset, endOffset } = position;
-  await lockPartition(sql, partition);
-  const stored = await readOffset(sql, topic, partition);
-  const [expected, latest] = [BigInt(stored?.nextOffset ?? 0), Number(stored?.lastTime ?? -1)];
-  // Ask Kafka while holding the lock: another planner may have read further since this batch's `endOffset` was fetched.
-  const extent = async (): Promise<Extent> => (await reader?.readExtent()) ?? { start: firstOffset, end: endOffset };
+export const isHeartbeat = ({ type }: EventMessage): boolean => type === 'dev.gleaner.cluster.heartbeat';
 
-  const isBehind = BigInt(firstOffset) > expected;
-  if (isBehind && reader) {
-    const start = BigInt((await extent()).start);
-    const from = start > expected ? start : expected;
-    if (from < BigInt(reader.readFrom)) return { isBehind, rereadFrom: String(from) };
-  }
-  const isLow = BigInt(nextOffset) <= expected;
-  // A topic that was re-created has low offsets too. But it has later times, or it ends before the stored offset.
-  if (isLow && position.lastTime <= latest)
-    if (BigInt(endOffset) >= expected || BigInt((await extent()).end) >= expected) return 'repeat';
-  const lastTime = String(isLow ? position.lastTime : Math.max(latest, position.lastTime));
-  await writeOffset(sql, topic, partition, { nextOffset, endOffset, lastTime });
-  return { isBehind };
-}
+const isClusterMessage = (each: EventMessage): each is ClusterMessage => each.type.startsWith('dev.gleaner.cluster.');
 
-/** One transaction: append to the log, update the lifecycles, and note what needs judging. */
-export async function takeEvents(sql: Sql, { messages, unreadable, position, reader }: EventBatch): Promise<Taken> {
-  await shareIntake(sql);
-  const taken = position ? await checkOffset(sql, position, reader) : {};
-  if (taken === 'repeat') return {};
-  // This also has every stream listed again, which reveals lost events in partitions that are quiet.
-  const trail = taken.isBehind ? await pauseRestored(sql, BEHIND) : [];
-  if (taken.rereadFrom !== undefined) {
-    await appendAudit(sql, trail);
-    return taken;
+/**
+ * One transaction for batches of different partitions: append to the log, update the lifecycles, and note what needs
+ * judging.
+ */
+export async function takeBatches(sql: Sql, batches: readonly EventBatch[]): Promise<Taken[]> {
+  const offered = batches.flatMap(({ messages }) => messages);
+  const named = {
+    partitions: batches.flatMap(({ position }) => position ?? []),
+    clusters: [...new Set(offered.map(({ data }) => data.cluster))],
+    streams: namedIn(offered.filter(isStreamMessage)),
+  };
+  // Heartbeats alone wait for no rebuild, and for no batch that one is waiting for.
+  await lockBatch(sql, named.partitions, !offered.every(isHeartbeat));
+  let known = await readKnown(sql, named);
+
+  const checked: Checked[] = [];
+  for (const { position, reader } of batches) {
+    const stored = known.offsets.find(
+      (each) => each.topic === position?.topic && each.partition === position.partition,
+    );
+    checked.push(position ? await checkOffset(stored, position, reader) : {});
   }
-  if (position) await setAside(sql, position.topic, position.partition, unreadable);
-  const clusters = await registerClusters(sql, messages);
+  const trail: AuditEntry[] = [];
+  if (checked.some(({ isBehind }) => isBehind)) {
+    // This also has every stream listed again, which reveals lost events in partitions that are quiet.
+    trail.push(...(await pauseRestored(sql, BEHIND)));
+    known = await readKnown(sql, named);
+  }
+
+  const taken = batches.filter(({ position }, i) => !position || checked[i]?.offset);
+  for (const { position, unreadable } of taken)
+    if (position) await setAside(sql, position.topic, position.partition, unreadable);
+  const messages = taken.flatMap((batch) => batch.messages);
+  const clusters = await registerClusters(sql, messages, known.clusters);
   // A change of policies locks `policy_sources` before any cluster's row. The same order here avoids a deadlock.
   await takePolicyMessages(sql, messages.filter(isPolicyMessage), clusters);
   trail.push(
     ...(await takeWindowMessages(sql, messages.filter(isWindowMessage), clusters)),
-    ...(await takeClusterMessages(
-      sql,
-      messages.filter(
-        (each): each is ClusterMessage => !isStreamMessage(each) && !isPolicyMessage(each) && !isWindowMessage(each),
-      ),
-    )),
+    ...(await takeClusterMessages(sql, messages.filter(isClusterMessage))),
   );
-  await new StreamIntake(sql, clusters).take(messages.filter(isStreamMessage));
+  const moved = await new StreamIntake(sql, { ...known, clusters }).take(messages.filter(isStreamMessage));
+  const offsets = checked.flatMap(({ offset }) => offset ?? []);
+  await writePositions(sql, offsets, moved.streams);
+  await touchKeys(sql, moved.keys);
   await appendAudit(sql, trail);
-  return taken;
+
+  const others = messages.filter((each) => !isStreamMessage(each) && !isHeartbeat(each));
+  const changed = new Set([...moved.clusters, ...others.map(({ data }) => data.cluster)]);
+  return batches.map((batch, i) => ({
+    isBehind: checked[i]?.isBehind,
+    rereadFrom: checked[i]?.rereadFrom,
+    clusters: [...new Set(batch.messages.map(({ data }) => data.cluster))].filter((name) => changed.has(name)),
+  }));
 }
+
+export const takeEvents = async (sql: Sql, batch: EventBatch): Promise<Taken> =>
+  (await takeBatches(sql, [batch]))[0] as Taken;

@@ -5,7 +5,7 @@ export { readFreed } from './audit/freed.js';
 export { listAudit } from './audit/list.js';
 export { pruneAudit } from './audit/prune.js';
 export { verifyAudit } from './audit/verify.js';
-export { addBlindPeriod } from './clusters/blind-periods.js';
+export { addBlindPeriods } from './clusters/blind-periods.js';
 export {
   meetClusters,
   offerFingerprint,
@@ -17,9 +17,10 @@ export {
 } from './clusters/clusters.js';
 export { acceptCluster, listClusters, retireCluster } from './clusters/decide.js';
 export { keepingNumbers, numberClusters } from './clusters/numbers.js';
-export { type StreamName, readKnownKinds, readStartedKinds, readStreams, writeStreams } from './clusters/streams.js';
-export { readLastListing } from './clusters/watched.js';
-export { type Relist, forgetOldWatchers, readLiveWatchers, takeRelists, writeHeartbeats } from './clusters/watchers.js';
+export { takeRelists } from './clusters/relists.js';
+export { type StreamName, doubtStreams, readKnownKinds, readStartedKinds } from './clusters/streams.js';
+export { readLastListings } from './clusters/watched.js';
+export { type Relist, forgetOldWatchers, readLiveWatchers, writeHeartbeats } from './clusters/watchers.js';
 export { foldCounts } from './counts/fold.js';
 export { notePlanNamespaces } from './counts/plan-namespaces.js';
 export { awaitDatabase } from './db/await-database.js';
@@ -31,7 +32,7 @@ export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
 export { type Room, readHistorySize, readRoom } from './db/embedded/volume.js';
 export { ClusterRow } from './db/entities.js';
 export type { VolumeUse } from './db/health.js';
-export { lockJudging, lockPartition, shareIntake, tryLockCluster } from './db/locks.js';
+export { lockJudging, tryLockCluster } from './db/locks.js';
 export { placeOfDatabase } from './db/server-address.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
 export type { Lane } from './db/turns.js';
@@ -94,8 +95,9 @@ export { readTree } from './forensics/tree/read-tree.js';
 export { readObjectRecord } from './forensics/why/object-record.js';
 export { reportKubeAudit } from './kube-audit/report.js';
 export { pruneKubeRequests } from './kube-audit/upkeep.js';
-export { appendEvents, readVersions } from './log/events.js';
-export { readOffset, setAside, writeOffset } from './log/offsets.js';
+export { type LogEvent, appendEvents, readVersions } from './log/events.js';
+export { type Known, type Named, type StoredStream, lockBatch, readKnown, writePositions } from './log/intake.js';
+export { type Offset, type Partition, setAside } from './log/offsets.js';
 export { pruneLog } from './log/prune.js';
 export { readLog } from './log/read-log.js';
 export { rebuild } from './log/rebuild.js';
@@ -140,9 +142,9 @@ export {
 export { FAILING_AFTER_MS, PLAN_SETTLES_MS, readPendingPlanNotifications } from './notifications/pending-plans.js';
 export { type PlanPlace, readNamespaceLabels, readPlanPlaces } from './notifications/places.js';
 export { type ChangedUses, writeLastUses } from './objects/last-uses.js';
-export { addListPage, dropListPages, readMissing } from './objects/list-pages.js';
+export { type ListPage, addListPages, dropListPages, readMissing } from './objects/list-pages.js';
 export { locate } from './objects/locate.js';
-export { type StoredFact, readChildren, readFacts, readFactsById, readKnown } from './objects/read.js';
+export { type StoredFact, readChildren, readFacts, readFactsById } from './objects/read.js';
 export { RecordedSource } from './objects/recorded-source.js';
 export {
   type CreatingEvent,

@@ -53,7 +53,7 @@ describe.each([100, 5000])('among %i objects of one kind, without statistics', (
   test('what a list lacks costs one pass, and one row for each missing object', () =>
     database.transaction(async (sql) => {
       const [before] = await sql.rows(ROWS_READ);
-      expect(await readMissing(sql, cluster, kind, 20)).toHaveLength(20);
+      expect(await readMissing(sql, [{ cluster, kind }], 20)).toHaveLength(20);
       const [after] = await sql.rows(ROWS_READ);
       expect(after.count - before.count).toBeLessThanOrEqual(count + 20);
     }));

@@ -6,6 +6,7 @@ import {
   backedUpKinds,
   mergeCatalogue,
   needsOf,
+  timedKinds,
   withFreesNeeds,
   withNamespaceLabels,
 } from '#ownership';
@@ -14,6 +15,7 @@ import type { Context } from './context.js';
 import type { Source } from './streams/attempt.js';
 import { Slots } from './streams/slots.js';
 import { Streams } from './streams/streams.js';
+import { Throttle } from './throttle.js';
 
 /** After this many discoveries in a row get no answer, the cluster's watches are assumed to be half-open, and are ended. */
 const OUTAGE_DISCOVERIES = 2;
@@ -27,6 +29,7 @@ export interface PolicySet {
 /** One cluster's discovery, heartbeat and streams. Nothing in it waits for another cluster. */
 export class ClusterWatcher implements Source {
   readonly slots: Slots;
+  readonly startSlots: Slots;
   failedAt = -Infinity;
   private readonly streams: Streams;
   private readonly closing = new AbortController();
@@ -39,7 +42,9 @@ export class ClusterWatcher implements Source {
   private republish = false;
   /** A CRD changed, and discovery may not show it yet, so the next discovery comes soon. */
   private followUp = false;
+  private readonly republishing = new Throttle();
   private reading?: Promise<string>;
+  private lastRead?: { fingerprint: string; at: number };
   private blind?: string;
   /** A policy asks for backups of owners here. */
   private lacksKey = false;
@@ -50,6 +55,7 @@ export class ClusterWatcher implements Source {
     readonly cluster: Cluster,
   ) {
     this.slots = new Slots(context.tuning.listsPerCluster, context.tuning.clusterPatienceMs);
+    this.startSlots = new Slots(context.tuning.startsPerCluster, context.tuning.clusterPatienceMs);
     this.streams = new Streams(context, this);
   }
 
@@ -69,15 +75,20 @@ export class ClusterWatcher implements Source {
     this.nextHeartbeat.wake();
   }
 
-  relist(kind: string | undefined): void {
-    if (kind !== undefined) return this.streams.relist(kind);
+  relist(kind: string | undefined, seen?: readonly string[]): void {
+    if (kind !== undefined) return this.streams.relist(kind, seen);
+    if (!this.republishing.admits()) return;
+    // A planner that lacks the catalogue may lack whole streams too.
+    for (const stream of this.streams.all) stream.hurry();
     this.republish = true;
     this.nextDiscovery.wake();
   }
 
   /** Streams that ask at the same time share one request. */
-  fingerprint(): Promise<string> {
-    return (this.reading ??= this.cluster.fingerprint().finally(() => (this.reading = undefined)));
+  fingerprint(maxAgeMs = 0): Promise<string> {
+    const { lastRead } = this;
+    if (lastRead && performance.now() - lastRead.at < maxAgeMs) return Promise.resolve(lastRead.fingerprint);
+    return (this.reading ??= this.readFingerprint().finally(() => (this.reading = undefined)));
   }
 
   rediscover(): void {
@@ -95,6 +106,13 @@ export class ClusterWatcher implements Source {
     return this.closing.signal.aborted;
   }
 
+  private async readFingerprint(): Promise<string> {
+    this.lastRead = undefined;
+    const fingerprint = await this.cluster.fingerprint();
+    this.lastRead = { fingerprint, at: performance.now() };
+    return fingerprint;
+  }
+
   private reconcile(): void {
     if (!this.policies || !this.known || this.closed) return;
     const needs = withFreesNeeds(needsOf(this.policies.policies, this.cluster.name, this.known), this.known);
@@ -103,6 +121,10 @@ export class ClusterWatcher implements Source {
     for (const [{ kind }, backups] of backedUp) {
       const need = all.get(kind);
       if (need) all.set(kind, { ...need, backups });
+    }
+    for (const kind of timedKinds(this.policies.policies, this.cluster.name, this.known)) {
+      const need = all.get(kind);
+      if (need) all.set(kind, { ...need, isTimed: true });
     }
     this.setLacksKey(backedUp.size > 0 && !this.context.cipher);
     this.streams.sync(all);
@@ -118,7 +140,7 @@ export class ClusterWatcher implements Source {
   }
 
   private async sendHeartbeats(): Promise<void> {
-    const { watcher, publish, now, tuning, log } = this.context;
+    const { watcher, publishHeartbeats, now, tuning, log } = this.context;
     while (!this.closed) {
       // Copied before the publish. If one changes meanwhile, the wake-up sends another heartbeat at once.
       const { blind, policies, published } = this;
@@ -130,17 +152,15 @@ export class ClusterWatcher implements Source {
         ...(this.lacksKey && { noBackupKey: true as const }),
         ...(blind !== undefined && { blind }),
       };
-      const startedAt = performance.now();
+      // All clusters keep to one clock, so that their heartbeats share a request. A timer can fire a little early.
+      const nextAt = tuning.heartbeatMs * Math.ceil(performance.now() / tuning.heartbeatMs + 0.1);
       try {
-        await publish([message('dev.gleaner.cluster.heartbeat', now(), data)]);
+        await publishHeartbeats([message('dev.gleaner.cluster.heartbeat', now(), data)]);
         this.hasReportedBlind = blind !== undefined;
       } catch (error) {
         log.debug({ cluster: this.cluster.name, error: messageOf(error) }, 'could not publish a heartbeat');
       }
-      await this.nextHeartbeat.wait(
-        Math.max(0, startedAt + tuning.heartbeatMs - performance.now()),
-        this.closing.signal,
-      );
+      await this.nextHeartbeat.wait(Math.max(0, nextAt - performance.now()), this.closing.signal);
     }
   }
 
@@ -178,14 +198,13 @@ export class ClusterWatcher implements Source {
     if (this.republish || old || digest !== last?.digest || fingerprint !== last.fingerprint) {
       const { watcher, publish, now } = this.context;
       const data = { cluster: this.cluster.name, watcher, fingerprint, catalogue };
-      // Set before the publish: a heartbeat that is sent meanwhile arrives after this catalogue, so it must carry this digest.
-      this.published = { catalogue, digest, fingerprint, at: performance.now() };
+      const at = performance.now();
       this.republish = false;
       await publish([message('dev.gleaner.cluster.catalogue', now(), data)]).catch((error: unknown) => {
-        this.published = last;
         this.republish = true;
         throw error;
       });
+      this.published = { catalogue, digest, fingerprint, at };
       // resourceVersions mean nothing in another cluster, where a resumed watch might hang without an error.
       if (last && fingerprint !== last.fingerprint)
         for (const stream of this.streams.all) stream.restart('the fingerprint has changed');

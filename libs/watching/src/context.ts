@@ -1,5 +1,6 @@
-import type { EventMessage } from '#contracts';
+import type { EventMessage, Typed } from '#contracts';
 import type { BackupCipher, Log, Metrics } from '#runtime';
+import type { Gatherer } from './streams/gatherer.js';
 import type { Slots } from './streams/slots.js';
 import type { Tuning } from './tuning.js';
 
@@ -23,6 +24,8 @@ export const createCounters = (metrics: Metrics): Counters => ({
 export interface Context {
   readonly watcher: string;
   readonly publish: (messages: readonly EventMessage[]) => Promise<void>;
+  readonly publishHeartbeats: (messages: readonly Typed<'dev.gleaner.cluster.heartbeat'>[]) => Promise<void>;
+  readonly gatherer: Gatherer;
   /** The time that messages carry. Intervals use the monotonic clock instead. */
   readonly now: () => number;
   /** Without it, no owner is backed up. */

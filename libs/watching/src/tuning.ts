@@ -1,3 +1,5 @@
+import { WHOLE_LIST_MS } from '#contracts';
+
 /** The watcher's limits and intervals. Only tests and simulations change them. */
 export const TUNING = {
   heartbeatMs: 5000,
@@ -7,12 +9,18 @@ export const TUNING = {
   /** The least time between two discoveries, however many CRDs change. */
   discoveryGapMs: 200,
   progressMs: 30_000,
+  /** How long such a message waits for those of other streams, to share their request. */
+  gatherMs: 1000,
+  /** The longest time between two such messages of a stream that has no objects. */
+  idleProgressMs: 2 * 60 * 60_000,
   /** The same reason for blindness is not published more often. */
   blindRepeatMs: 60_000,
   /** After a longer wait for the bus or for a watch, the next events would be dated too late. */
   longestHoldMs: 30_000,
   /** On average. A relist repairs what no error revealed, such as an etcd restored under a running API server. */
   relistMs: 30 * 60_000,
+  /** At most. A whole list repairs what no digest revealed, and gives a replay from Kafka a place to start. */
+  wholeListMs: WHOLE_LIST_MS,
   /** The least time between the starts of two watches of a stream. */
   watchGapMs: 1000,
   /** A watch asks for a minute or more. If it ends sooner than this, its server may have shut down. */
@@ -31,6 +39,8 @@ export const TUNING = {
   policyRelistMs: 30_000,
   /** The least time between two such lists. */
   policyGapMs: 1000,
+  /** Lists that publish their start together, and then wait for their turn. */
+  startsPerCluster: 32,
   listsPerCluster: 4,
   listsPerProcess: 16,
   /** How long a list that waits for its server keeps its slot from other kinds, and from other clusters. */

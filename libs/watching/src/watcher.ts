@@ -8,6 +8,7 @@ import { ClusterWatcher, type PolicySet } from './cluster-watcher.js';
 import { type Context, createCounters } from './context.js';
 import { PolicyReader } from './policies/policy-reader.js';
 import { WindowReader } from './policies/window-reader.js';
+import { Gatherer } from './streams/gatherer.js';
 import { Slots } from './streams/slots.js';
 import { TUNING, type Tuning } from './tuning.js';
 
@@ -39,6 +40,8 @@ export class Watcher {
     this.context = {
       watcher: this.id,
       publish: (messages) => options.bus.publish(TOPICS.events, messages),
+      publishHeartbeats: (messages) => options.bus.publish(TOPICS.heartbeats, messages),
+      gatherer: new Gatherer(tuning.gatherMs, this.stopping.signal),
       now: options.now ?? Date.now,
       cipher: options.cipher,
       log: options.log,
@@ -64,8 +67,8 @@ export class Watcher {
   /** Stops, and then publishes a last heartbeat for each cluster, which nothing can follow. */
   async leave(): Promise<void> {
     this.stop();
-    const { watcher, publish, now } = this.context;
-    await publish(
+    const { watcher, publishHeartbeats, now } = this.context;
+    await publishHeartbeats(
       [...this.clusters.keys()].map((cluster) =>
         message('dev.gleaner.cluster.heartbeat', now(), { cluster, watcher, leaving: true }),
       ),
@@ -87,7 +90,7 @@ export class Watcher {
     // Last, so that a relist request finds the streams that these policies started.
     for (const { type, data } of messages)
       if (type === 'dev.gleaner.control.relist' && data.watcher === this.id)
-        this.clusters.get(data.cluster)?.relist(data.kind);
+        for (const { kind, epochs } of data.streams ?? [data]) this.clusters.get(data.cluster)?.relist(kind, epochs);
   }
 
   /** What keeps it from being ready. */

@@ -13,7 +13,7 @@ const event = (type, name, resourceVersion, metadata) => ({ type, resourceVersio
 
 async function watching(tuning) {
   const cluster = faultyCluster();
-  const run = startWatcher(new Clusters([cluster]), { watchGapMs: 0, unwatchedMs: 60_000, ...tuning });
+  const run = startWatcher(new Clusters([cluster]), { watchGapMs: 0, gatherMs: 0, unwatchedMs: 60_000, ...tuning });
   run.follow(policy(['*'], 'Aa'));
   await until('the watch', () => cluster.watching());
   async function end(...last) {
@@ -35,18 +35,19 @@ test.each([
 });
 
 test.each([
-  ['another cluster answers', RESET, { uid: 'second' }],
-  ['the cluster has gone back in time', SILENCE, { version: '0' }],
+  ['another cluster answers', RESET, { uid: 'second' }, LISTED],
+  ['the cluster has gone back in time', SILENCE, { version: '0' }, ['repeated']],
   [
     'a server that was slow to answer has gone back in time',
     RESET,
     { version: '0', fingerprint: () => sleep(60).then(() => 'first') },
+    ['repeated'],
   ],
-])('it lists again if %s', async (_, cut, change) => {
+])('it lists again if %s', async (_, cut, change, types) => {
   const { cluster, run } = await watching({ unwatchedMs: 50 });
   Object.assign(cluster, change).send(cut);
-  await until('a list', () => run.of('Aa').length >= 6);
-  expect(run.types('Aa').slice(0, 6)).toEqual([...LISTED, ...LISTED]);
+  await until('a list', () => run.of('Aa').length >= 3 + types.length);
+  expect(run.types('Aa').slice(0, 3 + types.length)).toEqual([...LISTED, ...types]);
 });
 
 test('it is blind if the server does not answer after the cut', async () => {
@@ -94,4 +95,12 @@ test('watches are shortened to less than the quiet that is cut, for a while', ()
     3000,
   ]);
   expect(length.ms(TUNING.shortWatchesMs)).toBeUndefined();
+});
+
+test('a connection that pings found dead does not shorten the watches', () => {
+  const length = new WatchLength(TUNING);
+  expect([length.cut({ isSilent: true, wasPinged: true, quietMs: 30_000 }, 0), length.ms(0)]).toEqual([
+    true,
+    undefined,
+  ]);
 });

@@ -8,7 +8,7 @@ export const hang = (signal) => once(new EventEmitter(), 'never', { signal });
 
 /** A cluster whose every answer a test decides, for the faults and timings that a real one cannot be made to show. */
 export function faultyCluster(name = 'main', kinds = ['Aa']) {
-  const feed = new EventEmitter();
+  const feed = new EventEmitter().setMaxListeners(0);
   const cluster = {
     name,
     catalogue: { kinds: kinds.map((kind) => kindInfo(kind, `${kind.toLowerCase()}s`)), staleGroups: [] },

@@ -6,7 +6,7 @@ import { faultyCluster, hang, object } from './faulty-cluster.js';
 afterEach(stopWatchers);
 
 const LISTED = ['started', 'page', 'finished'];
-const QUICK = { discoveryMs: 20, discoveryGapMs: 5, watchGapMs: 0, steadyMs: 50 };
+const QUICK = { discoveryMs: 20, discoveryGapMs: 5, watchGapMs: 0, steadyMs: 50, gatherMs: 0 };
 const EVERYTHING = policy(['*'], 'Aa');
 const failure = (status) => new KubeError('main', `failed with ${status}`, status);
 const added = (name, resourceVersion = '2', ...more) => ({
@@ -93,10 +93,10 @@ describe('a list', () => {
     expect(run.of('Aa').at(-1).data.reason).toMatch(reason);
   });
 
-  test('is repeated now and then', async () => {
-    const { run } = await watching({ relistMs: 30 });
-    await soon(() => run.of('Aa').length >= 6);
-    expect(run.types('Aa').slice(0, 6)).toEqual([...LISTED, ...LISTED]);
+  test('is repeated now and then, and sometimes whole', async () => {
+    const { run } = await watching({ relistMs: 10, wholeListMs: 600 });
+    await soon(() => run.all('finished', 'Aa').length === 2);
+    expect(run.types('Aa').join()).toMatch(new RegExp(`^${LISTED}(,repeated)+,${LISTED}`));
   });
 
   test('is repeated with the catalogue, so that any stretch of the topic has both', async () => {
@@ -129,18 +129,18 @@ describe('a watch', () => {
     cluster.send([added('b', '7'), { type: 'BOOKMARK', resourceVersion: '8' }]);
     cluster.send([{ type: 'BOOKMARK', resourceVersion: '9' }]);
     cluster.send();
-    await soon(() => cluster.watches.length === 2);
+    await soon(() => cluster.watches.length === 2 && run.of('Aa').length > 4);
     expect(run.types('Aa')).toEqual([...LISTED, 'created', 'progress']);
     await sleep(510);
     cluster.send();
-    await soon(() => cluster.watches.length === 3);
+    await soon(() => cluster.watches.length === 3 && run.of('Aa').length > 5);
     expect(run.types('Aa')).toEqual([...LISTED, 'created', 'progress', 'progress']);
     expect(cluster.watches).toEqual(['1', '9', '9']);
   });
 
   test.each([
-    ['is behind it', '10', '9', LISTED, '1'],
-    ['is behind it by one in 2^53', '9007199254740993', '9007199254740992', LISTED, '1'],
+    ['is behind it', '10', '9', ['repeated'], '1'],
+    ['is behind it by one in 2^53', '9007199254740993', '9007199254740992', ['repeated'], '1'],
     ['does not say where it is', '10', failure(503), ['blind', ...LISTED], '1'],
     ['is level with it', '10', '10', [], '10'],
     ['is ahead of it', '9', '10', [], '9'],
@@ -165,7 +165,7 @@ describe('a watch', () => {
   test('that the bus held up does not start from a version that the server has lost', async () => {
     const cluster = Object.assign(faultyCluster(), { version: '0' });
     const run = start(cluster, { unwatchedMs: 10 });
-    run.hold = ([first]) => shortType(first) === 'finished' && sleep(20);
+    run.hold = ([first]) => ['finished', 'repeated'].includes(shortType(first)) && sleep(20);
     await soon(() => cluster.lists > 1);
     expect(cluster.watches).toEqual([]);
   });
@@ -174,7 +174,7 @@ describe('a watch', () => {
     const { cluster, run } = await watching();
     cluster.send(failure(410));
     await soon(() => cluster.watches.length === 2);
-    expect([run.types('Aa'), run.logs]).toEqual([[...LISTED, ...LISTED], []]);
+    expect([run.types('Aa'), run.logs]).toEqual([[...LISTED, 'repeated'], []]);
   });
 
   test('that keeps failing is blind after each list, and logged once', async () => {
@@ -210,7 +210,7 @@ describe('when the bus', () => {
     expect(run.messages.slice(before).map(shortType).sort()).toEqual(['created', 'heartbeat']);
     back.open();
     await soon(() => cluster.watches.length === 2);
-    expect(run.types('Aa')).toEqual([...LISTED, 'created', ...LISTED]);
+    expect(run.types('Aa')).toEqual([...LISTED, 'created', 'repeated']);
   });
 
   test('has not taken the catalogue, no stream starts', async () => {

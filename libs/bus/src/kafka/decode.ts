@@ -28,28 +28,36 @@ function decode(topic: Topic, value: Buffer | null): Message | string {
   return field === 'type' ? `its type is not known on ${topic}` : `its field ${field} is invalid`;
 }
 
-/** Decodes what was fetched from one partition, a bounded batch at a time, each with its last offset. */
-export function* batchesOf(fetched: Fetched): Generator<[Batch<Topic> & { position: Position }, string]> {
+type Records = Pick<Fetched, 'topic' | 'partition' | 'messages' | 'highWatermark'>;
+type Decoded = Batch<Topic> & { position: Position };
+
+/** Decodes a bounded batch from the start of one partition's records. There must be at least one. */
+export function firstBatchOf(fetched: Records): Decoded {
   const { partition, messages: records, highWatermark: endOffset } = fetched;
   const topic = logicalTopic(fetched.topic);
-  for (let next = 0; next < records.length;) {
-    const firstOffset = records[next]!.offset;
-    const messages: Message[] = [];
-    const unreadable: Unreadable[] = [];
-    let [objects, bytes, lastTime] = [0, 0, -1];
-    let record: KafkaMessage;
-    do {
-      record = records[next++]!;
-      const message = decode(topic, record.value);
-      if (typeof message === 'string') unreadable.push({ offset: record.offset, error: message });
-      else messages.push(message);
-      objects += typeof message === 'string' ? 1 : objectsIn(message);
-      bytes += record.value?.length ?? 0;
-      lastTime = Math.max(lastTime, Number(record.timestamp));
-    } while (next < records.length && objects < MOST_OBJECTS_IN_BATCH && bytes < MOST_BATCH_BYTES);
+  const messages: Message[] = [];
+  const unreadable: Unreadable[] = [];
+  let [next, objects, bytes, lastTime] = [0, 0, 0, -1];
+  let record: KafkaMessage;
+  do {
+    record = records[next++]!;
+    const message = decode(topic, record.value);
+    if (typeof message === 'string') unreadable.push({ offset: record.offset, error: message });
+    else messages.push(message);
+    objects += typeof message === 'string' ? 1 : objectsIn(message);
+    bytes += record.value?.length ?? 0;
+    lastTime = Math.max(lastTime, Number(record.timestamp));
+  } while (next < records.length && objects < MOST_OBJECTS_IN_BATCH && bytes < MOST_BATCH_BYTES);
 
-    const nextOffset = String(BigInt(record.offset) + 1n);
-    const position = { topic, partition, firstOffset, nextOffset, endOffset, lastTime };
-    yield [{ messages, unreadable, position }, record.offset];
+  const [firstOffset, nextOffset] = [records[0]!.offset, String(BigInt(record.offset) + 1n)];
+  return { messages, unreadable, position: { topic, partition, firstOffset, nextOffset, endOffset, lastTime } };
+}
+
+/** Decodes what was fetched from one partition, a bounded batch at a time, each with its last offset. */
+export function* batchesOf({ topic, partition, messages, highWatermark }: Records): Generator<[Decoded, string]> {
+  for (let next = 0; next < messages.length;) {
+    const batch = firstBatchOf({ topic, partition, highWatermark, messages: messages.slice(next) });
+    next += batch.messages.length + batch.unreadable.length;
+    yield [batch, messages[next - 1]!.offset];
   }
 }

@@ -5,6 +5,9 @@ import { catalogue, identifier, labelling, snapshot, timestamp } from '../object
 /** Rises only when a reader of the previous version would misread a message. New fields do not raise it. */
 export const MESSAGE_VERSION = 1;
 
+/** A watcher publishes each stream whole at its first list after this long, if not before. */
+export const WHOLE_LIST_MS = 12 * 60 * 60_000;
+
 export const TOPICS = {
   events: 'gleaner.events',
   /** Apart from the events, so that no list delays them. The first release sent them among those. */
@@ -49,16 +52,37 @@ const streamMessages = [
   /** It is durable before the list is requested. */
   cloudEvent('dev.gleaner.list.started', { ...inStream, fingerprint: identifier, paths }),
   cloudEvent('dev.gleaner.list.page', { ...inStream, objects: z.array(snapshot) }),
-  cloudEvent('dev.gleaner.list.finished', { ...inStream, count: z.int().min(0), paths }),
+  /** `requestedAt` can be well after the start, if the list had to wait for its turn. */
+  cloudEvent('dev.gleaner.list.finished', {
+    ...inStream,
+    count: z.int().min(0),
+    paths,
+    requestedAt: timestamp.optional(),
+  }),
+  /**
+   * A later list in the same epoch has finished. It differs from what the epoch has published by `objects`, which are
+   * new or changed, and by the UIDs that are `gone`. `digest` is the `listDigest` of the whole list.
+   */
+  cloudEvent('dev.gleaner.list.repeated', {
+    ...inStream,
+    startedAt: timestamp,
+    objects: z.array(snapshot),
+    gone: z.array(identifier),
+    digest: identifier,
+  }),
   cloudEvent('dev.gleaner.object.created', { ...inStream, object: snapshot }),
   cloudEvent('dev.gleaner.object.relabeled', { ...inStream, object: snapshot, before: labelling, after: labelling }),
   cloudEvent('dev.gleaner.object.changed', { ...inStream, object: snapshot }),
   cloudEvent('dev.gleaner.object.deleted', { ...inStream, object: snapshot }),
-  /** The owners of a page, or those that a watch showed to have changed. `dropped` are the UIDs to keep no longer. */
+  /**
+   * The owners of a page, or those that have changed. `dropped` are the UIDs to keep no longer, and `left` those that were
+   * deleted since the last list.
+   */
   cloudEvent('dev.gleaner.stream.backups', {
     ...inStream,
     backups: z.array(ownerBackup),
     dropped: z.array(identifier).optional(),
+    left: z.array(identifier).optional(),
   }),
   /** The server said that nothing else has happened. Its number also reveals a lost message before it. */
   cloudEvent('dev.gleaner.stream.progress', inStream),
@@ -123,6 +147,9 @@ const windowMessages = [
 export const policyEntry = z.object({ document: z.record(z.string(), z.unknown()), implied: z.boolean() });
 export type PolicyEntry = z.infer<typeof policyEntry>;
 
+/** Those that the planner has seen of a stream. If the watcher's is not among them, its list may still be on the way. */
+const seenEpochs = z.array(identifier);
+
 export const MESSAGES = {
   [TOPICS.events]: z.discriminatedUnion('type', [
     ...streamMessages,
@@ -130,7 +157,7 @@ export const MESSAGES = {
     ...policyMessages,
     ...windowMessages,
   ]),
-  [TOPICS.heartbeats]: heartbeat,
+  [TOPICS.heartbeats]: z.discriminatedUnion('type', [heartbeat]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
     /** The executor reads what the plan's objects would take along, and deletes nothing. */
@@ -149,8 +176,16 @@ export const MESSAGES = {
       /** Namespaces are watched even where no policy reads them, since their labels choose receivers. */
       namespaceLabels: z.literal(true).optional(),
     }),
-    /** For one watcher. With a kind: list it again, or say that it is stopped. Without: publish the catalogue again. */
-    cloudEvent('dev.gleaner.control.relist', { ...inCluster, kind: identifier.optional() }),
+    /**
+     * For one watcher. With a kind: list it again, or say that it is stopped. With `streams`: the same for each of them.
+     * With neither: publish the catalogue again.
+     */
+    cloudEvent('dev.gleaner.control.relist', {
+      ...inCluster,
+      kind: identifier.optional(),
+      epochs: seenEpochs.optional(),
+      streams: z.array(z.object({ kind: identifier, epochs: seenEpochs })).optional(),
+    }),
   ]),
 };
 

@@ -1,9 +1,10 @@
-import type { StreamMessage } from '#contracts';
+import type { StreamMessage, Typed } from '#contracts';
 
 const EPOCHS_REMEMBERED = 32;
 /** A quiet stream gets a bookmark about once a minute. */
 export const LONGEST_QUIET_MS = 120_000;
 const LOST = 'messages were lost, and a new list has been asked for';
+const DIFFERS = 'what is recorded may differ from the cluster, and a new list has been asked for';
 const FOREIGN = 'another cluster now answers under this name';
 
 /** The planner's place in one stream. */
@@ -84,6 +85,8 @@ function step(known: Stream | undefined, message: StreamMessage, fingerprint: st
     case 'dev.gleaner.list.finished':
       if (stream.phase !== 'listing' || stream.listCount !== message.data.count) return broken();
       return take({ phase: 'watching', listed: true, blind: undefined, heardAt: stream.listStartedAt });
+    case 'dev.gleaner.list.repeated':
+      return stream.phase === 'watching' ? take({ listStartedAt: Date.parse(message.data.startedAt) }) : broken();
     case 'dev.gleaner.stream.backups':
       return stream.phase === 'listing' || stream.phase === 'watching' ? take({}) : broken();
     default:
@@ -103,6 +106,15 @@ export function follow(known: Stream | undefined, message: StreamMessage, finger
   const next = step(known, message, fingerprint);
   const lapse = lapseOf(known, next.stream);
   return next.stream === known || lapse === next.stream.lapse ? next : { ...next, stream: { ...next.stream, lapse } };
+}
+
+/**
+ * A repeated list counts only if the record, with the list's differences applied, has the list's digest. It ends no
+ * blindness: what is in doubt needs a whole list.
+ */
+export function verified(stream: Stream, message: Typed<'dev.gleaner.list.repeated'>, digest?: string): Stream {
+  if (digest === message.data.digest) return { ...stream, heardAt: stream.listStartedAt };
+  return { ...stream, phase: 'broken', blind: DIFFERS, lapse: DIFFERS };
 }
 
 /** A stretch in which a stream's changes went unseen. Without `since`, it is all the time before. */

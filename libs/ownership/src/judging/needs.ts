@@ -1,4 +1,4 @@
-import type { Catalogue, KindInfo } from '#contracts';
+import { type Catalogue, type KindInfo, once } from '#contracts';
 import { HELM_READS } from '../facts/helm-record.js';
 import {
   CLAIM,
@@ -27,6 +27,8 @@ export interface Need {
   readonly reads: Reads;
   /** Set if the watcher is to back up the objects that any of these rules wants. */
   readonly backups?: readonly BackupRule[];
+  /** Set for the watcher if `unusedFor` counts how long the kind has been watched. */
+  readonly isTimed?: boolean;
 }
 
 export const MOUNT_READS: Reads = {
@@ -125,8 +127,11 @@ function leadsTo(link: Link, cluster: string, hasDependents: boolean): boolean {
 /** Everything that judging under these policies reads in one cluster, by `Kind.group`. */
 export function needsOf(policies: readonly Policy[], cluster: string, catalogue: Catalogue): Map<string, Need> {
   const needs = new Map<string, Need>();
-  const add = (kind: KindInfo | undefined, reads?: Reads): void => {
-    if (kind && !kind.removed) needs.set(kind.kind, { kind, reads: mergeReads([needs.get(kind.kind)?.reads, reads]) });
+  // Hundreds of kinds go through the same merges, and share the results.
+  const [none, merged] = [mergeReads([]), once((a: Reads) => once((b: Reads) => mergeReads([a, b])))];
+  const add = (kind: KindInfo | undefined, reads: Reads = none): void => {
+    if (kind && !kind.removed)
+      needs.set(kind.kind, { kind, reads: merged(needs.get(kind.kind)?.reads ?? none)(reads) });
   };
   const addAll = (wanted: (info: KindInfo) => boolean): void =>
     catalogue.kinds.filter(wanted).forEach((info) => add(info));
@@ -178,6 +183,19 @@ export function backedUpKinds(
         for (const owner of served(catalogue, link.kind)) kinds.set(owner, [...(kinds.get(owner) ?? []), link.backup]);
   }
   return kinds;
+}
+
+/** The kinds in one cluster that must stay watched for an object to count as unused. */
+export function timedKinds(policies: readonly Policy[], cluster: string, catalogue: Catalogue): Set<string> {
+  const users = policies
+    .filter(({ unusedForMs }) => unusedForMs !== undefined)
+    .flatMap((policy) => [
+      ...dependentKinds(policy, cluster, catalogue).flatMap(({ kind }) =>
+        referrersIn(catalogue, kind).map(({ info }) => info),
+      ),
+      ...policy.keepIfUsedBy.flatMap((use) => served(catalogue, use.kind)),
+    ]);
+  return new Set(users.map(({ kind }) => kind));
 }
 
 /** All that the policies read of any object, for a reader that cannot tell the kinds apart yet. */

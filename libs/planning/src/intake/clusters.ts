@@ -21,11 +21,15 @@ import {
 } from '#store';
 
 /** The clusters that the messages name. New ones are added. */
-export function registerClusters(sql: Sql, messages: readonly EventMessage[]): Promise<Map<string, ClusterRow>> {
+export function registerClusters(
+  sql: Sql,
+  messages: readonly EventMessage[],
+  known: Map<string, ClusterRow>,
+): Promise<Map<string, ClusterRow>> {
   const seen = new Map<string, string | undefined>();
   for (const { data } of messages)
     seen.set(data.cluster, seen.get(data.cluster) ?? ('fingerprint' in data ? data.fingerprint : undefined));
-  return meetClusters(sql, seen);
+  return meetClusters(sql, seen, known);
 }
 
 async function takeCatalogue(

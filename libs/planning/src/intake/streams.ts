@@ -1,217 +1,230 @@
-import { type Snapshot, type StreamMessage, canonicalJson, streamKey } from '#contracts';
+import { type Snapshot, type StreamMessage, type Typed, streamKey } from '#contracts';
 import {
-  type BlindPeriod,
   type Change,
   type Fact,
-  type ListedData,
+  ListDigest,
   type Observation,
   type Stream,
-  markDeleted,
-  changedUses,
+  blindPeriodEndedBy,
   clusterKey,
   follow,
   isDead,
-  keysTouchedBy,
   kindKeys,
+  markDeleted,
   observe,
-  blindPeriodEndedBy,
+  verified,
   watchedKey,
   withoutSecretDigests,
 } from '#ownership';
 import {
-  type ObjectDeletion,
-  type ChangedUses,
-  type ClusterRow,
-  type CreatingEvent,
-  type ObjectWrite,
+  type Known,
+  type ListPage,
+  type LogEvent,
+  type Named,
   type Sql,
-  type StoredFact,
+  type StoredStream,
   type StreamName,
-  addListPage,
-  addBlindPeriod,
-  appendAndCreate,
-  leaveOwnerBackups,
-  markObjectsDeleted,
+  addListPages,
   dropListPages,
-  queueKinds,
-  readKnown,
-  readLastListing,
+  leaveOwnerBackups,
   readMissing,
-  readStreams,
-  settleOwnerBackups,
-  touchKeys,
-  writeLastUses,
-  writeObjects,
   writeOwnerBackups,
-  writeStreams,
 } from '#store';
+import { type EndedList, closeWholeLists, endBlindPeriods } from './lists.js';
+import { Records } from './records.js';
 
 const MISSING_A_READ = 2000;
-
-const idOf = ({ cluster, kind }: StreamName, uid: string): string => `${streamKey(cluster, kind)}/${uid}`;
-
-const isStored = (fact: Fact): fact is StoredFact => 'id' in fact;
 
 function objectsIn({ data }: StreamMessage): readonly Snapshot[] {
   if ('objects' in data) return data.objects;
   return 'object' in data ? [data.object] : [];
 }
 
+/** The streams that the messages name, each with the UIDs that they name in it. */
+export function namedIn(messages: readonly StreamMessage[]): Named['streams'] {
+  const named = new Map<string, StreamName & { uids: string[] }>();
+  for (const message of messages) {
+    const { cluster, kind } = message.data;
+    const key = streamKey(cluster, kind);
+    const stream = named.get(key) ?? { cluster, kind, uids: [] };
+    named.set(key, stream);
+    for (const { metadata } of objectsIn(message)) stream.uids.push(metadata.uid);
+    if ('gone' in message.data) for (const uid of message.data.gone) stream.uids.push(uid);
+  }
+  return [...named.values()];
+}
+
+export interface Moved {
+  readonly streams: (StreamName & StoredStream)[];
+  readonly keys: ReadonlySet<string>;
+  /** Those in which something may need judging. */
+  readonly clusters: ReadonlySet<string>;
+}
+
 /** Takes one batch of stream messages into the log and the objects' lifecycles, within the caller's transaction. */
 export class StreamIntake {
-  private readonly facts = new Map<string, Fact>();
-  private readonly writes = new Map<string, ObjectWrite>();
-  /** The objects that have a row, or will have one at the next flush. */
-  private readonly stored = new Set<string>();
-  private deletions: ObjectDeletion[] = [];
-  private events: CreatingEvent[] = [];
-  private readonly uses: ChangedUses[] = [];
-  private readonly keys = new Set<string>();
+  private readonly records: Records;
+  /** By stream, where it is known. It follows what is recorded, and never what a message claims. */
+  private readonly digests = new Map<string, ListDigest>();
+  private readonly changed = new Set<string>();
+  private started: StreamName[] = [];
+  private pages: ListPage[] = [];
+  /** Whole lists that have finished, by stream. */
+  private readonly finished = new Map<string, EndedList>();
+  private readonly repeated: EndedList[] = [];
 
   constructor(
     private readonly sql: Sql,
-    private readonly clusters: ReadonlyMap<string, ClusterRow>,
-  ) {}
+    private readonly known: Known,
+  ) {
+    this.records = new Records(sql, known.objects);
+    for (const [key, { digest }] of known.streams)
+      if (digest !== undefined) this.digests.set(key, new ListDigest(digest));
+  }
 
-  async take(messages: readonly StreamMessage[]): Promise<void> {
-    const names = messages.map(({ data }) => data);
-    const [streams] = await Promise.all([readStreams(this.sql, names), this.load(messages)]);
+  /** The caller stores the result. */
+  async take(messages: readonly StreamMessage[]): Promise<Moved> {
     const moved = new Map<string, StreamName & Stream>();
     for (const message of messages) {
       const { cluster, kind } = message.data;
-      const row = this.clusters.get(cluster);
+      const row = this.known.clusters.get(cluster);
       if (row?.retired) continue;
       const key = streamKey(cluster, kind);
-      const before = streams.get(key);
-      const { stream, take } = follow(before, message, row?.fingerprint ?? undefined);
-      if (stream === before) continue;
-      streams.set(key, stream);
+      const before = moved.get(key) ?? this.known.streams.get(key);
+      const step = follow(before, message, row?.fingerprint ?? undefined);
+      if (step.stream === before) continue;
+      if (this.finished.has(key) || this.repeated.some((list) => list.cluster === cluster && list.kind === kind))
+        await this.closeLists();
+      const stream = step.take ? await this.apply(message, before ?? step.stream, step.stream) : step.stream;
       moved.set(key, { ...stream, cluster, kind });
-      if (take) await this.apply(message, before ?? stream, stream);
-      else if (stream.phase === 'stopped' && before?.phase !== 'stopped')
-        await leaveOwnerBackups(this.sql, message.data);
+      if (stream.phase === 'stopped' && before?.phase !== 'stopped') await leaveOwnerBackups(this.sql, message.data);
       this.noteBlindness(message, before, stream);
     }
-    await this.flush();
-    await writeLastUses(this.sql, this.uses);
-    await writeStreams(this.sql, [...moved.values()]);
-    await touchKeys(this.sql, this.keys);
+    await this.closeLists();
+    await this.records.close();
+    const streams = [...moved].map(([key, stream]) => ({ ...stream, digest: this.digests.get(key)?.text }));
+    return { streams, keys: this.records.keys, clusters: this.changed };
   }
 
-  private async load(messages: readonly StreamMessage[]): Promise<void> {
-    const named = messages.flatMap((message) => {
-      const uids = objectsIn(message).map(({ metadata }) => metadata.uid);
-      return uids.length > 0 ? [{ cluster: message.data.cluster, kind: message.data.kind, uids }] : [];
-    });
-    for (const { fact, forgotten } of await readKnown(this.sql, named)) {
-      const id = idOf(fact, fact.object.metadata.uid);
-      this.stored.add(id);
-      if (!forgotten) this.facts.set(id, fact);
-    }
-  }
-
-  private async apply(message: StreamMessage, before: Stream, stream: Stream): Promise<void> {
+  /** Returns the stream as it is afterwards. */
+  private async apply(message: StreamMessage, before: Stream, stream: Stream): Promise<Stream> {
     const { cluster, kind } = message.data;
+    const key = streamKey(cluster, kind);
     const seen = { cluster, kind, paths: stream.paths, at: Date.parse(message.time) };
     switch (message.type) {
       case 'dev.gleaner.list.started':
-        return dropListPages(this.sql, cluster, kind);
+        this.digests.set(key, new ListDigest());
+        this.started.push(seen);
+        this.pages = this.pages.filter((page) => page.cluster !== cluster || page.kind !== kind);
+        break;
       case 'dev.gleaner.list.page':
-        for (const object of message.data.objects) this.observe({ object, via: 'list', ...seen }, stream);
-        return addListPage(
-          this.sql,
-          cluster,
-          kind,
-          message.data.objects.map(({ metadata }) => metadata.uid),
-        );
-      case 'dev.gleaner.list.finished':
-        await this.finishList(seen, before);
-        return settleOwnerBackups(this.sql, seen, stream.epoch);
+        // At the end of the list, these will be all the live objects.
+        for (const given of message.data.objects) {
+          const { paths, object } = this.observe({ object: given, via: 'list', ...seen }, stream);
+          this.digests.get(key)?.add(paths, object);
+        }
+        this.pages.push({ cluster, kind, uids: message.data.objects.map(({ metadata }) => metadata.uid) });
+        break;
+      case 'dev.gleaner.list.finished': {
+        const { requestedAt } = message.data;
+        const listStartedAt = requestedAt === undefined ? before.listStartedAt : Date.parse(requestedAt);
+        this.finished.set(key, { ...seen, before: { ...before, listStartedAt } });
+        break;
+      }
+      case 'dev.gleaner.list.repeated':
+        return this.repeatList(message, stream);
       case 'dev.gleaner.stream.backups':
-        return writeOwnerBackups(this.sql, message);
+        await writeOwnerBackups(this.sql, message);
+        break;
       case 'dev.gleaner.object.deleted': {
         const object = withoutSecretDigests(kind, message.data.object);
-        const known = this.facts.get(idOf(seen, object.metadata.uid));
-        if (known && !isDead(known))
-          this.record(
-            { type: 'deleted', fact: markDeleted(known, seen.at, object) },
-            seen.at,
-            { via: 'watch', object },
-            true,
-          );
-        return;
+        const known = this.records.get(seen, object.metadata.uid);
+        if (!known || isDead(known)) break;
+        this.digests.get(key)?.remove(known.paths, known.object);
+        this.record({ type: 'deleted', fact: markDeleted(known, seen.at, object) }, seen.at, { via: 'watch', object });
+        break;
       }
       default:
-        for (const object of objectsIn(message)) this.observe({ object, via: 'watch', ...seen }, stream);
+        for (const object of objectsIn(message)) this.revise({ object, via: 'watch', ...seen }, stream);
     }
+    return stream;
   }
 
-  private observe(given: Observation, stream: Stream): void {
+  private repeatList(message: Typed<'dev.gleaner.list.repeated'>, stream: Stream): Stream {
+    const { cluster, kind, objects, gone } = message.data;
+    const digest = this.digests.get(streamKey(cluster, kind));
+    const seen = { cluster, kind, paths: stream.paths, at: Date.parse(message.time) };
+    for (const object of objects) this.revise({ object, via: 'list', ...seen }, stream);
+    for (const uid of gone) {
+      const known = this.records.get(seen, uid);
+      if (!known || isDead(known)) continue;
+      digest?.remove(known.paths, known.object);
+      this.recordMissing(known, seen.at, stream);
+    }
+    const after = verified(stream, message, digest?.text);
+    if (after.phase === 'watching' && blindPeriodEndedBy(stream)) this.repeated.push({ ...seen, before: stream });
+    return after;
+  }
+
+  /** Records what is new in an observation, and returns the object as it is now recorded. */
+  private observe(given: Observation, stream: Stream): Pick<Fact, 'object' | 'paths'> {
     const observation = { ...given, object: withoutSecretDigests(given.kind, given.object) };
-    let change = observe(this.facts.get(idOf(observation, observation.object.metadata.uid)), observation);
-    if (!change) return;
+    const known = this.records.get(observation, observation.object.metadata.uid);
+    let change = observe(known, observation);
+    if (!change) return observation;
     // What an accepted cluster held before it was accepted witnesses no loss from that time.
-    const acceptedAt = this.clusters.get(observation.cluster)?.acceptedAt?.getTime() ?? -Infinity;
+    const acceptedAt = this.known.clusters.get(observation.cluster)?.acceptedAt?.getTime() ?? -Infinity;
     if (change.fact.since < acceptedAt) change = { ...change, fact: { ...change.fact, since: acceptedAt } };
     const { via, object, paths } = observation;
     const data = { via, object, since: new Date(change.fact.since).toISOString(), ...(paths.length > 0 && { paths }) };
     this.record(change, observation.at, data, stream.listed);
+    return change.fact;
+  }
+
+  /** `observe`, outside a whole list. */
+  private revise(given: Observation, stream: Stream): void {
+    const digest = this.digests.get(streamKey(given.cluster, given.kind));
+    const known = this.records.get(given, given.object.metadata.uid);
+    const { paths, object } = this.observe(given, stream);
+    if (known && !isDead(known)) digest?.remove(known.paths, known.object);
+    digest?.add(paths, object);
   }
 
   /** An object that a finished list lacks is gone. It is taken to have existed until the last watch message before that list. */
-  private async finishList({ cluster, kind, at }: StreamName & { at: number }, before: Stream): Promise<void> {
-    for (let more = true; more;) {
-      await this.flush();
-      const missing = await readMissing(this.sql, cluster, kind, MISSING_A_READ);
+  private recordMissing(known: Fact, at: number, { heardAt }: Stream): void {
+    const fact = markDeleted(known, heardAt);
+    this.record({ type: 'deleted', fact }, at, { via: 'list', livedUntil: new Date(fact.livedUntil) });
+  }
+
+  private record(change: Change, time: number, data: object, listed = true): void {
+    this.records.record(change, time, data, listed);
+    if (listed) this.changed.add(change.fact.cluster);
+  }
+
+  /** It must come before the next message of any stream whose list has ended. */
+  private async closeLists(): Promise<void> {
+    const { sql, records, finished } = this;
+    await dropListPages(sql, this.started);
+    await addListPages(sql, this.pages);
+    [this.started, this.pages] = [[], []];
+    const events: LogEvent[] = await endBlindPeriods(sql, this.repeated.splice(0));
+    const lists = [...finished.values()];
+    for (let more = lists.length > 0; more;) {
+      await records.flush();
+      const missing = await readMissing(sql, lists, MISSING_A_READ);
       for (const known of missing) {
-        this.facts.set(idOf(known, known.object.metadata.uid), known);
-        const fact = markDeleted(known, before.heardAt);
-        this.record({ type: 'deleted', fact }, at, { via: 'list', livedUntil: new Date(fact.livedUntil) }, true);
+        const list = finished.get(streamKey(known.cluster, known.kind)) as EndedList;
+        records.load(known);
+        this.recordMissing(known, list.at, list.before);
       }
       more = missing.length > 0;
     }
-    await dropListPages(this.sql, cluster, kind);
-    const period = blindPeriodEndedBy(before);
-    if (period) await addBlindPeriod(this.sql, cluster, kind, period);
-    if (!before.listed) await queueKinds(this.sql, cluster, [kind]);
-    await this.logListing({ cluster, kind, at }, before, period);
-  }
-
-  /** Logs a list that begins a stretch of watching. Most lists only go on from the last one, with the same paths. */
-  private async logListing(
-    { cluster, kind, at }: StreamName & { at: number },
-    { listed, blind, paths, listStartedAt }: Stream,
-    period: BlindPeriod | undefined,
-  ): Promise<void> {
-    if (listed && blind === undefined && !period) {
-      const last = await readLastListing(this.sql, cluster, kind);
-      if (last?.gap && canonicalJson(last.paths) === canonicalJson(paths)) return;
+    if (lists.length > 0) for (const event of await closeWholeLists(sql, lists)) events.push(event);
+    finished.clear();
+    for (const event of events) {
+      records.log(event);
+      this.touch(event.cluster as string, [watchedKey(event.cluster as string)]);
     }
-    const since = period ? period.since : listStartedAt;
-    const gap = {
-      ...(since !== undefined && { since: new Date(since).toISOString() }),
-      until: new Date(listStartedAt).toISOString(),
-    };
-    this.events.push({ type: 'stream.listed', time: at, cluster, kind, data: { paths, gap } satisfies ListedData });
-    this.keys.add(watchedKey(cluster));
-  }
-
-  /** Until a stream is listed, nothing has read its objects' keys, and nothing is judged. */
-  private record({ type, fact }: Change, time: number, data: object, listed: boolean): void {
-    const { cluster, kind } = fact;
-    const { uid } = fact.object.metadata;
-    const id = idOf(fact, uid);
-    const known = this.facts.get(id);
-    if (listed) for (const key of [...keysTouchedBy(fact), ...(known ? keysTouchedBy(known) : [])]) this.keys.add(key);
-    const uses = changedUses(known, fact);
-    if (uses) this.uses.push({ cluster, ...uses });
-    this.facts.set(id, fact);
-    const isNew = type === 'created' && !this.stored.has(id) && !fact.deletion;
-    this.stored.add(id);
-    if (type === 'deleted' && isStored(fact) && !this.writes.has(id)) this.deletions.push({ fact, goneAt: time });
-    else if (!isNew) this.writes.set(id, { fact, judge: listed, goneAt: isDead(fact) ? time : undefined });
-    const creates = isNew ? { fact, judge: listed } : undefined;
-    this.events.push({ type: `object.${type}`, time, cluster, kind, uid, data, creates });
   }
 
   /** Logs that a stream has stopped or gone blind, and has its readers judged again where that matters. */
@@ -220,22 +233,17 @@ export class StreamIntake {
     const listing = (before?.listed ?? false) !== after.listed;
     if (!listing && before?.blind === after.blind) return;
     const event = { time: Date.parse(time), cluster, kind };
-    if (after.phase === 'stopped') this.events.push({ ...event, type: 'stream.stopped', data: {} });
+    if (after.phase === 'stopped') this.records.log({ ...event, type: 'stream.stopped', data: {} });
     else if (after.blind !== undefined)
-      this.events.push({ ...event, type: 'stream.blind', data: { reason: after.blind } });
+      this.records.log({ ...event, type: 'stream.blind', data: { reason: after.blind } });
+    // A plan that waited for the stream may go on, even if no verdict changes.
+    this.changed.add(cluster);
     if (after.listed && !listing) return;
-
-    for (const key of kindKeys(cluster, kind)) this.keys.add(key);
-    if (listing) this.keys.add(clusterKey(cluster));
+    this.touch(cluster, [...kindKeys(cluster, kind), ...(listing ? [clusterKey(cluster)] : [])]);
   }
 
-  private async flush(): Promise<void> {
-    // In this order, since a new object may have changed again within the batch, and a deleted one may have come back.
-    await appendAndCreate(this.sql, this.events);
-    await markObjectsDeleted(this.sql, this.deletions);
-    await writeObjects(this.sql, [...this.writes.values()]);
-    this.writes.clear();
-    this.deletions = [];
-    this.events = [];
+  private touch(cluster: string, keys: readonly string[]): void {
+    for (const key of keys) this.records.keys.add(key);
+    this.changed.add(cluster);
   }
 }

@@ -1,21 +1,19 @@
 import { type BlindSpell, iso } from '#contracts';
 import type { BlindPeriod } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { json, storable } from '../db/values.js';
 import { whyBlind } from './blindness.js';
+import { json } from '../db/values.js';
 import type { StreamName } from './streams.js';
 
 /** The newest are returned. */
 const MOST_PERIODS_A_READ = 1000;
 
-export async function addBlindPeriod(sql: Sql, cluster: string, kind: string, period: BlindPeriod): Promise<void> {
-  await sql.rows(
-    'insert into blind_spells values ($1, $2, $3, $4, $5)',
-    cluster,
-    kind,
-    iso(period.since) ?? null,
-    iso(period.until),
-    storable(period.reason),
+export async function addBlindPeriods(sql: Sql, periods: readonly (StreamName & BlindPeriod)[]): Promise<void> {
+  if (periods.length === 0) return;
+  await sql.send(
+    `insert into blind_spells select * from jsonb_to_recordset($1::text::jsonb)
+       as p(cluster text, kind text, since timestamptz, until timestamptz, reason text)`,
+    json(periods.map((period) => ({ ...period, since: iso(period.since), until: iso(period.until) }))),
   );
 }
 

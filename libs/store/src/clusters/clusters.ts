@@ -3,12 +3,13 @@ import type { Sql } from '../db/database.js';
 import { ClusterRow } from '../db/entities.js';
 import { storable } from '../db/values.js';
 
+export const CLUSTER_COLUMNS = `name, fingerprint, offered_fingerprint as "offeredFingerprint", retired,
+  accepted_at as "acceptedAt", catalogue_digest as "catalogueDigest", published_digest as "publishedDigest"`;
+
 export async function readClusters(sql: Sql, names?: readonly string[]): Promise<Map<string, ClusterRow>> {
   // Not through the entity: every batch asks this, and building its query took longer than running it.
   const rows = await sql.rows<ClusterRow>(
-    `select name, fingerprint, offered_fingerprint as "offeredFingerprint", retired, accepted_at as "acceptedAt",
-       catalogue_digest as "catalogueDigest", published_digest as "publishedDigest"
-     from clusters ${names ? 'where name = any($1::text[])' : ''} order by name`,
+    `select ${CLUSTER_COLUMNS} from clusters ${names ? 'where name = any($1::text[])' : ''} order by name`,
     ...(names ? [names] : []),
   );
   return new Map(rows.map((row) => [row.name, row]));
@@ -18,9 +19,10 @@ export async function readClusters(sql: Sql, names?: readonly string[]): Promise
 export async function meetClusters(
   sql: Sql,
   seen: ReadonlyMap<string, string | undefined>,
+  read?: Map<string, ClusterRow>,
 ): Promise<Map<string, ClusterRow>> {
   const names = [...seen.keys()].sort();
-  const known = await readClusters(sql, names);
+  const known = read ?? (await readClusters(sql, names));
   const fresh = names.filter((name) => !known.has(name) || (!known.get(name)?.fingerprint && seen.get(name)));
   for (const name of fresh)
     await sql.rows(
@@ -52,9 +54,24 @@ export async function swapScope(
   return before?.scope ?? {};
 }
 
-const MOST_CATALOGUES_KEPT = 256;
+/** Each cluster of a large fleet may have its own. */
+const MOST_CATALOGUES_KEPT = 4096;
 /** By digest. Equal catalogues are one object, so what the core derives from one is kept too. */
 const catalogues = new Map<string, Catalogue>();
+/** By their JSON. Catalogues mostly have the same kinds, and sharing those keeps each one small. */
+const sharedKinds = new Map<string, Catalogue['kinds'][number]>();
+
+function keepCatalogue(digest: string, catalogue: Catalogue): Catalogue {
+  if (catalogues.size >= MOST_CATALOGUES_KEPT) for (const kept of [catalogues, sharedKinds]) kept.clear();
+  const kinds = catalogue.kinds.map((info) => {
+    const text = JSON.stringify(info);
+    if (!sharedKinds.has(text)) sharedKinds.set(text, info);
+    return sharedKinds.get(text) ?? info;
+  });
+  const kept = { ...catalogue, kinds };
+  catalogues.set(digest, kept);
+  return kept;
+}
 
 export async function readCatalogue(
   sql: Sql,
@@ -66,9 +83,7 @@ export async function readCatalogue(
   const select = { name: true, catalogue: true, catalogueDigest: true };
   const row = await sql.manager.findOne(ClusterRow, { where: { name }, select });
   if (!row?.catalogue || !row.catalogueDigest) return undefined;
-  if (catalogues.size >= MOST_CATALOGUES_KEPT) catalogues.clear();
-  catalogues.set(row.catalogueDigest, row.catalogue);
-  return row.catalogue;
+  return keepCatalogue(row.catalogueDigest, row.catalogue);
 }
 
 /** By cluster, for those that have one. Without names: all. */

@@ -89,7 +89,7 @@ export async function acceptCluster(sql: Sql, decision: ClusterDecision, actor: 
     { fingerprint, offeredFingerprint: null, retired: false, publishedDigest: null, acceptedAt },
   );
   await sql.rows(
-    `update streams set phase = 'broken', listed = false, relist_asked_at = null, blind = 'the accepted cluster has yet to be listed' where cluster = $1`,
+    `update streams set phase = 'broken', listed = false, relist_after = null, blind = 'the accepted cluster has yet to be listed' where cluster = $1`,
     name,
   );
   const message = `cluster ${name} is accepted${fingerprint ? ` as ${fingerprint}` : ''}; the links witnessed in it before are forgotten`;

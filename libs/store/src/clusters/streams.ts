@@ -1,68 +1,67 @@
 import { iso, streamKey } from '#contracts';
 import type { Stream } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { json } from '../db/values.js';
+import { json, millis } from '../db/values.js';
 
 export interface StreamName {
   readonly cluster: string;
   readonly kind: string;
 }
 
-interface StreamRow extends StreamName, Omit<Stream, 'nextNumber' | 'blind' | 'lapse' | 'listStartedAt' | 'heardAt'> {
-  nextNumber: string;
+/** The table `q` of the streams that a parameter names. */
+export const givenStreams = (parameter: string): string =>
+  `jsonb_to_recordset(${parameter}::text::jsonb) as q(cluster text, kind text)`;
+
+/** That parameter. */
+export const namesIn = (streams: readonly StreamName[]): string =>
+  json([...new Map(streams.map(({ cluster, kind }) => [streamKey(cluster, kind), { cluster, kind }])).values()]);
+
+export interface StreamRow extends StreamName, Omit<Stream, 'blind' | 'lapse'> {
   blind: string | null;
   lapse: string | null;
-  listStartedAt: Date;
-  heardAt: Date;
+  digest: string | null;
 }
+
+export const selectStreams = (parameter: string): string =>
+  `select s.cluster, s.kind, watcher, epoch, next_number::float8 as "nextNumber", past_epochs as "pastEpochs", phase, listed,
+     blind, paths, ${millis('list_started_at')}::float8 as "listStartedAt", list_count as "listCount",
+     ${millis('heard_at')}::float8 as "heardAt", lapse, digest
+   from ${givenStreams(parameter)}, lateral (select * from streams where cluster = q.cluster and kind = q.kind offset 0) s`;
+
+export const toStreams = (rows: readonly StreamRow[]): Map<string, Stream & { digest?: string }> =>
+  new Map(
+    rows.map(({ cluster, kind, blind, lapse, digest, ...row }) => [
+      streamKey(cluster, kind),
+      { ...row, blind: blind ?? undefined, lapse: lapse ?? undefined, digest: digest ?? undefined },
+    ]),
+  );
 
 /** By `streamKey`. */
 export async function readStreams(sql: Sql, names: readonly StreamName[]): Promise<Map<string, Stream>> {
-  if (names.length === 0) return new Map();
-  const distinct = new Map(names.map(({ cluster, kind }) => [streamKey(cluster, kind), { cluster, kind }]));
-  const rows = await sql.rows<StreamRow>(
-    `select s.cluster, s.kind, watcher, epoch, next_number as "nextNumber", past_epochs as "pastEpochs", phase, listed, blind,
-       paths, list_started_at as "listStartedAt", list_count as "listCount", heard_at as "heardAt", lapse
-     from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text),
-     lateral (select * from streams where cluster = q.cluster and kind = q.kind offset 0) s`,
-    json([...distinct.values()]),
-  );
-  return new Map(
-    rows.map(({ cluster, kind, ...row }) => [
-      streamKey(cluster, kind),
-      {
-        ...row,
-        nextNumber: Number(row.nextNumber),
-        blind: row.blind ?? undefined,
-        lapse: row.lapse ?? undefined,
-        listStartedAt: row.listStartedAt.getTime(),
-        heardAt: row.heardAt.getTime(),
-      },
-    ]),
-  );
+  return toStreams(names.length === 0 ? [] : await sql.rows<StreamRow>(selectStreams('$1'), namesIn(names)));
 }
 
-export async function writeStreams(sql: Sql, streams: readonly (StreamName & Stream)[]): Promise<void> {
-  if (streams.length === 0) return;
-  await sql.send(
-    `insert into streams (cluster, kind, watcher, epoch, next_number, past_epochs, phase, listed, blind, paths,
-       list_started_at, list_count, heard_at, lapse)
-     select * from jsonb_to_recordset($1::text::jsonb) as s(
-       cluster text, kind text, watcher text, epoch text, "nextNumber" bigint, "pastEpochs" text[], phase text,
-       listed boolean, blind text, paths text[], "listStartedAt" timestamptz, "listCount" integer, "heardAt" timestamptz,
-       lapse text)
-     on conflict (cluster, kind) do update set
-       watcher = excluded.watcher, epoch = excluded.epoch, next_number = excluded.next_number,
-       past_epochs = excluded.past_epochs, phase = excluded.phase, listed = excluded.listed, blind = excluded.blind,
-       paths = excluded.paths, list_started_at = excluded.list_started_at, list_count = excluded.list_count,
-       heard_at = excluded.heard_at, lapse = excluded.lapse,
-       relist_wanted = streams.relist_wanted and streams.epoch = excluded.epoch,
-       relist_asked_at = case when streams.epoch = excluded.epoch then streams.relist_asked_at end`,
-    json(
-      streams.map((stream) => ({ ...stream, listStartedAt: iso(stream.listStartedAt), heardAt: iso(stream.heardAt) })),
-    ),
-  );
-}
+/** A digest that was forgotten since it was read stays unknown, and the stream then needs a whole list. */
+export const upsertStreams = (parameter: string): string =>
+  `insert into streams as s (cluster, kind, watcher, epoch, next_number, past_epochs, phase, listed, blind, paths,
+     list_started_at, list_count, heard_at, lapse, digest)
+   select * from jsonb_to_recordset(${parameter}::text::jsonb) as g(
+     cluster text, kind text, watcher text, epoch text, "nextNumber" bigint, "pastEpochs" text[], phase text,
+     listed boolean, blind text, paths text[], "listStartedAt" timestamptz, "listCount" integer, "heardAt" timestamptz,
+     lapse text, digest text)
+   on conflict (cluster, kind) do update set
+     watcher = excluded.watcher, epoch = excluded.epoch, next_number = excluded.next_number,
+     past_epochs = excluded.past_epochs, phase = excluded.phase, listed = excluded.listed, blind = excluded.blind,
+     paths = excluded.paths, list_started_at = excluded.list_started_at, list_count = excluded.list_count,
+     heard_at = excluded.heard_at, lapse = excluded.lapse,
+     digest = case when s.epoch <> excluded.epoch or s.digest is not null then excluded.digest end,
+     relist_wanted = s.epoch = excluded.epoch and (s.relist_wanted or s.digest is null and excluded.phase = 'watching'),
+     relist_after = case when (s.epoch, s.phase) = (excluded.epoch, excluded.phase) then s.relist_after end,
+     relist_asks = case when (s.epoch, s.phase) = (excluded.epoch, excluded.phase) then s.relist_asks else 0 end`;
+
+/** The parameter of `upsertStreams`. */
+export const streamsIn = (streams: readonly (StreamName & Stream)[]): string =>
+  json(streams.map((each) => ({ ...each, listStartedAt: iso(each.listStartedAt), heardAt: iso(each.heardAt) })));
 
 /** The kinds of a cluster whose first list is over, one way or another. */
 export async function readStartedKinds(sql: Sql, cluster: string): Promise<Set<string>> {

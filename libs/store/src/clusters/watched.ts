@@ -1,7 +1,8 @@
+import { streamKey } from '#contracts';
 import { type Answers, LONGEST_QUIET_MS, type ListedData, listingIn, periodsOf } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
-import type { StreamName } from './streams.js';
+import { type StreamName, givenStreams, namesIn } from './streams.js';
 
 const LISTINGS = `from events e where e.type = 'stream.listed' and e.cluster = q.cluster and e.kind = q.kind`;
 
@@ -33,12 +34,12 @@ export async function readWatched(sql: Sql, streams: readonly StreamName[]): Pro
   return answers;
 }
 
-export async function readLastListing(sql: Sql, cluster: string, kind: string): Promise<ListedData | undefined> {
-  const [row] = await sql.rows<{ data: ListedData }>(
-    `select e.data from (select $1::text as cluster, $2::text as kind) q,
-     lateral (select e.data ${LISTINGS} order by e.id desc limit 1) e`,
-    cluster,
-    kind,
+/** By `streamKey`. */
+export async function readLastListings(sql: Sql, streams: readonly StreamName[]): Promise<Map<string, ListedData>> {
+  if (streams.length === 0) return new Map();
+  const rows = await sql.rows<StreamName & { data: ListedData }>(
+    `select q.*, e.data from ${givenStreams('$1')}, lateral (select e.data ${LISTINGS} order by e.id desc limit 1) e`,
+    namesIn(streams),
   );
-  return row?.data;
+  return new Map(rows.map(({ cluster, kind, data }) => [streamKey(cluster, kind), data]));
 }

@@ -2,7 +2,6 @@ import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 import { SILENT_AFTER_SECONDS } from './blindness.js';
 
-const ASK_AGAIN_MS = 10_000;
 const FORGET_AFTER_MS = 86_400_000;
 
 /** Changes with a restart or a failover of Postgres, and with any way of loading a dump. */
@@ -45,7 +44,7 @@ export async function writeHeartbeats(sql: Sql, beats: readonly Heartbeat[]): Pr
 }
 
 /** The last watcher heard in each cluster, unless it is silent. */
-const ALIVE = `(
+export const ALIVE = `(
   select distinct on (cluster) * from watchers
   where heard_at > $1::timestamptz - interval '${SILENT_AFTER_SECONDS} seconds' order by cluster, heard_at desc
 )`;
@@ -54,31 +53,9 @@ export interface Relist {
   readonly cluster: string;
   readonly watcher: string;
   readonly kind?: string;
-}
-
-/**
- * The streams to list again: those that lost messages or are in doubt, and those whose watcher fell silent
- * while another went on. Both watchers' heartbeats share a partition, so Kafka's lag cannot make one look silent.
- */
-export async function takeRelists(sql: Sql): Promise<Relist[]> {
-  return sql.rows(
-    `with wanted as (
-       select s.cluster, s.kind, case when left_behind then alive.id else s.watcher end as watcher
-       from streams s
-       join ${ALIVE} alive using (cluster)
-       left join watchers own on own.cluster = s.cluster and own.id = s.watcher,
-       lateral (select coalesce(own.heard_at, s.heard_at) < alive.heard_at - interval '${SILENT_AFTER_SECONDS / 2} seconds'
-         and s.watcher <> alive.id as left_behind) x
-       where s.phase <> 'stopped' and (s.phase = 'broken' or s.relist_wanted or left_behind)
-         and (s.relist_asked_at is null or s.relist_asked_at < $2::timestamptz)
-       for update of s skip locked
-     )
-     update streams s set relist_asked_at = $1::timestamptz from wanted
-     where s.cluster = wanted.cluster and s.kind = wanted.kind
-     returning s.cluster, s.kind, wanted.watcher`,
-    await sql.timestamp(),
-    await sql.timestamp(-ASK_AGAIN_MS),
-  );
+  /** Those that the planner has seen of the stream. */
+  readonly epochs?: string[];
+  readonly streams?: { kind: string; epochs: string[] }[];
 }
 
 /** What the live watchers hold, beside what the planner has of their catalogues. */

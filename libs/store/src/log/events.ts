@@ -24,14 +24,17 @@ export interface LogEvent {
   readonly data: object;
 }
 
+export const insertEvents = (parameter: string): string =>
+  `insert into events (time, type, cluster, kind, uid, data)
+   select * from jsonb_to_recordset(${parameter}::text::jsonb)
+     as e(time timestamptz, type text, cluster text, kind text, uid text, data jsonb)`;
+
+/** The parameter of `insertEvents`. */
+export const eventsIn = (events: readonly LogEvent[]): string =>
+  json(events.map((event) => ({ ...event, time: iso(event.time) })));
+
 export async function appendEvents(sql: Sql, events: readonly LogEvent[]): Promise<void> {
-  if (events.length === 0) return;
-  await sql.send(
-    `insert into events (time, type, cluster, kind, uid, data)
-     select * from jsonb_to_recordset($1::text::jsonb)
-       as e(time timestamptz, type text, cluster text, kind text, uid text, data jsonb)`,
-    json(events.map((event) => ({ ...event, time: iso(event.time) }))),
-  );
+  if (events.length > 0) await sql.send(insertEvents('$1'), eventsIn(events));
 }
 
 /** Each object's versions since it was last created, oldest first. */

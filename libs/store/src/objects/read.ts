@@ -104,7 +104,7 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
  * `|| ''` hides a column from the indexes. With no statistics, as in a new database, Postgres would otherwise walk a
  * whole kind by place for each look-up by UID or by name.
  */
-function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
+export function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
   const byPlace = uid === undefined && (namespace !== undefined || name === undefined);
   return [
     byPlace ? 'o.cluster = q.cluster' : `o.cluster || '' = q.cluster`,
@@ -148,19 +148,4 @@ export async function readChildren(sql: Sql, queries: readonly ChildrenQuery[]):
   for (const { i, fact } of rows)
     if (fact.object.metadata.ownerReferences?.some(({ uid }) => uid === queries[i]?.uid)) answers[i]?.push(fact);
   return answers;
-}
-
-/** The objects that have a row, whether live, deleted or forgotten. */
-export async function readKnown(
-  sql: Sql,
-  named: readonly { cluster: string; kind: string; uids: readonly string[] }[],
-): Promise<{ fact: StoredFact; forgotten: boolean }[]> {
-  if (named.length === 0) return [];
-  const rows = await sql.rows<{ row: FactJson; forgotten: boolean }>(
-    `select ${FACT_JSON} as row, o.forgotten
-     from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text, uids text[]), unnest(q.uids) as given(uid),
-     lateral (select * from objects where uid = given.uid and cluster || '' = q.cluster and kind = q.kind offset 0) o`,
-    json(named),
-  );
-  return rows.map(({ row, forgotten }) => ({ fact: fromJson(row), forgotten }));
 }

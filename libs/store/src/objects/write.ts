@@ -2,7 +2,7 @@ import { iso } from '#contracts';
 import type { Fact } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { hashed, json } from '../db/values.js';
-import { type LogEvent, appendEvents } from '../log/events.js';
+import { type LogEvent, appendEvents, eventsIn, insertEvents } from '../log/events.js';
 import type { StoredFact } from './read.js';
 
 export interface ObjectWrite {
@@ -98,14 +98,21 @@ export interface ObjectDeletion {
   readonly goneAt: number;
 }
 
-/** Marks objects as deleted whose rows are otherwise up to date, and queues them. It has no join to be planned badly. */
-export async function markObjectsDeleted(sql: Sql, burials: readonly ObjectDeletion[]): Promise<void> {
-  if (burials.length === 0) return;
-  const ends = burials.map(
+/**
+ * Marks objects as deleted whose rows are otherwise up to date, and queues them. It has no join to be planned badly. It
+ * also appends `events`, which saves a statement on the way to a deletion.
+ */
+export async function markObjectsDeleted(
+  sql: Sql,
+  deletions: readonly ObjectDeletion[],
+  events: readonly LogEvent[] = [],
+): Promise<void> {
+  if (deletions.length === 0) return appendEvents(sql, events);
+  const ends = deletions.map(
     ({ fact, goneAt }) => [fact.id, [fact.deletion, iso(fact.livedUntil), iso(goneAt)]] as const,
   );
   await sql.send(
-    `with deleted as (
+    `with logged as (${insertEvents('$3')}), deleted as (
        update objects o set (deletion, lived_until, gone_at) = (
          select e -> 0, (e ->> 1)::timestamptz, (e ->> 2)::timestamptz
          from (select (select $1::text::jsonb) -> o.id::text as e offset 0) own)
@@ -115,5 +122,6 @@ export async function markObjectsDeleted(sql: Sql, burials: readonly ObjectDelet
      insert into dirty (cluster, object_id) select cluster, id from deleted`,
     json(Object.fromEntries(ends)),
     `{${ends.map(([id]) => id).join()}}`,
+    eventsIn(events),
   );
 }

@@ -18,7 +18,16 @@ const COLUMNS = `b.cluster, b.kind, b.uid, b.key_id as "keyId", encode(b.sealed,
 
 /** An owner that is terminating keeps the backup that it has, from before its finalizers were taken off. */
 export async function writeOwnerBackups(sql: Sql, { time, data }: Typed<'dev.gleaner.stream.backups'>): Promise<void> {
-  const { cluster, kind, epoch, backups, dropped } = data;
+  const { cluster, kind, epoch, backups, dropped, left } = data;
+  if (left)
+    await sql.send(
+      `update owner_backups set left_at = $4::timestamptz
+       where cluster = $1 and kind = $2 and uid = any($3::text[]) and left_at is null`,
+      cluster,
+      kind,
+      left,
+      await sql.timestamp(),
+    );
   if (dropped)
     await sql.send(
       'delete from owner_backups where cluster = $1 and kind = $2 and uid = any($3::text[])',
@@ -54,21 +63,21 @@ export async function writeOwnerBackups(sql: Sql, { time, data }: Typed<'dev.gle
  * After a whole list, deals with the backups that it did not bring again. That of a live owner would go out of date
  * unnoticed, so it is removed. That of a deleted one starts to age.
  */
-export async function settleOwnerBackups(sql: Sql, { cluster, kind }: StreamName, epoch: string): Promise<void> {
+export async function settleOwnerBackups(sql: Sql, lists: readonly (StreamName & { epoch: string })[]): Promise<void> {
   await sql.send(
     `with unlisted as (
-       select uid, exists (
-         select from objects o where o.uid = b.uid and o.cluster = b.cluster and o.kind = b.kind and o.lived_until is null
-         offset 0) as lives
-       from owner_backups b where cluster = $1 and kind = $2 and epoch <> $3
+       select b.* from jsonb_to_recordset($1::text::jsonb) as q(cluster text, kind text, epoch text), lateral (
+         select cluster, kind, uid, exists (
+           select from objects o where o.uid = b.uid and o.cluster || '' = b.cluster and o.kind = b.kind and o.lived_until is null
+           offset 0) as lives
+         from owner_backups b where cluster = q.cluster and kind = q.kind and epoch <> q.epoch offset 0) b
      ), removed as (
-       delete from owner_backups where cluster = $1 and kind = $2 and uid = any(array(select uid from unlisted where lives))
+       delete from owner_backups b using unlisted g
+       where b.cluster = any(array(select cluster from unlisted where lives)) and ${HAS_GIVEN_KEY} and g.lives
      )
-     update owner_backups set left_at = $4::timestamptz
-     where cluster = $1 and kind = $2 and uid = any(array(select uid from unlisted where not lives)) and left_at is null`,
-    cluster,
-    kind,
-    epoch,
+     update owner_backups b set left_at = $2::timestamptz from unlisted g
+     where b.cluster = any(array(select cluster from unlisted where not lives)) and ${HAS_GIVEN_KEY} and not g.lives and left_at is null`,
+    json(lists),
     await sql.timestamp(),
   );
 }

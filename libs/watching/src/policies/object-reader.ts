@@ -30,6 +30,8 @@ export abstract class ObjectReader {
   private readonly changed = new WakeSignal();
   /** By UID, as last listed. */
   private editions = new Map<string, string>();
+  /** That of the last list. */
+  private fingerprint?: string;
   private watching = false;
   private problem?: string;
 
@@ -62,7 +64,8 @@ export abstract class ObjectReader {
   protected async listAtMost(limit: number): Promise<Listed> {
     const objects: KubeObject[] = [];
     let version = '';
-    for await (const page of this.cluster.list(this.resource, { metadataOnly: false, signal: this.closing.signal })) {
+    const options = { metadataOnly: false, signal: this.closing.signal, fingerprint: this.fingerprint };
+    for await (const page of this.cluster.list(this.resource, options)) {
       version = page.resourceVersion;
       if (objects.push(...page.items) > limit)
         throw new Error(`there are over ${limit} ${this.resource.kind.split('.')[0]} objects; combine some`);
@@ -97,7 +100,8 @@ export abstract class ObjectReader {
 
   private async list(): Promise<Listed['version']> {
     const { cluster } = this;
-    const reading = { ...this.from, fingerprint: await cluster.fingerprint(), reading: randomUUID() };
+    this.fingerprint = await cluster.fingerprint();
+    const reading = { ...this.from, fingerprint: this.fingerprint, reading: randomUUID() };
     // As with a stream, the start is durable before the list is requested, so an older list cannot replace a newer one.
     await this.publish(this.started(reading));
     const listed = await this.fetch();
@@ -116,7 +120,8 @@ export abstract class ObjectReader {
     const startedAt = performance.now();
     this.watching = true;
     try {
-      for await (const events of this.cluster.watch(this.resource, version, { metadataOnly: true, signal })) {
+      const options = { metadataOnly: true, signal, fingerprint: this.fingerprint };
+      for await (const events of this.cluster.watch(this.resource, version, options)) {
         const seen = events.filter((event) => event.type !== 'BOOKMARK');
         const uids = seen.filter(({ type }) => type === 'DELETED').map(({ object }) => uidOf(object));
         if (uids.length > 0) await this.publish(this.deleted(uids));

@@ -4,15 +4,15 @@ import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
 import { sleep } from '#runtime';
 import type { Context } from '../context.js';
 import { type Backlog, eventTimes, isBefore } from './backlog.js';
-import { ChangeTracker } from './change-tracker.js';
-import { type Draft, Epoch } from './epoch.js';
+import { Differences } from './differences.js';
+import type { Draft } from './epoch.js';
 import { Linger } from './linger.js';
-import { OwnerBackups } from './owner-backups.js';
 import { checkedSize, pack } from './packing.js';
+import type { Published } from './published.js';
 import { HeldSlots, type Slots } from './slots.js';
 import type { WatchLength } from './watch-length.js';
 
-/** The fingerprint is read again if the list had to wait longer than this for the bus and a slot. */
+/** A list is requested only under a fingerprint that was read this recently. */
 const FRESH_FINGERPRINT_MS = 100;
 /** A short watch ended on time if it lasted this long for each second that it asked for. */
 const WHOLE_SECOND_MS = 900;
@@ -24,16 +24,19 @@ export class Relist extends Error {}
 export interface Source {
   readonly cluster: Cluster;
   readonly slots: Slots;
+  readonly startSlots: Slots;
   /** When discovery last failed. */
   readonly failedAt: number;
-  fingerprint(): Promise<string>;
+  /** It may give one that was read up to `maxAgeMs` ago. */
+  fingerprint(maxAgeMs?: number): Promise<string>;
   /** The cluster's kinds may have changed. */
   rediscover(): void;
 }
 
+/** A list that has ended, and the messages that say so. */
 interface Listed {
   readonly version: string;
-  readonly fingerprint: string;
+  readonly drafts: readonly Draft[];
 }
 
 /** How far the watches have come. */
@@ -44,49 +47,47 @@ interface Position {
   backlog?: Backlog;
 }
 
-/** One list and the watches that follow it, as one epoch. */
+/** One list and the watches that follow it. It opens an epoch, unless `published` already has a list. */
 export class Attempt {
-  readonly epoch: Epoch;
-  /** True until `list.finished` is handed to the bus. */
-  listing = true;
+  /** Its list has ended, so `published` agrees with what was handed to the bus. */
+  hasListed = false;
   listed = 0;
   /** Whether `list.started` has been handed to the bus. */
   started = false;
   private readonly ending = new AbortController();
   private readonly signal = this.ending.signal;
-  private readonly changes = new ChangeTracker();
   private readonly linger = new Linger();
-  private readonly backups?: OwnerBackups;
   private readonly metadataOnly: boolean;
-  private progressAt = 0;
+  private fingerprint?: string;
 
   constructor(
     private readonly context: Context,
     private readonly source: Source,
-    private readonly need: Need,
+    /** It may be replaced only by one that asks for the same list. */
+    public need: Need,
+    readonly published: Published,
     private readonly length: WatchLength,
     /** The last attempt failed, and the planner has been told that the stream is blind. */
     private readonly blind: boolean,
   ) {
-    this.epoch = new Epoch(context, source.cluster.name, need.kind.kind);
-    this.backups =
-      context.cipher && need.backups && new OwnerBackups(context.cipher, source.cluster.name, need, context.log);
-    this.metadataOnly = !this.backups && metadataSuffices(need.reads);
+    this.metadataOnly = !published.backups && metadataSuffices(need.reads);
+    this.fingerprint = published.fingerprint;
   }
 
   /** It always ends by throwing: a `Relist`, the reason given to `end`, or what failed. */
   async run(onListed: () => void): Promise<never> {
     try {
-      const listed = await this.list();
+      const held = new HeldSlots(this.signal);
+      const listing = this.published.isListed ? this.listDifferences(held) : this.listWhole(held);
+      const { version, drafts } = await listing.finally(() => held.end());
       const listedAt = performance.now();
-      this.listing = false;
-      const data = { count: this.listed, paths: [...this.need.reads.paths] };
-      await this.publish([{ type: 'dev.gleaner.list.finished', time: this.context.now(), data }]);
+      this.signal.throwIfAborted();
+      [this.hasListed, this.published.fingerprint] = [true, this.fingerprint];
+      await this.publish(drafts);
       this.context.counters.lists.inc({ cluster: this.source.cluster.name });
       onListed();
-      return await this.watch(listed, listedAt);
+      return await this.watch(version, listedAt);
     } catch (error) {
-      this.listing = false;
       this.end(error);
       throw this.signal.reason;
     }
@@ -97,50 +98,94 @@ export class Attempt {
     this.ending.abort(reason);
   }
 
-  private async list(): Promise<Listed> {
-    const { context, source, signal } = this;
-    const { kind, reads } = this.need;
-    const held = new HeldSlots(signal);
-    try {
-      // The process's slots are taken only once the cluster has answered, so that clusters which are down cannot use them up.
-      await held.take(source.slots);
-      const fingerprint = await held.waitFor(source.fingerprint());
-      const readAt = performance.now();
-      if (this.blind) await this.probe(held);
-      // Two watchers can overlap, and the planner follows the epoch that started last. Since the start is durable before the
-      // list is requested, the list is no older than any message that the planner took from the other watcher.
-      const data = { fingerprint, paths: [...reads.paths] };
-      this.started = true;
-      await this.publish([{ type: 'dev.gleaner.list.started', time: context.now(), data }]);
-      await held.take(source.slots, context.processSlots);
-      const old = performance.now() - readAt > FRESH_FINGERPRINT_MS;
-      // If the cluster was replaced meanwhile, its list under the old fingerprint would show every owner as deleted.
-      if (old && fingerprint !== (await held.waitFor(source.fingerprint())))
-        throw new Relist('another cluster now answers under this name');
+  private get isIdle(): boolean {
+    return this.published.changes.size === 0 && !this.need.isTimed;
+  }
 
-      let version: string | undefined;
-      for await (const { items, resourceVersion } of this.pages(held)) {
-        const time = context.now();
-        version ??= resourceVersion;
-        const snapshots = items.map((item) => this.snapshotOf(item));
-        for (const object of snapshots) this.changes.note(object);
-        await this.publish([
-          ...pack(snapshots).map((objects): Draft => ({ type: 'dev.gleaner.list.page', time, data: { objects } })),
-          ...(this.backups?.ofObjects(items, time) ?? []),
-        ]);
-        this.listed += items.length;
-        context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
-      }
-      if (version === undefined) throw new Error(`the list of ${kind.kind} ended without a page`);
-      return { version, fingerprint };
-    } finally {
-      held.end();
+  private async listWhole(held: HeldSlots): Promise<Listed> {
+    const { context, source } = this;
+    const { changes, backups, progress, epoch } = this.published;
+    const paths = [...this.need.reads.paths];
+    // The process's slots are taken only once the cluster has answered, so that clusters which are down cannot use them up.
+    await held.take(source.startSlots);
+    const fingerprint = (this.fingerprint = await held.waitFor(source.fingerprint(FRESH_FINGERPRINT_MS)));
+    if (this.blind) await this.probe(held);
+    // Two watchers can overlap, and the planner follows the epoch that started last. Since the start is durable before the
+    // list is requested, the list is no older than any message that the planner took from the other watcher.
+    this.signal.throwIfAborted();
+    const startedAt = context.now();
+    this.started = true;
+    await epoch.publish([{ type: 'dev.gleaner.list.started', time: startedAt, data: { fingerprint, paths } }]);
+    const { version, requestedAt } = await this.read(held, (items, snapshots, time) => {
+      for (const object of snapshots) changes.note(object);
+      context.counters.listed.inc({ cluster: source.cluster.name }, items.length);
+      return [
+        ...pack(snapshots).map((objects): Draft => ({ type: 'dev.gleaner.list.page', time, data: { objects } })),
+        ...(backups?.ofObjects(items, time) ?? []),
+      ];
+    });
+    progress.listed(startedAt);
+    const data = { count: this.listed, paths, requestedAt: new Date(requestedAt).toISOString() };
+    return { version, drafts: [{ type: 'dev.gleaner.list.finished', time: context.now(), data }] };
+  }
+
+  /** One message holds all differences, so a list that breaks off has said nothing. */
+  private async listDifferences(held: HeldSlots): Promise<Listed> {
+    const { context, source } = this;
+    const { changes, backups, progress } = this.published;
+    const differences = new Differences(changes, this.need.reads.paths);
+    const checkFit = (): void => {
+      if (!differences.fitOneMessage) throw new Relist('too much has changed for one message');
+    };
+    await held.take(source.slots);
+    await this.checkFingerprint(held);
+    const { version, requestedAt } = await this.read(held, (items, snapshots, time) => {
+      differences.add(snapshots);
+      checkFit();
+      return backups?.ofObjects(items, time) ?? [];
+    });
+    differences.finish();
+    checkFit();
+    const [time, { objects, gone, digest }] = [context.now(), differences];
+    const drafts = backups?.afterList(gone, time) ?? [];
+    if (differences.count === 0 && this.isIdle) return { version, drafts };
+    const data = { startedAt: new Date(requestedAt).toISOString(), objects, gone, digest: digest.text };
+    drafts.unshift(...progress.flush(), { type: 'dev.gleaner.list.repeated', time, data });
+    progress.listed(requestedAt);
+    context.counters.listed.inc({ cluster: source.cluster.name }, objects.length);
+    return { version, drafts };
+  }
+
+  /** Reads a list to its end, and publishes what `take` makes of each page. */
+  private async read(
+    held: HeldSlots,
+    take: (items: readonly KubeObject[], snapshots: Snapshot[], time: number) => Draft[],
+  ): Promise<{ version: string; requestedAt: number }> {
+    const { context, source } = this;
+    await held.take(source.slots, context.processSlots);
+    await this.checkFingerprint(held);
+    const requestedAt = context.now();
+    let version: string | undefined;
+    for await (const { items, resourceVersion } of this.pages(held)) {
+      version ??= resourceVersion;
+      const time = context.now();
+      const snapshots = items.map((item) => this.snapshotOf(item));
+      await this.publish(take(items, snapshots, time));
+      this.listed += items.length;
     }
+    if (version === undefined) throw new Error(`the list of ${this.need.kind.kind} ended without a page`);
+    return { version, requestedAt };
+  }
+
+  /** If the cluster was replaced meanwhile, its list under the old fingerprint would show every owner as deleted. */
+  private async checkFingerprint(held: HeldSlots): Promise<void> {
+    if (this.fingerprint !== (await held.waitFor(this.source.fingerprint(FRESH_FINGERPRINT_MS))))
+      throw new Relist('another cluster now answers under this name');
   }
 
   private pages(held: HeldSlots): AsyncIterable<Page> {
-    const { context, source, signal, need, metadataOnly } = this;
-    const pages = source.cluster.list(need.kind, { metadataOnly, signal });
+    const { context, source, signal, need, metadataOnly, fingerprint } = this;
+    const pages = source.cluster.list(need.kind, { metadataOnly, signal, fingerprint });
     return whileHolding(pages, held, [source.slots, context.processSlots]);
   }
 
@@ -149,11 +194,10 @@ export class Attempt {
     for await (const { items } of this.pages(held)) return void pack(items.map((item) => this.snapshotOf(item)));
   }
 
-  private async watch(listed: Listed, listedAt: number): Promise<never> {
+  private async watch(listed: string, listedAt: number): Promise<never> {
     const { context, source, signal, length } = this;
     const { tuning } = context;
-    const position: Position = { version: listed.version, heardAt: listedAt };
-    this.progressAt = performance.now();
+    const position: Position = { version: listed, heardAt: listedAt };
     // Every change up to `watchedUntil` has arrived. `isInDoubt`: the server may have restarted since, perhaps on an older etcd.
     for (let [watchedUntil, isInDoubt] = [listedAt, false]; ;) {
       signal.throwIfAborted();
@@ -169,18 +213,19 @@ export class Attempt {
       const cut = await this.follow(position, seconds);
       const endedAt = performance.now();
       if (cut) {
-        if (!length.cut({ isSilent: cut.isSilent, quietMs: endedAt - position.heardAt }, endedAt)) throw cut;
+        const { isSilent, wasPinged } = cut;
+        if (!length.cut({ isSilent, wasPinged, quietMs: endedAt - position.heardAt }, endedAt)) throw cut;
         context.log.debug({ cluster: source.cluster.name, kind: this.need.kind.kind, why: cut.message }, 'resuming');
         // The connection may have broken long before this error: a machine that was down resets it only when it is back.
-        isInDoubt = cut.isSilent || source.failedAt > position.heardAt;
+        isInDoubt = isSilent || source.failedAt > position.heardAt;
         watchedUntil = isInDoubt ? position.heardAt : endedAt;
-        if ((await source.fingerprint()) !== listed.fingerprint)
+        if ((await source.fingerprint()) !== this.fingerprint)
           throw new Relist('another cluster now answers under this name');
       } else {
         length.worked();
         [watchedUntil, position.backlog] = [endedAt, undefined];
         isInDoubt = endedAt - startedAt < (seconds ? seconds * WHOLE_SECOND_MS : tuning.wholeWatchMs);
-        await this.publish(this.progress(context.now()));
+        this.noteQuiet(context.now());
       }
       await sleep(Math.max(0, startedAt + tuning.watchGapMs - performance.now()), signal);
     }
@@ -188,19 +233,23 @@ export class Attempt {
 
   /** Publishes one watch's events, and advances `position`. Returns the error if the connection broke. */
   private async follow(position: Position, seconds: number | undefined): Promise<WatchCut | undefined> {
-    const { context, source, signal, metadataOnly } = this;
-    const { kind } = this.need;
-    const options = { metadataOnly, seconds, signal };
+    const { context, source, signal, metadataOnly, fingerprint } = this;
+    const [{ kind }, { backups, progress }] = [this.need, this.published];
+    const options = { metadataOnly, seconds, signal, fingerprint };
     try {
       for await (const events of source.cluster.watch(kind, position.version, options)) {
+        // What is noted below must be handed to the bus too, since the next list is compared with it.
+        signal.throwIfAborted();
         const time = context.now();
         position.heardAt = performance.now();
         this.length.worked();
         const timeOf = eventTimes(events, time, position.backlog);
         const drafts = events.flatMap((event) => this.draftOf(event, timeOf(event)) ?? []);
         if (kind.kind === CRD && events.some(({ type }) => type !== 'BOOKMARK')) source.rediscover();
-        const progress = events.some(({ type }) => type === 'BOOKMARK') ? this.progress(time) : [];
-        await this.publish([...(this.backups?.ofEvents(events, time) ?? []), ...drafts, ...progress]);
+        const last = drafts.at(-1);
+        if (last) progress.changed(last.time);
+        await this.publish([...(backups?.ofEvents(events, time) ?? []), ...drafts]);
+        if (events.some(({ type }) => type === 'BOOKMARK')) this.noteQuiet(time);
         for (const { type } of drafts)
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });
         // Only after the publish, so that a resumed watch skips nothing.
@@ -218,7 +267,7 @@ export class Attempt {
 
   /** Returns the current resourceVersion. After a restore of etcd, a watch from a later version would hang without an error. */
   private async checkReached(version: string): Promise<string> {
-    const options = { metadataOnly: true, pageSize: 1, signal: this.signal };
+    const options = { metadataOnly: true, pageSize: 1, signal: this.signal, fingerprint: this.fingerprint };
     for await (const { resourceVersion } of this.source.cluster.list(this.need.kind, options)) {
       if (isBefore(resourceVersion, version))
         throw new Relist('the resourceVersion went backwards, as after a restore of etcd');
@@ -232,10 +281,10 @@ export class Attempt {
     const object = this.snapshotOf(event.object);
     let draft: Draft;
     if (event.type === 'DELETED') {
-      this.changes.forget(object);
+      this.published.changes.forget(object);
       draft = { type: 'dev.gleaner.object.deleted', time, data: { object } };
     } else {
-      const change = this.changes.note(object);
+      const change = this.published.changes.note(object);
       if (!change) return undefined;
       draft =
         change.type === 'relabeled'
@@ -246,10 +295,10 @@ export class Attempt {
     return draft;
   }
 
-  private progress(time: number): Draft[] {
-    if (performance.now() - this.progressAt < this.context.tuning.progressMs) return [];
-    this.progressAt = performance.now();
-    return [{ type: 'dev.gleaner.stream.progress', time, data: {} }];
+  private noteQuiet(time: number): void {
+    this.signal.throwIfAborted();
+    const { epoch, progress } = this.published;
+    epoch.publishSoon(progress.heard(time, this.isIdle));
   }
 
   private snapshotOf(raw: KubeObject): Snapshot {
@@ -260,7 +309,7 @@ export class Attempt {
     this.signal.throwIfAborted();
     if (drafts.length === 0) return;
     const startedAt = performance.now();
-    await this.epoch.publish(drafts);
+    await this.published.epoch.publish(drafts);
     // Events are dated when they are read. Those that queued up during a long publish would be dated too late.
     if (performance.now() - startedAt > this.context.tuning.longestHoldMs) throw new Relist('publishing took too long');
     this.signal.throwIfAborted();

@@ -9,10 +9,13 @@ export type Draft = {
   [Type in StreamMessage['type']]: { type: Type; time: number; data: Omit<Typed<Type>['data'], Place> };
 }[StreamMessage['type']];
 
-/** Numbers and publishes the messages of one attempt. */
+/** Numbers and publishes the messages of one epoch. */
 export class Epoch {
-  private id = randomUUID();
+  id: string = randomUUID();
+  /** A publish was refused, so it is unknown what the planner has. */
+  hasFailed = false;
   private next = 0;
+  private waiting: readonly Draft[] = [];
 
   constructor(
     private readonly context: Context,
@@ -20,17 +23,30 @@ export class Epoch {
     private readonly kind: string,
   ) {}
 
+  /** For messages that a later call can replace. They go with other streams', or ahead of this epoch's next ones. */
+  publishSoon(drafts: readonly Draft[]): void {
+    if (drafts.length === 0) return;
+    this.waiting = drafts;
+    this.context.gatherer.add(this);
+  }
+
+  /** Drops what `publishSoon` has not sent. */
+  cancel(): void {
+    this.waiting = [];
+  }
+
   /** Numbers the messages and hands them to the bus before the first `await`, so that concurrent calls keep their order. */
   async publish(drafts: readonly Draft[]): Promise<void> {
+    const all = [...this.waiting, ...drafts];
+    this.waiting = [];
+    if (all.length === 0) return;
     const place = { cluster: this.cluster, watcher: this.context.watcher, kind: this.kind, epoch: this.id };
-    const messages = drafts.map(({ type, time, data }) =>
-      message(type, time, { ...place, number: this.next++, ...data }),
-    );
+    const messages = all.map(({ type, time, data }) => message(type, time, { ...place, number: this.next++, ...data }));
     try {
       await this.context.publish(messages);
     } catch (error) {
       // Some of them may have arrived, so the next number is unknown. A new id keeps the planner from missing the gap.
-      [this.id, this.next] = [randomUUID(), 0];
+      [this.id, this.next, this.hasFailed] = [randomUUID(), 0, true];
       throw error;
     }
   }

@@ -14,10 +14,12 @@ function stateOf(kind: string, { status, metadata, ...rest }: KubeObject): KubeO
   return { ...rest, metadata: lasting, ...(FINISHING.includes(kind) && { status }) };
 }
 
-/** Encrypts the owners that one attempt reads. Whole objects go no further than this class. */
+/** Encrypts the owners that one epoch reads. Whole objects go no further than this class. */
 export class OwnerBackups {
   /** For each UID, a digest of the state that was last published. It would confirm a guess, so it is never sent. */
   private readonly published = new Map<string, string>();
+  /** The owners with a backup that were deleted since the last list. */
+  private readonly left = new Set<string>();
 
   constructor(
     private readonly cipher: BackupCipher,
@@ -32,7 +34,19 @@ export class OwnerBackups {
       event.type === 'BOOKMARK' || event.type === 'DELETED' ? [] : event.object,
     );
     const drafts = this.ofObjects(changed, time);
-    for (const event of events) if (event.type === 'DELETED') this.published.delete(uidOf(event.object));
+    for (const event of events) if (event.type === 'DELETED') this.forget(uidOf(event.object));
+    return drafts;
+  }
+
+  /** After a repeated list, which lacked these UIDs. The backups of all who have left then start to age. */
+  afterList(gone: readonly string[], time: number): Draft[] {
+    for (const uid of gone) this.forget(uid);
+    const [left, drafts] = [[...this.left], [] as Draft[]];
+    this.left.clear();
+    for (let i = 0; i < left.length; i += MESSAGE_OBJECTS) {
+      const data = { backups: [], left: left.slice(i, i + MESSAGE_OBJECTS) };
+      drafts.push({ type: 'dev.gleaner.stream.backups', time, data });
+    }
     return drafts;
   }
 
@@ -40,6 +54,8 @@ export class OwnerBackups {
     const [backups, dropped] = [new Map<string, OwnerBackup>(), new Set<string>()];
     for (const raw of objects) {
       const uid = uidOf(raw);
+      // A restore of etcd can bring an owner back, and the planner still has its old backup.
+      if (this.left.delete(uid)) this.published.set(uid, 'out of date');
       // Controllers take their finalizers off while it terminates, and it must come back with them.
       if (raw.metadata.deletionTimestamp && this.published.has(uid)) continue;
       if (this.isWanted(raw)) {
@@ -56,6 +72,10 @@ export class OwnerBackups {
       ...(dropped.size > 0 ? [{ backups: [], dropped: [...dropped] }] : []),
     ];
     return parts.map((data) => ({ type: 'dev.gleaner.stream.backups', time, data }));
+  }
+
+  private forget(uid: string): void {
+    if (this.published.delete(uid)) this.left.add(uid);
   }
 
   private isWanted(raw: KubeObject): boolean {

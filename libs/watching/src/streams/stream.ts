@@ -4,7 +4,8 @@ import type { Need } from '#ownership';
 import { WakeSignal, backoffMs } from '#runtime';
 import type { Context } from '../context.js';
 import { Attempt, Relist, type Source } from './attempt.js';
-import { Epoch } from './epoch.js';
+import { type Draft, Epoch } from './epoch.js';
+import { Published } from './published.js';
 import { WatchLength } from './watch-length.js';
 
 /** If this changes, the stream must list again. */
@@ -16,6 +17,8 @@ export class Stream {
   /** It has published a whole list, or that it is blind. */
   settled = false;
   private attempt?: Attempt;
+  /** Of the running attempt, or what the next one goes on from. */
+  private published?: Published;
   /** Cuts short the wait before the next attempt. */
   private retry = new WakeSignal();
   private readonly length: WatchLength;
@@ -46,15 +49,30 @@ export class Stream {
     const same = listKeyOf(need) === listKeyOf(this.need);
     this.need = need;
     if (!same) this.restart('the kind, or the fields that policies read, changed');
+    else if (this.attempt) this.attempt.need = need;
   }
 
-  /** The planner has lost track of the stream. A list that is still running will do, but blindness must be published again. */
-  relist(): void {
+  /**
+   * The planner has lost track of the stream. A whole list that is still running will do, but blindness must be published
+   * again. If the planner has not seen this epoch, it may only lag. Otherwise one more message shows it the loss.
+   */
+  relist(seen?: readonly string[]): void {
+    const { published } = this;
     this.reportedBlind = undefined;
-    if (!this.attempt?.listing) this.restart('the planner asked');
+    if (published && !published.isListed) return;
+    if (!published || !seen || seen.includes(published.epoch.id)) this.restart('the planner asked');
+    else if (published.reminders.admits()) this.tell(published, [published.progress.again()]);
   }
 
+  /** Has an idle stream publish its next word from the server. */
+  hurry(): void {
+    this.published?.progress.hurry();
+  }
+
+  /** Starts a new epoch. */
   restart(why: string): void {
+    const { published } = this;
+    if (published && !this.closing.signal.aborted) this.leave(published);
     this.attempt?.end(new Relist(why));
     this.retry.wake();
   }
@@ -67,13 +85,14 @@ export class Stream {
   /** Ends the stream, and publishes that it is no longer watched. */
   stop(): Promise<void> {
     this.close();
-    const epoch = this.attempt?.epoch ?? this.freshEpoch();
+    const epoch = this.attempt?.published.epoch ?? this.freshEpoch();
     return epoch.publish([{ type: 'dev.gleaner.stream.stopped', time: this.context.now(), data: {} }]);
   }
 
   /** Ends the stream without a message, since the policies still need the kind. */
   close(): void {
     this.closing.abort();
+    this.published?.epoch.cancel();
     this.restart('it was closed');
   }
 
@@ -96,10 +115,12 @@ export class Stream {
 
   private async attemptOnce(): Promise<void> {
     const { tuning, log, counters } = this.context;
+    const published = (this.published ??= new Published(this.context, this.source.cluster.name, this.need));
     const attempt = (this.attempt = new Attempt(
       this.context,
       this.source,
       this.need,
+      published,
       this.length,
       this.reportedBlind !== undefined,
     ));
@@ -122,16 +143,31 @@ export class Stream {
     this.attempt = undefined;
     if (attempt.started) this.reportedBlind = undefined;
     if (this.closing.signal.aborted) return;
+    const status = cause instanceof KubeError ? cause.status : undefined;
+    const goesOn = (cause instanceof Relist || status === 410) && attempt.hasListed && published.lasts;
+    if (!goesOn) this.leave(published);
     if (cause instanceof Relist) return log.debug({ ...this.fields(), why: cause.message }, 'listing again');
 
-    const status = cause instanceof KubeError ? cause.status : undefined;
     if (status === 404) this.source.rediscover();
     // 410 only means that the resourceVersion has expired, which the next list fixes.
     if (status !== 410) {
       counters.failures.inc({ cluster: this.source.cluster.name });
-      await this.reportBlind(attempt.epoch, messageOf(cause));
+      await this.reportBlind(published.epoch, messageOf(cause));
     }
     await this.retry.wait(backoffMs(this.failures++), this.closing.signal);
+  }
+
+  /** The next attempt will open a new epoch. */
+  private leave(published: Published): void {
+    if (this.published !== published) return;
+    this.published = undefined;
+    if (published.epoch.hasFailed) published.epoch.cancel();
+    else this.tell(published, published.progress.flush());
+  }
+
+  /** After a refusal the epoch does not last, and the planner finds the gap. */
+  private tell({ epoch }: Published, drafts: readonly Draft[]): void {
+    epoch.publish(drafts).catch(() => undefined);
   }
 
   private async reportBlind(epoch: Epoch, reason: string): Promise<void> {

@@ -46,9 +46,9 @@ export class Streams {
     for (const kind of early) this.relist(kind);
   }
 
-  relist(kind: string): void {
+  relist(kind: string, seen?: readonly string[]): void {
     const stream = this.byKind.get(kind);
-    if (stream) return stream.relist();
+    if (stream) return stream.relist(seen);
     if (this.asked.has(kind)) return;
     this.asked.add(kind);
     // The request can arrive before it is known whether the kind is needed. The first `sync` answers it then.

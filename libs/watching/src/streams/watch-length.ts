@@ -4,6 +4,8 @@ import type { Tuning } from '../tuning.js';
 export interface Cut {
   /** The connection stayed open and carried nothing, so it may have broken at any time. */
   readonly isSilent: boolean;
+  /** Pings found it dead. They keep a connection busy, so the cause was no idle timeout. */
+  readonly wasPinged?: boolean;
   /** How long the watch had brought nothing. */
   readonly quietMs: number;
 }
@@ -29,14 +31,14 @@ export class WatchLength {
   }
 
   /** Records a cut, and returns whether another watch is worth a try. */
-  cut({ isSilent, quietMs }: Cut, now: number): boolean {
+  cut({ isSilent, wasPinged, quietMs }: Cut, now: number): boolean {
     const { mostCuts, shortestWatchMs, shortWatchesMs } = this.tuning;
     if (++this.cuts >= mostCuts) {
       [this.cuts, this.shortened] = [0, undefined];
       return false;
     }
     // A single reset may be a server that crashed, and says nothing about an idle timeout.
-    if (!isSilent && this.cuts === 1) return true;
+    if ((!isSilent || wasPinged) && this.cuts === 1) return true;
     const ms = Math.min(quietMs * (isSilent ? 1 / 4 : 2 / 3), this.ms(now) ?? Infinity);
     this.shortened = { ms: Math.max(shortestWatchMs, ms), until: now + shortWatchesMs };
     return true;
