@@ -73,13 +73,14 @@ class Fleet {
     }
   }
 
+  async configure(...changes) {
+    for (const change of changes) await this.stage.postgres.query(`alter system ${change}`);
+    await this.stage.postgres.query('select pg_reload_conf()');
+  }
+
   /** Filling is not what is measured, so it waits for no disk. */
   async quickly(fill) {
-    const change = async (how) => {
-      for (const name of UNSAFE) await this.stage.postgres.query(`alter system ${how(name)}`);
-      await this.stage.postgres.query('select pg_reload_conf()');
-    };
-    await change((name) => `set ${name} = off`);
+    await this.configure(...UNSAFE.map((name) => `set ${name} = off`));
     const result = await fill();
     await this.trail.growTo(this.total(({ liveMaps }) => liveMaps) / OBJECTS_A_RECORD);
     await until('the counts to be folded', async () => (await this.count('count_changes')) === 0, LONGEST_STALL_MS);
@@ -87,7 +88,7 @@ class Fleet {
     // A fleet does not grow tenfold in minutes, so the upkeep that this leaves is not part of an event's cost.
     await this.rows('vacuum analyze');
     await this.rows('checkpoint');
-    await change((name) => `reset ${name}`);
+    await this.configure(...UNSAFE.map((name) => `reset ${name}`));
     const unsafe = `pg_settings where name = any($1::text[]) and setting = 'off'`;
     await until('Postgres to be safe again', async () => (await this.count(unsafe, UNSAFE)) === 0);
     // What was written without a sync must not be written back during a round.
@@ -156,6 +157,16 @@ class Fleet {
     return { event, wal: (after.wal - before.wal) / messages.length };
   }
 
+  /** The same rounds with a setting that takes a superuser, and so cannot be Gleaner's default. */
+  async churnCompressed(rounds, turns) {
+    await this.configure('set wal_compression = lz4');
+    await this.rows('checkpoint');
+    const results = [];
+    while (results.length <= rounds) results.push(await this.churn(turns));
+    await this.configure('reset wal_compression');
+    return results.slice(1);
+  }
+
   /** By what was measured, a value for each round. */
   async measure(rounds, turns) {
     const live = () => this.total((each) => each.liveMaps) + 1;
@@ -169,6 +180,8 @@ class Fleet {
       // The first round only warms up.
       if (round > 0) results.push(result);
     }
+    for (const [round, result] of (await this.churnCompressed(rounds, turns)).entries())
+      Object.assign(results[round], { compressedEvent: result.event, compressedWal: result.wal });
     const owned = await this.count(`findings where verdict = 'Owned'`);
     if (owned !== live()) throw new Error(`${owned} objects are Owned, not ${live()}`);
     return Object.fromEntries(Object.keys(results[0]).map((name) => [name, results.map((each) => each[name])]));
@@ -221,6 +234,8 @@ export default async function* ({ rounds, sized, say }) {
     for (const [name, values] of Object.entries(large)) {
       const [what, unit, atMost] = {
         event: ['An event', 'µs', 1.3],
+        compressedEvent: ['An event, with wal_compression=lz4', 'µs'],
+        compressedWal: ['Write-ahead log for an event, with wal_compression=lz4', 'bytes'],
         wal: ['Write-ahead log for an event', 'bytes'],
       }[name] ?? [name, 'ms', name in questionsOf() ? 2 : 1.5];
       yield figure(`${what}, among ${many} objects`, { unit, values, baseline: small[name], against: few, atMost });
