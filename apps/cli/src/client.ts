@@ -12,13 +12,17 @@ import {
   apiClient,
   codeOf,
   messageOf,
+  retryDelayMs,
 } from '#contracts';
 import { apiToken, followTlsFiles, sleep, tlsFaultOf } from '#runtime';
 import { type Announcement, DataFolder } from './data-folder.js';
 import { httpCall } from './http.js';
-import type { Local, Transport } from './transport.js';
+import { remark } from './output/text.js';
+import type { Answered, Local, Transport } from './transport.js';
 
 const REQUEST_TIMEOUT_MS = 120_000;
+/** For how long a request that gets 429 is sent again. */
+const LONGEST_BUSY_MS = 120_000;
 /** For a `run` that is still starting, or another command that has the folder open. */
 const LONGEST_WAIT_MS = 20_000;
 
@@ -120,19 +124,32 @@ async function throughFolder(folder: DataFolder): Promise<Transport> {
   );
 }
 
+const transportFor = async ({ server, serverCa, dataDir }: ConnectionFlags): Promise<Transport> =>
+  server === undefined ? throughFolder(new DataFolder(dataDir)) : toServer(server, serverCa);
+
 /** The HTTP API: of a server, of the `run` that has the data folder, or of that folder opened here. */
 export class Client {
   /** As in `call('getHistory', query)`. */
   readonly call = apiClient(ROUTES, (request) => this.send(request));
+  private hasWaited = false;
 
   private constructor(private readonly transport: Transport) {}
 
   static async use<Result>(flags: ConnectionFlags, work: (client: Client) => Promise<Result>): Promise<Result> {
-    const transport =
-      flags.server === undefined
-        ? await throughFolder(new DataFolder(flags.dataDir))
-        : toServer(flags.server, flags.serverCa);
+    const transport = await transportFor(flags);
     return work(new Client(transport)).finally(() => transport.close());
+  }
+
+  static async *stream<Item>(
+    flags: ConnectionFlags,
+    work: (client: Client) => AsyncIterable<Item>,
+  ): AsyncGenerator<Item> {
+    const transport = await transportFor(flags);
+    try {
+      yield* work(new Client(transport));
+    } finally {
+      await transport.close();
+    }
   }
 
   static at(url: string, token: string): Client {
@@ -171,8 +188,19 @@ export class Client {
     for await (const page of this.replies(name, input, limit)) yield page.items;
   }
 
-  private async send({ method, path, body }: ApiRequest): Promise<unknown> {
-    const { status, text } = await this.transport.send(method, path, body);
+  /** A request that gets 429 has done nothing, so it can be sent again. */
+  private async sendPatiently({ method, path, body }: ApiRequest): Promise<Answered> {
+    for (const end = performance.now() + LONGEST_BUSY_MS; ;) {
+      const answer = await this.transport.send(method, path, body);
+      if (answer.status !== 429 || performance.now() >= end) return answer;
+      if (!this.hasWaited) remark('Gleaner is busy with other requests of this kind. Waiting for a turn.');
+      this.hasWaited = true;
+      await sleep(retryDelayMs(answer.retryAfter, Math.random()));
+    }
+  }
+
+  private async send(request: ApiRequest): Promise<unknown> {
+    const { status, text } = await this.sendPatiently(request);
     let reply: unknown = null;
     try {
       reply = JSON.parse(text);

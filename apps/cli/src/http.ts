@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { type SecureContext, connect as connectTls, createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { systemAuthorities, trusting } from '#runtime';
+import type { Answered } from './transport.js';
 
 export interface HttpCall {
   readonly method?: 'GET' | 'POST';
@@ -45,7 +46,7 @@ async function secured(host: string, port: number, { ca, signal }: HttpCall): Pr
 }
 
 /** One request on a connection of its own. Node's `fetch` cannot be told which certificates to trust. */
-export async function httpCall(url: URL, call: HttpCall): Promise<{ status: number; text: string }> {
+export async function httpCall(url: URL, call: HttpCall): Promise<Answered> {
   const { method, headers, body, signal } = call;
   const { hostname, path } = urlToHttpOptions(url);
   const [host, isSecure] = [hostname ?? '', url.protocol === 'https:'];
@@ -55,5 +56,5 @@ export async function httpCall(url: URL, call: HttpCall): Promise<{ status: numb
     const options = { method, path, headers: { host: url.host, ...headers }, signal, createConnection: () => socket };
     request(options, resolve).on('error', reject).end(body);
   });
-  return { status: response.statusCode ?? 0, text: await text(response) };
+  return { status: response.statusCode ?? 0, text: await text(response), retryAfter: response.headers['retry-after'] };
 }

@@ -9,9 +9,15 @@ export interface Local {
   unsticker(flags: ClusterFlags): Promise<() => Promise<void>>;
 }
 
+export interface Answered {
+  readonly status: number;
+  readonly text: string;
+  readonly retryAfter?: string;
+}
+
 export interface Transport {
   /** Absent when a Gleaner is running behind it. */
   readonly local?: Local;
-  send(method: 'GET' | 'POST', path: string, body?: object): Promise<{ status: number; text: string }>;
+  send(method: 'GET' | 'POST', path: string, body?: object): Promise<Answered>;
   close(): Promise<void>;
 }

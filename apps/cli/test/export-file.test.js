@@ -31,9 +31,11 @@ async function textOf(events) {
   return text;
 }
 
-function read(content) {
+async function read(content) {
   writeFileSync(path, content);
-  return readExport(path);
+  const whole = { events: [] };
+  for await (const { items, ...range } of readExport(path)) Object.assign(whole, { range }).events.push(...items);
+  return whole;
 }
 
 test.each([
@@ -77,5 +79,5 @@ test('an invalid event is named by its field, and an unknown type is passed over
 
 test('a compressed or missing file gets its remedy', async () => {
   await expect(read(gzipSync(await textOf(EVENTS)))).rejects.toThrow('unpack it with gunzip');
-  await expect(readExport(join(folder, 'none'))).rejects.toThrow('there is no such file');
+  await expect(readExport(join(folder, 'none')).next()).rejects.toThrow('there is no such file');
 });

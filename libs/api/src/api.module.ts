@@ -1,5 +1,5 @@
 import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
-import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
+import { APP_FILTER, APP_INTERCEPTOR, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { RuntimeModule } from '#service';
 import { Access } from './access/access.js';
@@ -18,6 +18,7 @@ import { UnsticksController } from './controllers/unsticks.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { SignInModule } from './oidc/sign-in.module.js';
 import { watchClients } from './readers/clients.js';
+import { Slots } from './readers/slots.js';
 import { ScopesModule } from './scopes/scopes.module.js';
 
 @Module({
@@ -35,7 +36,11 @@ import { ScopesModule } from './scopes/scopes.module.js';
     StatusController,
     UnsticksController,
   ],
-  providers: [{ provide: APP_FILTER, useClass: ErrorsFilter }, KUBE_AUDIT_LIMIT],
+  providers: [
+    { provide: APP_FILTER, useClass: ErrorsFilter },
+    { provide: APP_INTERCEPTOR, useClass: Slots },
+    KUBE_AUDIT_LIMIT,
+  ],
 })
 export class ApiModule implements OnModuleInit {
   static forRoot(access: Access): DynamicModule {

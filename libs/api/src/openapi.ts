@@ -43,6 +43,11 @@ const FAILURES = {
   503: 'The database does not answer, or the API server that reviews the token',
 };
 
+const BUSY = {
+  description: 'Too many requests of this kind are under way. Nothing was done',
+  headers: { 'Retry-After': { description: 'The seconds to wait', schema: { type: 'integer' } } },
+};
+
 /** Removes the noise that zod adds: its own ids, the bounds of every integer, and patterns that a format states already. */
 function tidied<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value), function (this: Schema, key, each: unknown) {
@@ -107,6 +112,7 @@ export function openApi(): shapes.Reply<'getOpenApi'> {
             : Object.fromEntries(files.map((type) => [type, { schema: { type: 'string' } }])),
         },
         ...Object.fromEntries(Object.keys(FAILURES).map((code) => [code, { $ref: `#/components/responses/${code}` }])),
+        ...(operationId in shapes.LIMITED_ROUTES && { 429: { $ref: '#/components/responses/429' } }),
       },
     };
     paths[`/${path}`] = { ...paths[`/${path}`], [method.toLowerCase()]: operation };
@@ -123,9 +129,12 @@ export function openApi(): shapes.Reply<'getOpenApi'> {
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
-      responses: Object.fromEntries(
-        Object.entries(FAILURES).map(([code, description]) => [code, { description, content: failure }]),
-      ),
+      responses: {
+        ...Object.fromEntries(
+          Object.entries(FAILURES).map(([code, description]) => [code, { description, content: failure }]),
+        ),
+        429: { ...BUSY, content: failure },
+      },
       // The input side, on which a reply may gain fields.
       schemas: z.toJSONSchema(registry, { io: 'input', uri: refTo }).schemas,
     },

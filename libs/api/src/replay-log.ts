@@ -1,34 +1,25 @@
-import {
-  LARGEST_PAGE,
-  type LoggedEvent,
-  type ReplayRequest,
-  type Replayed,
-  UserError,
-  type WindowEntry,
-} from '#contracts';
-import { replay } from '#forensics';
-import type { Policy } from '#ownership';
+import type { ReplayRequest, Replayed } from '#contracts';
+import type { ReplayOptions } from '#forensics';
 import { compilePolicy, compileWindow } from '#policy';
-import { type Database, readLog } from '#store';
+import { type Database, logPages, withRecording } from '#store';
 
-/** A replay holds all its events in the planner's memory. */
-const MOST_EVENTS_REPLAYED = 100_000;
+/** The chart's volume for /tmp has room for as many files of this size as there can be replays. */
+const MOST_BYTES = 2 ** 31;
+/** The answer is in the server's memory, at some kilobytes for each object. */
+const MOST_LISTED = 100_000;
 
-export async function replayLog(
+type Replay = (whatIf: Pick<ReplayOptions, 'policies' | 'windows'>) => Promise<Replayed>;
+
+/** Reads a range of the event log once, for as many replays as `use` makes of it, one after the other. */
+export function replayLog<Result>(
   database: Database,
   { since, until }: Pick<ReplayRequest, 'since' | 'until'>,
-  policies: readonly Policy[] | undefined,
-  breathe: () => Promise<void>,
-  windows?: readonly WindowEntry[],
-): Promise<Replayed> {
-  const events: LoggedEvent[] = [];
-  for (let cursor: string | undefined; ;) {
-    const { items, next, ...range } = await readLog(database, { since, until, cursor, limit: LARGEST_PAGE });
-    if (events.push(...items) > MOST_EVENTS_REPLAYED)
-      throw new UserError(
-        `the server replays at most ${MOST_EVENTS_REPLAYED} events; give a later \`since\`, or use \`gleaner replay\`, which computes on your machine`,
-      );
-    if ((cursor = next) === undefined)
-      return replay(events, { range, policies, windows, compile: compilePolicy, compileWindow, breathe });
-  }
+  use: (replay: Replay) => Promise<Result>,
+): Promise<Result> {
+  const options = { compile: compilePolicy, compileWindow, mostListed: MOST_LISTED };
+  return withRecording(
+    logPages(database, { since, until }),
+    (recording) => use((whatIf) => recording.replay({ ...options, ...whatIf })),
+    { pace: database, mostBytes: MOST_BYTES },
+  );
 }

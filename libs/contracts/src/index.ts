@@ -80,6 +80,7 @@ export {
   type Requester,
 } from './api/kube-audit.js';
 export type { LatestDecision } from './api/latest-decision.js';
+export { LIMITED_ROUTES, REQUEST_LIMITS, type RequestLimit, retryDelayMs } from './api/limits.js';
 export { type BlindSpell, type ObjectQuery, blindSpell, objectQuery } from './api/past.js';
 export { PAUSE_ID, type Pause, type PauseScope, pause, pauseInWords, pauseRef, scopeInWords } from './api/pauses.js';
 export { type Rejection, rejection, rejectionInWords } from './api/rejections.js';

@@ -19,11 +19,14 @@ export { relabelersOf } from './kube-audit/relabeler.js';
 export { type KubeRequest, requestOf } from './kube-audit/request.js';
 export { FAR_MS, NEAR_MS, type Sighting, type Span, beginningOf, mayExplain } from './kube-audit/timing.js';
 export { authorLines } from './kube-audit/words.js';
+export { type Pace, UNPACED } from './pace.js';
 export { applyEvent } from './replay/apply-event.js';
 export { Decisions } from './replay/decisions.js';
 export type { Fleet } from './replay/recorded-fields.js';
+export { Recording } from './replay/recording.js';
 export { ReplayState } from './replay/replay-state.js';
-export { replay } from './replay/replay.js';
+export type { ReplayOptions } from './replay/rerun.js';
+export type { Agenda, JudgementStore, KeptJudgement, KeptRuling, Subject, Workspace } from './replay/workspace.js';
 export { caseTable, foldCase } from './search/letter-case.js';
 export {
   type Part,

@@ -10,6 +10,7 @@ export {
 } from './cascades/taken-along.js';
 export { parseLifetime } from './expiry/lifetime.js';
 export { type AnswerCache, FactReader, type Querying, all, fetchAnswers, runQueries } from './facts/fact-reader.js';
+export type { FactStore } from './facts/fact-store.js';
 export {
   type DeadFact,
   type Deletion,
@@ -34,7 +35,6 @@ export {
   kindKey,
   kindKeys,
   ownKeyOf,
-  uidKey,
   watchedKey,
 } from './facts/keys.js';
 export {

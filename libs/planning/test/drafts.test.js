@@ -1,7 +1,8 @@
 // What a draft would delete, checked against what the planner does once the draft is in force.
-import { abridged, mergeDraft, replay, withOwnEffect } from '#forensics';
+import { abridged, mergeDraft, withOwnEffect } from '#forensics';
 import { compilePolicy, compileWindow } from '#policy';
 import { approvePlans, openInMemory, previewDraft, readPolicies } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, BY_TENANT, HOUR, TENANT, iso, policy } from '../../../test/support/world.js';
 

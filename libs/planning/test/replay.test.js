@@ -1,7 +1,7 @@
-import { replay } from '#forensics';
 import { RESTORED_FROM, kindKey } from '#ownership';
 import { compilePolicy } from '#policy';
 import { openInMemory, pruneLog, readLog, rejectPlans, touchKeys, verifyLog } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, BY_APP, BY_TENANT, HOUR, PICKED, TENANT, picking, policy } from '../../../test/support/world.js';
 

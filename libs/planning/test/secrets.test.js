@@ -1,8 +1,8 @@
 import { sha256 } from '#contracts';
-import { replay } from '#forensics';
 import { WITHHELD, digestAnnotation } from '#ownership';
 import { compilePolicy } from '#policy';
 import { openInMemory, verifyLog } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, iso, picking } from '../../../test/support/world.js';
 import { SECRETS } from '../../store/src/migrations/1798502400000/secrets.js';

@@ -1,6 +1,6 @@
-import { replay } from '#forensics';
 import { compilePolicy } from '#policy';
 import { approvePlans, listAudit, openInMemory, pruneLog, rebuild, snoozePlans, verifyLog } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, HOUR } from '../../../test/support/world.js';
 

@@ -1,7 +1,7 @@
-import { replay } from '#forensics';
 import { advance } from '#planning';
 import { compilePolicy } from '#policy';
 import { openInMemory, readSpending, writePolicies } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, HOUR } from '../../../test/support/world.js';
 

@@ -1,8 +1,9 @@
 // What `why`, `tree`, `replay` and previews say of the verdicts that time decides, on the planner's own records.
-import { explain, mergeDraft, replay } from '#forensics';
+import { explain, mergeDraft } from '#forensics';
 import { offerPolicies } from '#planning';
 import { compilePolicy, compileWindow } from '#policy';
 import { openInMemory, previewDraft, pruneLog, readObjectRecord, readTree, snoozePlans, verifyLog } from '#store';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, HOUR, START, documentOf, policy } from '../../../test/support/world.js';
 

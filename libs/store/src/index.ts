@@ -33,6 +33,7 @@ export { type Room, readHistorySize, readRoom } from './db/embedded/volume.js';
 export { ClusterRow } from './db/entities.js';
 export type { VolumeUse } from './db/health.js';
 export { lockJudging, tryLockCluster } from './db/locks.js';
+export { ROWS_A_SHORT_READ } from './db/pieces.js';
 export { placeOfDatabase } from './db/server-address.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
 export type { Lane } from './db/turns.js';
@@ -99,7 +100,7 @@ export { type LogEvent, appendEvents, readVersions } from './log/events.js';
 export { type Known, type Named, type StoredStream, lockBatch, readKnown, writePositions } from './log/intake.js';
 export { type Offset, type Partition, setAside } from './log/offsets.js';
 export { pruneLog } from './log/prune.js';
-export { readLog } from './log/read-log.js';
+export { logPages, readLog } from './log/read-log.js';
 export { rebuild } from './log/rebuild.js';
 export { verifyLog } from './log/verify.js';
 export { MIGRATIONS } from './migrations/migrations.js';
@@ -201,6 +202,8 @@ export { pruneUnlinked } from './pruning/unlinked.js';
 export { queueKinds, queueReaders, queueUids, readPending, touchKeys } from './queue/queue.js';
 export { type Reader, writeReaders } from './queue/readers.js';
 export { type Queued, takeQueued } from './queue/take-queued.js';
+export { withRecording } from './replay/record.js';
+export { openTemporary } from './replay/temporary-database.js';
 export { readPlanRestores } from './restores/of-plan.js';
 export {
   type StoredOwnerBackup,

@@ -6,6 +6,7 @@ import {
   apiClient,
   isSessionToken,
   requestFor,
+  retryDelayMs,
 } from '#contracts';
 import { Stored } from '../stored.js';
 
@@ -27,6 +28,8 @@ export function endSignIn(because?: string): void {
 
 const LONGEST_WAIT_MS = 120_000;
 const AUTH_WAIT_MS = 30_000;
+/** How often a request that gets 429 is sent again, before the person is told that Gleaner is busy. */
+const RETRIES_WHEN_BUSY = 3;
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
@@ -50,7 +53,8 @@ async function failureOf(reply: Response): Promise<ApiError> {
   return new ApiError(typeof error === 'string' ? error : otherwise, reply.status);
 }
 
-async function send({ method, path, body }: ApiRequest, { signal, as }: Options = {}): Promise<Response> {
+async function send(request: ApiRequest, options: Options = {}, retries = RETRIES_WHEN_BUSY): Promise<Response> {
+  const [{ method, path, body }, { signal, as }] = [request, options];
   const sent = as ?? token.get();
   // Relative, so that a proxy may serve the console under any path.
   const reply = await fetch(`.${path}`, {
@@ -60,6 +64,10 @@ async function send({ method, path, body }: ApiRequest, { signal, as }: Options 
     signal,
   }).catch(() => Promise.reject(new ApiError('Gleaner does not answer; check that it is running', 0)));
   if (reply.ok) return reply;
+  if (reply.status === 429 && retries > 0) {
+    await new Promise((resolve) => setTimeout(resolve, retryDelayMs(reply.headers.get('retry-after'), Math.random())));
+    return send(request, options, retries - 1);
+  }
   if (reply.status === 401 && sent === token.get())
     endSignIn(`${isSessionToken(sent) ? 'the session has ended' : 'the token no longer works'}; sign in again`);
   throw await failureOf(reply);

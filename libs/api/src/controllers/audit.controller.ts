@@ -16,7 +16,7 @@ import {
 } from '#contracts';
 import { AUDIT_COLUMNS, csvText, ndjsonText } from '#forensics';
 import { Log } from '#runtime';
-import { Database, countAudit, listAudit, readFreed, verifyAudit } from '#store';
+import { Database, ROWS_A_SHORT_READ, countAudit, listAudit, readFreed, verifyAudit } from '#store';
 import { Route } from '../route.decorator.js';
 
 @Controller()
@@ -59,7 +59,7 @@ export class AuditController {
   }
 
   private page({ format, ...filter }: ExportQuery, cursor?: string): Promise<AuditPage> {
-    return this.listAudit({ ...filter, cursor });
+    return this.listAudit({ ...filter, cursor, limit: ROWS_A_SHORT_READ });
   }
 
   private async *texts(query: ExportQuery, first: AuditPage): AsyncGenerator<string> {

@@ -1,5 +1,4 @@
-import { Controller, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { Controller } from '@nestjs/common';
 import {
   type LogPage,
   type LogQuery,
@@ -12,7 +11,6 @@ import {
 import { withOwnEffect } from '#forensics';
 import { compilePolicy } from '#policy';
 import { Database, readLog, verifyLog } from '#store';
-import { compute } from '../computing.js';
 import { replayLog } from '../replay-log.js';
 import { Route } from '../route.decorator.js';
 
@@ -31,14 +29,12 @@ export class EventLogController {
   }
 
   @Route
-  replay(request: ReplayRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<Replayed> {
-    return compute(reply, async (breathe) => {
-      const policies = request.policies?.map((document) => compilePolicy({ document, implied: false }));
-      const names = policies?.map(({ name }) => name);
-      if (names && new Set(names).size < names.length)
-        throw new UsageError('policies: two have the same name; rename one');
-      const replayed = await replayLog(this.database, request, policies, breathe);
-      return names ? withOwnEffect(replayed, names) : replayed;
-    });
+  async replay(request: ReplayRequest): Promise<Replayed> {
+    const policies = request.policies?.map((document) => compilePolicy({ document, implied: false }));
+    const names = policies?.map(({ name }) => name);
+    if (names && new Set(names).size < names.length)
+      throw new UsageError('policies: two have the same name; rename one');
+    const replayed = await replayLog(this.database, request, (replay) => replay({ policies }));
+    return names ? withOwnEffect(replayed, names) : replayed;
   }
 }

@@ -35,6 +35,6 @@ export class ForensicsController {
 
   @Route
   getTree(query: TreeQuery): Promise<Tree> {
-    return this.database.snapshot((sql) => readTree(sql, query));
+    return this.database[query.ifDeleted ? 'longRead' : 'snapshot']((sql) => readTree(sql, query));
   }
 }

@@ -1,4 +1,5 @@
 import { Controller } from '@nestjs/common';
+import pLimit from 'p-limit';
 import type {
   KnockOn,
   Page,
@@ -13,13 +14,16 @@ import type {
 import { Database, listPlanItems, listPlans, readKnockOn, readPlanDetail, summarizePlans } from '#store';
 import { Route } from '../route.decorator.js';
 
+/** Such a page may take long and be large. People need it to decide, so further requests wait and are not refused. */
+const withObjects = pLimit(4);
+
 @Controller()
 export class PlansController {
   constructor(private readonly database: Database) {}
 
   @Route
   listPlans(filter: PlanFilter): Promise<Page<Plan>> {
-    return this.database.snapshot((sql) => listPlans(sql, filter));
+    return withObjects(() => this.database.longRead((sql) => listPlans(sql, filter)));
   }
 
   @Route
@@ -34,7 +38,7 @@ export class PlansController {
 
   @Route
   getKnockOn({ id }: WithId): Promise<KnockOn> {
-    return this.database.snapshot((sql) => readKnockOn(sql, id));
+    return this.database.longRead((sql) => readKnockOn(sql, id));
   }
 
   @Route

@@ -1,5 +1,4 @@
-import { Controller, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { Controller } from '@nestjs/common';
 import type { Draft, DraftCheck, DraftPreview, DraftReplay, DraftReplayRequest, PolicyTexts } from '#contracts';
 import { type Merged, abridged, mergeDraft, withOwnEffect } from '#forensics';
 import type { Policy } from '#ownership';
@@ -16,7 +15,6 @@ import {
   unservedIssues,
 } from '#policy';
 import { Database, previewDraft, readCatalogues, readPolicies, readWindows } from '#store';
-import { compute } from '../computing.js';
 import { replayLog } from '../replay-log.js';
 import { Route } from '../route.decorator.js';
 
@@ -72,34 +70,24 @@ export class PoliciesController {
   }
 
   @Route
-  previewDraft({ text }: Draft, @Res({ passthrough: true }) reply: FastifyReply): Promise<DraftPreview> {
+  async previewDraft({ text }: Draft): Promise<DraftPreview> {
     const { policies, windows } = readDraft(text);
-    return compute(reply, async (breathe) =>
-      previewDraft(
-        this.database,
-        await this.merge(policies),
-        { ...PREVIEW_LIMITS, breathe },
-        windows.map(compileWindow),
-      ),
-    );
+    const limits = { ...PREVIEW_LIMITS, breathe: this.database.giveWay };
+    return previewDraft(this.database, await this.merge(policies), limits, windows.map(compileWindow));
   }
 
   @Route
-  replayDraft(
-    { text, since }: DraftReplayRequest,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<DraftReplay> {
+  async replayDraft({ text, since }: DraftReplayRequest): Promise<DraftReplay> {
     const { policies, windows } = readDraft(text);
-    return compute(reply, async (breathe) => {
-      const { inForce, merged } = await this.merge(policies);
-      const names = policies.map(({ name }) => name);
-      const replayed = await replayLog(this.database, { since }, merged, breathe, windows);
-      // Only a second replay, of the same range, can tell what the draft does to the other policies.
+    const { inForce, merged } = await this.merge(policies);
+    const names = policies.map(({ name }) => name);
+    return replayLog(this.database, { since }, async (replay) => {
+      const replayed = await replay({ policies: merged, windows });
+      // Only a second replay, of the same events, can tell what the draft does to the other policies.
       const hasOthers = [...replayed.items, ...replayed.spared, ...replayed.waiting].some(
         ({ policy }) => !names.includes(policy),
       );
-      const without = hasOthers ? await replayLog(this.database, replayed, inForce, breathe) : undefined;
-      return abridged(withOwnEffect(replayed, names, without));
+      return abridged(withOwnEffect(replayed, names, hasOthers ? await replay({ policies: inForce }) : undefined));
     });
   }
 

@@ -2,7 +2,6 @@ import { type DraftPreview, type Finding, type LogGap, MOST_PREVIEWED, streamKey
 import {
   type AnswerCache,
   type DeletionWindow,
-  type Querying,
   type Fact,
   type FactSource,
   type Judgement,
@@ -16,6 +15,7 @@ import {
   refOf,
   whileBlind,
 } from '#ownership';
+import { paced } from '../pace.js';
 import { type Fleet, RecordedFields } from '../replay/recorded-fields.js';
 import { DraftDeletions } from './deletions.js';
 import type { Merged } from './merge.js';
@@ -42,16 +42,6 @@ const isAlike = (a?: Finding, b?: Finding): boolean =>
   a?.reason === b?.reason &&
   (a?.reason === 'Expired' || a?.expiresAt === b?.expiresAt) &&
   waitsToBeUnused(a) === waitsToBeUnused(b);
-
-/** Once a pause is due, it yields an empty list of queries, which lets the source give other work a turn. */
-function* paced<Result>(decision: Querying<Result>, isPauseDue: () => boolean): Querying<Result> {
-  for (;;) {
-    while (isPauseDue()) yield [];
-    const step = decision.next();
-    if (step.done) return step.value;
-    yield step.value;
-  }
-}
 
 function tally(counts: Record<string, number>, findings: readonly Finding[]): void {
   for (const { verdict } of findings) counts[verdict] = (counts[verdict] ?? 0) + 1;

@@ -77,6 +77,13 @@ export class ReplayedPlans {
     return item;
   }
 
+  /** An item like the earlier one, which the caller withdraws. */
+  keep(earlier: ReplayedItem): ReplayedItem {
+    const item = { ...earlier };
+    item.plan.pending.add(item);
+    return item;
+  }
+
   withdraw(item: ReplayedItem): void {
     if (item.plan.pending.delete(item)) this.touch(item.plan);
   }

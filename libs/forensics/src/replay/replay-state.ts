@@ -6,7 +6,7 @@ import {
   type WindowEntry,
   streamKey,
 } from '#contracts';
-import { type Fact, MemorySource, uidKey } from '#ownership';
+import { type Fact, MemorySource } from '#ownership';
 import { applyEvent } from './apply-event.js';
 import { Decisions } from './decisions.js';
 
@@ -25,13 +25,14 @@ export interface ReplayedStream {
 
 /** What the planner knew, worked out again from its log. */
 export class ReplayState {
-  readonly source = new MemorySource();
   readonly decisions = new Decisions();
   readonly clusters = new Map<string, ReplayedCluster>();
   /** By `streamKey`. */
   readonly streams = new Map<string, ReplayedStream>();
   policies?: { readonly revision: string; readonly policies: readonly PolicyEntry[] };
   windows: readonly WindowEntry[] = [];
+
+  constructor(readonly source = new MemorySource()) {}
 
   /** Returns the objects that changed, as they were and as they are. `All`: any verdict may have. */
   take(event: LoggedEvent): readonly Fact[] | 'All' {
@@ -87,7 +88,7 @@ export class ReplayState {
   }
 
   private noteDecision(cluster: string, uid: string): Fact[] {
-    const facts = this.source.factsAt(uidKey(cluster, uid));
+    const facts = this.source.withUid(cluster, uid);
     const decided = this.decisions.about(cluster, uid);
     for (const { kind } of facts) this.source.amend(cluster, kind, uid, (fact) => ({ ...fact, ...decided }));
     return facts;

@@ -1,12 +1,13 @@
 import {
   type DeletedBy,
-  type LogRange,
   type LoggedEvent,
   type ObjectEvent,
   type PolicyEntry,
   type Replayed,
   type ReplayedDeletion,
+  type Scope,
   type SparedObject,
+  UserError,
   type WindowEntry,
   isObjectEvent,
   iso,
@@ -16,7 +17,7 @@ import {
   type DeletionWindow,
   type Fact,
   type Hold,
-  type Judgement,
+  MemorySource,
   type Policy,
   type Proposal,
   type Ruling,
@@ -26,18 +27,18 @@ import {
   isTerminating,
   refOf,
   staysInPlan,
-  uidKey,
+  staysWhileBlind,
 } from '#ownership';
-import { Agenda } from './agenda.js';
+import type { Pace } from '../pace.js';
 import { type Member, planList } from './plan-list.js';
 import { type ReplayedItem, ReplayedPlans } from './plans.js';
 import type { Fleet } from './recorded-fields.js';
 import { ReplayState } from './replay-state.js';
-import { Verdicts, idOfFact } from './verdicts.js';
+import { type Judged, Verdicts, idOfFact } from './verdicts.js';
 import { ReplayedWindows, heldBy } from './windows.js';
+import type { Agenda, RerunStores } from './workspace.js';
 
 export interface ReplayOptions {
-  readonly range: LogRange;
   /** "What if": these replace all that the log holds. */
   readonly policies?: readonly Policy[];
   /** "What if": each of these replaces its namesake in the log, and the others stay. */
@@ -46,8 +47,15 @@ export interface ReplayOptions {
   readonly compileWindow: (entry: WindowEntry) => DeletionWindow;
   /** Is given the clusters as they are at the end, with the kinds that they serve. */
   readonly onClusters?: (clusters: Fleet) => void;
-  /** Awaited now and then, so that the caller can do other work, or stop it by throwing. */
-  readonly breathe?: () => Promise<void> | void;
+  /** The answer stays in memory, so it may list only this many objects. */
+  readonly mostListed?: number;
+}
+
+/** Events before `start` are the snapshot, and are taken as they are. */
+interface Span {
+  readonly start: number;
+  readonly end: number;
+  readonly scope?: Scope;
 }
 
 /** Events this close together are judged together, as the planner takes them in batches. */
@@ -59,6 +67,8 @@ interface PendingDeletion extends Ruling {
   readonly proposal: Proposal;
   readonly digest: string;
   readonly item: ReplayedItem;
+  /** Set while it cannot be judged, and only keeps its place in a plan that needs approval. */
+  readonly blind?: string;
 }
 
 const isDeletion = ({ type, data }: ObjectEvent): boolean => type === 'object.deleted' || isTerminating(data.object);
@@ -68,11 +78,11 @@ const isDeletion = ({ type, data }: ObjectEvent): boolean => type === 'object.de
  * orphans its dependents, and one that it spares keeps them.
  */
 export class Rerun {
-  readonly past = new ReplayState();
+  readonly past: ReplayState;
   policies: readonly Policy[];
   private readonly verdicts: Verdicts;
   private readonly pending = new Map<string, PendingDeletion[]>();
-  private readonly agenda: Agenda<Fact>;
+  private readonly agenda: Agenda;
   private readonly windows: ReplayedWindows;
   /** Nothing is supposed, so what Gleaner really did shows what the log alone cannot. */
   private readonly asRecorded: boolean;
@@ -84,15 +94,17 @@ export class Rerun {
   private now: number;
   private staleSince?: number;
 
-  /** Events before `start` are the snapshot, and are taken as they are. */
   constructor(
-    private readonly start: number,
+    private readonly span: Span,
     private readonly options: ReplayOptions,
+    stores: RerunStores,
+    private readonly pace: Pace,
   ) {
+    this.past = new ReplayState(new MemorySource(stores.facts));
     this.policies = options.policies ?? [];
-    this.now = start;
-    this.verdicts = new Verdicts(this.past.source, options.range.scope);
-    this.agenda = new Agenda(Date.parse(options.range.until));
+    this.now = span.start;
+    this.verdicts = new Verdicts(this.past.source, stores.judgements, pace, span.scope);
+    this.agenda = stores.agenda;
     this.windows = new ReplayedWindows(options.compileWindow, options.windows);
     this.asRecorded = !options.policies && !options.windows?.length;
   }
@@ -102,7 +114,7 @@ export class Rerun {
   }
 
   async take(event: LoggedEvent, at: number): Promise<void> {
-    if (at >= this.start) {
+    if (at >= this.span.start) {
       await this.passTo(at);
       if (isObjectEvent(event) && (await this.overrides(event))) return;
     }
@@ -114,6 +126,7 @@ export class Rerun {
     if (event.type === 'stream.listed' || event.type === 'windows.changed')
       for (const pending of [...this.pending.values()].flat()) this.schedule(pending);
     if (this.verdicts.areStale) this.staleSince ??= this.now;
+    await this.verdicts.spread();
   }
 
   /** Does what falls due up to the time. */
@@ -125,7 +138,11 @@ export class Rerun {
       else if (!due) break;
       else {
         this.now = Math.max(this.now, this.agenda.next);
-        for (const fact of this.agenda.takeNext()) this.deleteIfDue(fact);
+        for (const fact of this.agenda.takeNext()) {
+          this.deleteIfDue(fact);
+          await this.verdicts.spread();
+          await this.pace.giveWay();
+        }
       }
     }
     this.now = Math.max(this.now, time);
@@ -149,7 +166,7 @@ export class Rerun {
         ...deleted.flatMap(({ member }) => member ?? []),
         ...waiting.map((each) => ({ ...each, isDeleted: false, hold: this.holdOn(each), blind: this.blindness(each) })),
       ]),
-      unknown: this.verdicts.all().filter(({ finding }) => finding.verdict === 'Unknown').length,
+      unknown: this.verdicts.unknown,
     };
   }
 
@@ -162,47 +179,63 @@ export class Rerun {
     if (fact && isLive(fact) && !isTerminating(fact.object) && !this.spared.has(id)) {
       await this.judge(fact);
       this.deleteIfDue(fact, deletedBy);
-      if (deletedBy && !this.gone.has(id) && !this.acceptAsUnused(id, deletedBy))
+      if (deletedBy && !this.gone.has(id) && !this.acceptAsUnused(fact, deletedBy))
         this.spare(fact, event.time, deletedBy);
     }
     const deletion = this.deleted.get(id)?.deletion;
+    this.checkSize();
     if (deletion) deletion.really = deletedBy ? 'Deleted' : 'Gone';
     return this.gone.has(id) || this.spared.has(id);
   }
 
   /** A snapshot does not show for how long an object had been unused by then, so a real deletion is believed. */
-  private acceptAsUnused(id: string, { policy }: DeletedBy): boolean {
-    const { finding } = this.verdicts.rulingsOn(id).find((each) => each.finding.policy === policy) ?? {};
-    if (finding?.reason !== 'Unused' || !this.asRecorded || this.start === -Infinity) return false;
+  private acceptAsUnused(fact: Fact, { policy }: DeletedBy): boolean {
+    const finding = this.verdicts.rulingsOn(fact).find((each) => each.policy === policy)?.unused;
+    if (!finding || !this.asRecorded || this.span.start === -Infinity) return false;
     const message = 'nothing uses it, as Gleaner had watched since before the start of the replay';
-    this.deleted.set(id, { deletion: { ...finding, message, time: iso(this.now), really: 'Deleted' } });
+    this.deleted.set(idOfFact(fact), { deletion: { ...finding, message, time: iso(this.now), really: 'Deleted' } });
     return true;
   }
 
   private async judge(only?: Fact): Promise<void> {
     for await (const judgements of this.verdicts.refresh(this.policies, this.now, only)) {
-      for (const judgement of judgements) this.note(judgement);
-      await this.options.breathe?.();
+      for (const judgement of judgements) {
+        this.note(judgement);
+        if (this.pace.isTurnUp) await this.pace.giveWay();
+      }
+      this.checkSize();
+      await this.pace.giveWay();
     }
     if (only) return;
     this.staleSince = undefined;
     this.plans.advance(this.now, (policy) => this.verdicts.countsUnder(policy));
   }
 
-  private note({ fact, rulings }: Judgement): void {
-    const id = idOfFact(fact);
+  private checkSize(): void {
+    const { mostListed = Infinity } = this.options;
+    if (this.pending.size + this.deleted.size + this.spared.size > mostListed)
+      throw new UserError(
+        `the replay would list more than ${mostListed.toLocaleString('en')} objects; narrow its range or its policies`,
+      );
+  }
+
+  private note({ id, fact, rulings }: Judged): void {
+    if (!fact) return this.dropPending(id);
     const earlier = this.pending.get(id) ?? [];
     const proposed = rulings.flatMap((ruling): PendingDeletion[] => {
       const { proposal, finding, recheckAt } = ruling;
-      if (recheckAt !== undefined && recheckAt > this.now) this.agenda.add(recheckAt, fact);
+      if (recheckAt !== undefined && recheckAt > this.now) this.lookAgain(recheckAt, fact);
       const policy = this.policies.find(({ name }) => name === finding.policy);
-      if (!proposal || !policy) return [];
+      if (!policy) return [];
       const { name, digest } = policy;
-      const same = earlier.find(
-        (each) => each.finding.policy === name && each.digest === digest && staysInPlan(each.proposal, proposal),
-      );
+      const was = earlier.find((each) => each.finding.policy === name && each.digest === digest);
+      if (proposal) {
+        const kept = was && staysInPlan(was.proposal, proposal) ? was.item : undefined;
+        return [{ ...ruling, fact, proposal, digest, item: this.plans.place(fact, policy, proposal, this.now, kept) }];
+      }
+      if (!was || !staysWhileBlind({ planState: was.item.plan.state }, finding)) return [];
       return [
-        { ...ruling, fact, proposal, digest, item: this.plans.place(fact, policy, proposal, this.now, same?.item) },
+        { ...was, ...ruling, fact, proposal: was.proposal, item: this.plans.keep(was.item), blind: finding.message },
       ];
     });
     this.dropPending(id);
@@ -217,7 +250,11 @@ export class Rerun {
 
   private schedule(pending: PendingDeletion): void {
     const { fact, proposal, item } = pending;
-    if (proposal.needs.length === 0) this.agenda.add(this.holdOn(pending)?.until ?? item.dueAt, fact);
+    if (proposal.needs.length === 0) this.lookAgain(this.holdOn(pending)?.until ?? item.dueAt, fact);
+  }
+
+  private lookAgain(time: number, fact: Fact): void {
+    if (time <= this.span.end) this.agenda.add(time, fact);
   }
 
   /** The windows that hold a deletion, once its grace period has ended. */
@@ -226,19 +263,20 @@ export class Rerun {
   }
 
   /** The first blind stream that the deletion rests on, in words. */
-  private blindness({ basis }: PendingDeletion): string | undefined {
+  private blindness({ basis, blind }: PendingDeletion): string | undefined {
     const key = basis.find((each) => this.past.streams.get(each)?.blind !== undefined);
-    return key && `the stream ${key} is blind`;
+    return key === undefined ? blind : `the stream ${key} is blind`;
   }
 
   /** Deletes the object if its grace period has ended and its windows are open. `real` is the deletion that Gleaner really made at this time. */
   private deleteIfDue(fact: Fact, real?: DeletedBy): void {
     const id = idOfFact(fact);
-    if (this.verdicts.rulingsOn(id).some(({ recheckAt = Infinity }) => recheckAt <= this.now))
+    if (this.verdicts.rulingsOn(fact).some(({ recheckAt = Infinity }) => recheckAt <= this.now))
       this.verdicts.queue(fact);
     const asked = this.pending.get(id) ?? [];
     const pending = asked.find((each) => {
       const { finding, proposal, item } = each;
+      if (each.blind !== undefined) return false;
       const same = real?.policy === finding.policy;
       // The real grace period ran on the database's clock, and may have begun before the snapshot.
       if (same && this.asRecorded) return true;
@@ -259,7 +297,7 @@ export class Rerun {
       member: { item, proposal, isDeleted: true, hold },
     });
     this.plans.delete(fact, item, this.now);
-    const contents = proposal.contents.flatMap((uid) => source.factsAt(uidKey(fact.cluster, uid)));
+    const contents = proposal.contents.flatMap((uid) => source.withUid(fact.cluster, uid));
     for (const each of [fact, ...contents]) {
       this.gone.add(idOfFact(each));
       this.dropPending(idOfFact(each));
@@ -273,8 +311,8 @@ export class Rerun {
   private spare(fact: Fact, time: string, { policy, plan }: DeletedBy): void {
     const id = idOfFact(fact);
     const [pending] = this.pending.get(id) ?? [];
-    const { finding } = pending ?? this.verdicts.rulingsOn(id)[0] ?? {};
-    const waits = pending ? `, but ${this.delayOf(pending)}` : '';
+    const finding = pending?.finding ?? this.verdicts.rulingsOn(fact)[0];
+    const waits = pending && pending.blind === undefined ? `, but ${this.delayOf(pending)}` : '';
     const message = finding ? `${finding.verdict}: ${finding.message}${waits}` : 'no policy applies to it';
     this.spared.set(id, { object: refOf(fact), time, policy, plan, message });
   }

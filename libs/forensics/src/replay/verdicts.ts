@@ -6,21 +6,42 @@ import {
   type Policy,
   type Ruling,
   isLive,
-  judgeAll,
+  isWideKey,
+  watchedKey,
   keysTouchedBy,
   scopedSource,
 } from '#ownership';
+import { type Pace, judgeAtPace } from '../pace.js';
+import type { JudgementStore, KeptJudgement, KeptRuling, Subject } from './workspace.js';
 
-const OBJECTS_A_BATCH = 1000;
+const CAUSES_A_BATCH = 2000;
 
 export const idOfFact = ({ cluster, kind, object }: Fact): string =>
   `${streamKey(cluster, kind)}/${object.metadata.uid}`;
 
+/** An object that is gone has no rulings. */
+export interface Judged extends Subject {
+  readonly rulings: readonly Ruling[];
+}
+
+function kept({ fact, rulings, keys }: Judgement): KeptJudgement | undefined {
+  if (keys.size + rulings.length === 0) return undefined;
+  return {
+    rulings: rulings.map(({ finding, recheckAt }) => {
+      const { policy, verdict, message, reason } = finding;
+      return { policy, verdict, message, recheckAt, unused: reason === 'Unused' ? finding : undefined };
+    }),
+    // No object touches the other wide keys. After a change that would, everything is judged again.
+    keys: [...keys].filter((key) => !isWideKey(key) || key === watchedKey(fact.cluster)),
+  };
+}
+
 /** The verdicts on a source's objects, kept up to date by the keys that each read, as the planner keeps its own. */
 export class Verdicts {
-  private readonly judgements = new Map<string, Judgement>();
-  private readonly readers = new Map<string, Set<string>>();
-  private readonly dirty = new Map<string, Fact>();
+  /** How many findings are `Unknown`. */
+  unknown = 0;
+  /** Objects and touched keys that the store has yet to queue. */
+  private causes: (Fact | string)[] = [];
   /** How many objects have a verdict, by policy and then by cluster. */
   private readonly counts = new Map<string, Map<string, number>>();
   private everything = false;
@@ -28,19 +49,17 @@ export class Verdicts {
   /** With a `scope`, the source has only what is within it. */
   constructor(
     private readonly source: MemorySource,
+    private readonly store: JudgementStore,
+    private readonly pace: Pace,
     private readonly scope?: Scope,
   ) {}
 
   get areStale(): boolean {
-    return this.everything || this.dirty.size > 0;
+    return this.everything || this.causes.length + this.store.queued > 0;
   }
 
-  rulingsOn(id: string): readonly Ruling[] {
-    return this.judgements.get(id)?.rulings ?? [];
-  }
-
-  all(): Ruling[] {
-    return [...this.judgements.values()].flatMap(({ rulings }) => rulings);
+  rulingsOn(fact: Fact): readonly KeptRuling[] {
+    return this.store.rulingsOn(fact);
   }
 
   /** By cluster, the objects for which the policy has a verdict. */
@@ -49,61 +68,55 @@ export class Verdicts {
   }
 
   queue(fact: Fact): void {
-    this.dirty.set(idOfFact(fact), fact);
+    this.causes.push(fact);
   }
 
   touch(changed: readonly Fact[] | 'All'): void {
     if (changed === 'All') this.everything = true;
     if (changed === 'All' || this.everything) return;
-    for (const fact of changed) {
-      this.queue(fact);
-      for (const key of keysTouchedBy(fact)) {
-        for (const id of this.readers.get(key) ?? []) this.dirty.set(id, (this.judgements.get(id) as Judgement).fact);
-        // Each is noted again when it is judged.
-        this.readers.delete(key);
-      }
-    }
+    for (const fact of changed) this.causes.push(fact, ...keysTouchedBy(fact));
+  }
+
+  /** Call it now and then, so that the changes do not pile up in memory. */
+  async spread(atLeast = CAUSES_A_BATCH): Promise<void> {
+    if (this.causes.length >= atLeast) await this.store.queue(this.causes.splice(0));
   }
 
   /** Judges what may have changed, a batch at a time, or only one object. */
-  async *refresh(policies: readonly Policy[], now: number, only?: Fact): AsyncGenerator<Judgement[]> {
-    if (only && !this.everything && !this.dirty.has(idOfFact(only))) return;
-    if (this.everything && !only) {
-      for (const fact of [...[...this.judgements.values()].map((each) => each.fact), ...this.source.liveFacts()])
-        this.queue(fact);
-      this.everything = false;
+  async *refresh(policies: readonly Policy[], now: number, only?: Fact): AsyncGenerator<Judged[]> {
+    await this.spread(1);
+    if (only) {
+      if (this.store.unqueue(only) || this.everything) yield this.judge([this.store.subjectOf(only)], policies, now);
+      return;
     }
-    const facts = only ? [only] : [...this.dirty.values()];
-    for (let from = 0; from < facts.length; from += OBJECTS_A_BATCH)
-      yield await this.judge(facts.slice(from, from + OBJECTS_A_BATCH), policies, now);
+    const { everything } = this;
+    this.everything = false;
+    for (const batch of this.store.stale(everything)) yield this.judge(batch, policies, now);
   }
 
-  private async judge(stale: readonly Fact[], policies: readonly Policy[], now: number): Promise<Judgement[]> {
-    const [facts, ended]: [Fact[], Judgement[]] = [[], []];
-    for (const old of stale) {
-      const id = idOfFact(old);
-      this.dirty.delete(id);
-      for (const key of this.judgements.get(id)?.keys ?? []) this.readers.get(key)?.delete(id);
-      this.count(this.rulingsOn(id), -1);
-      this.judgements.delete(id);
-      const fact = this.source.factOf(old.cluster, old.kind, old.object.metadata.uid);
-      if (fact && isLive(fact) && this.source.isListed(fact.cluster, fact.kind)) facts.push(fact);
-      else ended.push({ fact: old, rulings: [], keys: new Set() });
+  private async judge(stale: readonly Subject[], policies: readonly Policy[], now: number): Promise<Judged[]> {
+    const facts = stale.flatMap(({ fact }) =>
+      fact && isLive(fact) && this.source.isListed(fact.cluster, fact.kind) ? fact : [],
+    );
+    const judgements = await judgeAtPace(facts, policies, scopedSource(this.source, this.scope), now, this.pace);
+    const byFact = new Map<Fact | undefined, Judgement>(judgements.map((each) => [each.fact, each]));
+    const judged: Judged[] = [];
+    for (const subject of stale) {
+      const judgement = byFact.get(subject.fact);
+      const keep = judgement && kept(judgement);
+      this.count(subject.cluster, this.store.replace(subject, keep), -1);
+      this.count(subject.cluster, keep?.rulings ?? [], 1);
+      judged.push({ id: subject.id, cluster: subject.cluster, fact: subject.fact, rulings: judgement?.rulings ?? [] });
+      await this.pace.giveWay();
     }
-    const judgements = await judgeAll(facts, policies, scopedSource(this.source, this.scope), now);
-    for (const judgement of judgements) {
-      const id = idOfFact(judgement.fact);
-      if (judgement.keys.size + judgement.rulings.length > 0) this.judgements.set(id, judgement);
-      this.count(judgement.rulings, 1);
-      for (const key of judgement.keys) this.readers.set(key, (this.readers.get(key) ?? new Set()).add(id));
-    }
-    return [...judgements, ...ended];
+    return judged;
   }
 
-  private count(rulings: readonly Ruling[], change: number): void {
-    for (const { policy, object } of rulings.map(({ finding }) => finding)) {
+  private count(cluster: string, rulings: readonly KeptRuling[], change: number): void {
+    for (const { policy, verdict } of rulings) {
       const counts = this.counts.get(policy) ?? new Map<string, number>();
-      this.counts.set(policy, counts.set(object.cluster, (counts.get(object.cluster) ?? 0) + change));
+      this.counts.set(policy, counts.set(cluster, (counts.get(cluster) ?? 0) + change));
+      if (verdict === 'Unknown') this.unknown += change;
     }
   }
 }

@@ -8,18 +8,16 @@ import {
   type Judgement,
   type Policy,
   type Ruling,
-  all,
-  runQueries,
   findingWithin,
   firstState,
   holdAt,
   isInScope,
   isLive,
-  judgeAll,
   keysTouchedBy,
   propagationOf,
   refOf,
 } from '#ownership';
+import { type Pace, UNPACED, decideAll, judgeAtPace } from '../pace.js';
 import { heldBy } from '../replay/windows.js';
 import { Budgets, type ProposedDeletion } from './budgets.js';
 import { type Cause, Effects } from './effects.js';
@@ -44,6 +42,7 @@ class Forecast {
   readonly examined = new Set<string>();
   complete = true;
   private readonly overlay: Overlay;
+  private readonly pace: Pace;
   /** The first object to go that touches each key. */
   private readonly touchedBy = new Map<string, string>();
   private readonly judged = new Map<string, { readonly before: Judgement; keys: ReadonlySet<string> }>();
@@ -60,16 +59,27 @@ class Forecast {
     private readonly now: number,
     private readonly limits: { objects: number; waves: number },
   ) {
+    this.pace = record.pace ?? UNPACED;
     this.overlay = new Overlay(record.facts);
     this.budgets = new Budgets(record, now);
   }
 
   async run(roots: readonly Fact[]): Promise<void> {
-    for (const root of this.admit(roots)) this.settle(root, 'native', { outcome: 'Goes', by: 'Request' }, []);
+    await this.each(this.admit(roots), (root) => this.settle(root, 'native', { outcome: 'Goes', by: 'Request' }, []));
     while (this.unjudged.length > 0 && this.wave++ < this.limits.waves)
       // Kubernetes has no grace period, so it comes first.
       await (this.uncascaded.length > 0 ? this.cascade() : this.judge());
     if (this.unjudged.length > 0) this.complete = false;
+  }
+
+  /** Maps, and gives way between the items. */
+  private async each<Item, Result>(items: readonly Item[], work: (item: Item, i: number) => Result): Promise<Result[]> {
+    const results: Result[] = [];
+    for (const [i, item] of items.entries()) {
+      if (this.pace.isTurnUp) await this.pace.giveWay();
+      results.push(work(item, i));
+    }
+    return results;
   }
 
   private settle(fact: Fact, side: 'native' | 'judged', fate: TreeFate | undefined, causes: readonly Cause[]): void {
@@ -117,7 +127,12 @@ class Forecast {
     ask: (reader: FactReader, fact: Fact) => Querying<Result>,
   ): Promise<Result[]> {
     const cache: AnswerCache = new Map();
-    return runQueries(all(facts.map((fact) => ask(new FactReader(cache), fact))), cache, this.overlay);
+    return decideAll(
+      facts.map((fact) => ask(new FactReader(cache), fact)),
+      cache,
+      this.overlay,
+      this.pace,
+    );
   }
 
   private async cascade(): Promise<void> {
@@ -130,11 +145,11 @@ class Forecast {
       most,
     );
     const inside = new Set(this.admit(contents.flat()));
-    asked.forEach(({ container }, i) => {
+    for (const [i, { container }] of asked.entries()) {
       const causes: Cause[] = container ? [{ owner: nodeIdOf(container), tie: { type: 'Container' } }] : [];
-      for (const fact of contents[i] ?? [])
-        if (inside.has(fact)) this.settle(fact, 'native', { outcome: 'Goes', by: 'Container' }, causes);
-    });
+      const going = (contents[i] ?? []).filter((fact) => inside.has(fact));
+      await this.each(going, (fact) => this.settle(fact, 'native', { outcome: 'Goes', by: 'Container' }, causes));
+    }
 
     const children = this.admit(
       await this.record.children(
@@ -152,18 +167,22 @@ class Forecast {
         .filter(({ owner }) => this.effects.going(owner)),
     );
     const fates = await this.askEach(children, collectorFate);
-    children.forEach((fact, i) => this.settle(fact, 'native', fates[i], causes[i] ?? []));
+    await this.each(children, (fact, i) => this.settle(fact, 'native', fates[i], causes[i] ?? []));
   }
 
   /** The recorded readers of what went, and those that have come to read it in this forecast. */
   private async candidates(): Promise<Judgement[]> {
-    const keys = new Set(this.unjudged.splice(0).flatMap(keysTouchedBy));
+    const keys = new Set<string>();
+    await this.each(this.unjudged.splice(0), (fact) => keysTouchedBy(fact).forEach((key) => keys.add(key)));
     const readers = this.admit(await this.record.readers([...keys], this.limits.objects + 1));
     const fresh = readers.filter((fact) => !this.judged.has(nodeIdOf(fact)));
     const again = [...this.judged]
       .filter(([id, each]) => !this.effects.going(id) && [...each.keys].some((key) => keys.has(key)))
       .map(([, { before }]) => before);
-    return [...again, ...(await judgeAll(fresh, this.policies, this.record.facts, this.now, this.overlay.beneath))];
+    return [
+      ...again,
+      ...(await judgeAtPace(fresh, this.policies, this.record.facts, this.now, this.pace, this.overlay.beneath)),
+    ];
   }
 
   private changesIn(before: Judgement, after: Judgement): Change[] {
@@ -189,8 +208,8 @@ class Forecast {
   private async judge(): Promise<void> {
     const before = await this.candidates();
     const facts = before.map(({ fact }) => fact);
-    const after = await judgeAll(facts, this.policies, this.overlay, this.now + this.wave);
-    const changes = after.map((judgement, i) => this.changesIn(before[i] ?? judgement, judgement));
+    const after = await judgeAtPace(facts, this.policies, this.overlay, this.now + this.wave, this.pace);
+    const changes = await this.each(after, (judgement, i) => this.changesIn(before[i] ?? judgement, judgement));
     const approvals = await this.budgets.approvals(changes.flat().flatMap(({ deletion }) => deletion ?? []));
 
     const fateUnder = ({ ruling, deletion, causes }: Change): TreeFate => {
@@ -200,7 +219,7 @@ class Forecast {
       const paused = this.record.isPaused(deletion.fact.cluster, deletion.policy.name);
       return { outcome: 'Goes', by: 'Gleaner', ...verdict, ...this.timingOf(deletion, causes), needs, paused };
     };
-    facts.forEach((fact, i) => {
+    await this.each(facts, (fact, i) => {
       const own = changes[i] ?? [];
       const [fate] = own.map(fateUnder).sort((a, b) => delayOf(a) - delayOf(b) || timeOf(a) - timeOf(b));
       const causes = own.flatMap((change) => change.causes);

@@ -9,12 +9,14 @@ import type {
   Policy,
   Spending,
 } from '#ownership';
+import type { Pace } from '../pace.js';
 
 /** What a forecast reads. Each look-up gives live objects, and at most `most` of them. */
 export interface ForecastRecord {
   readonly facts: FactSource;
   /** If set, the answer names only what is within it. */
   readonly shown?: Scope;
+  readonly pace?: Pace;
   readonly windows: readonly DeletionWindow[];
   /** Those whose last judgement read one of the keys. */
   readers(keys: readonly string[], most: number): Promise<readonly Fact[]>;

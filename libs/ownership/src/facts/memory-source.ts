@@ -1,41 +1,42 @@
 import { streamKey } from '#contracts';
 import { changedUses } from '../use/targets.js';
-import { type Fact, type Version, isLive } from './fact.js';
+import { FactMaps, type FactStore } from './fact-store.js';
+import { type Fact, isLive } from './fact.js';
 import { answerFleet } from './fleet.js';
-import { keysLeadingTo, keysReadBy, ownKeyOf } from './keys.js';
 import { kindNamed } from './kinds.js';
 import { type Change, type Observation, markDeleted, observe } from './lifecycle.js';
 import {
   type Answer,
   type Answers,
+  type ChildrenQuery,
   type FactSource,
-  type FleetQuery,
   type ObjectsQuery,
   type Query,
-  matches,
+  answerByType,
 } from './queries.js';
 import { type Listing, periodsOf } from './watched.js';
 
 export const unknownCluster = (cluster: string): string => `Gleaner has not heard from a cluster named ${cluster}`;
 export const unlisted = (cluster: string, kind: string): string => `${kind} has not been listed in cluster ${cluster}`;
 
-interface Entry {
-  fact: Fact;
-  versions: Version[];
-}
+const each =
+  <Asked, Given>(answer: (query: Asked) => Given | Promise<Given>) =>
+  async (queries: readonly Asked[]): Promise<Given[]> => {
+    const answers: Given[] = [];
+    for (const query of queries) answers.push(await answer(query));
+    return answers;
+  };
 
-/** Facts in maps, for `scan`, `replay` and offline cases. A kind says nothing until it is marked as listed. */
+/** Facts in this process, for `scan`, `replay` and offline cases. A kind says nothing until it is marked as listed. */
 export class MemorySource implements FactSource {
   private readonly clusters = new Map<string, Answers['cluster']>();
   /** True once listed, false once no longer watched; otherwise why it is blind. */
   private readonly streams = new Map<string, boolean | string>();
-  private readonly entries = new Map<string, Entry>();
-  private readonly index = new Map<string, Set<Entry>>();
   /** By cluster, and then by kind. */
   private readonly listings = new Map<string, Map<string, Listing[]>>();
-  /** By cluster, and then by target. */
-  private readonly lastUses = new Map<string, Map<string, number>>();
   private countedFrom = -Infinity;
+
+  constructor(private readonly store: FactStore = new FactMaps()) {}
 
   setCluster(cluster: string, answer: Answers['cluster']): void {
     this.clusters.set(cluster, answer);
@@ -76,12 +77,11 @@ export class MemorySource implements FactSource {
   }
 
   factOf(cluster: string, kind: string, uid: string): Fact | undefined {
-    return this.entries.get(`${streamKey(cluster, kind)}/${uid}`)?.fact;
+    return this.store.get(cluster, kind, uid);
   }
 
-  /** The objects that the key leads to now, or once did. */
-  factsAt(key: string): Fact[] {
-    return [...(this.index.get(key) ?? [])].map(({ fact }) => fact);
+  withUid(cluster: string, uid: string): Fact[] {
+    return this.store.withUid(cluster, uid);
   }
 
   observe(observation: Observation): Change | undefined {
@@ -94,34 +94,23 @@ export class MemorySource implements FactSource {
   }
 
   record({ type, fact }: Change): void {
-    const id = `${streamKey(fact.cluster, fact.kind)}/${fact.object.metadata.uid}`;
-    this.noteUses(this.entries.get(id)?.fact, fact);
-    const entry = this.entries.get(id) ?? { fact, versions: [] };
-    entry.fact = fact;
-    if (type === 'created') entry.versions = [];
-    if (type !== 'deleted') entry.versions.push(fact);
-    this.entries.set(id, entry);
-    for (const key of keysLeadingTo(fact)) this.index.set(key, (this.index.get(key) ?? new Set()).add(entry));
+    this.noteUses(this.factOf(fact.cluster, fact.kind, fact.object.metadata.uid), fact);
+    this.store.put(fact, type);
   }
 
   /** Drops a cluster's objects, without treating them as deleted. */
   forget(cluster: string): void {
     this.listings.delete(cluster);
-    for (const [id, entry] of this.entries) {
-      if (entry.fact.cluster !== cluster) continue;
-      this.entries.delete(id);
-      for (const version of [entry.fact, ...entry.versions])
-        for (const key of keysLeadingTo({ ...entry.fact, object: version.object })) this.index.get(key)?.delete(entry);
-    }
+    this.store.forget(cluster);
   }
 
   /** Changes what is recorded of an object in some other way than by an observation. */
   amend(cluster: string, kind: string, uid: string, change: (fact: Fact) => Fact): void {
-    const entry = this.entries.get(`${streamKey(cluster, kind)}/${uid}`);
-    if (!entry) return;
-    const known = entry.fact;
-    entry.fact = change(known);
-    this.noteUses(known, entry.fact);
+    const known = this.factOf(cluster, kind, uid);
+    if (!known) return;
+    const fact = change(known);
+    this.store.put(fact);
+    this.noteUses(known, fact);
   }
 
   /** Takes a deletion that a watch showed. */
@@ -130,70 +119,59 @@ export class MemorySource implements FactSource {
   }
 
   liveFacts(): Fact[] {
-    return [...this.entries.values()].map(({ fact }) => fact).filter(isLive);
+    return [...this.store.live()];
   }
 
   answer(queries: readonly Query[]): Promise<Answer[]> {
-    return Promise.all(
-      queries.map(async (query) =>
-        query.type === 'fleet' ? answerFleet(this, this.clusterNames, query) : this.answerOne(query),
-      ),
-    );
+    return answerByType(queries, {
+      cluster: each(({ cluster }) => this.clusters.get(cluster) ?? { blind: unknownCluster(cluster) }),
+      objects: (asked) => this.objects(asked),
+      fleet: each((query) => answerFleet(this, this.clusterNames, query)),
+      children: each((query) => this.children(query)),
+      history: each(({ cluster, kind, uid }) => ({ versions: this.store.versionsOf(cluster, kind, uid) })),
+      watched: each(({ cluster, kind }) => {
+        const listings = this.listings.get(cluster)?.get(kind) ?? [];
+        return { periods: periodsOf(listings, { since: this.countedFrom, until: Infinity }) };
+      }),
+      lastUse: each(({ cluster, targets }) => {
+        const times = targets.flatMap((target) => this.store.lastUse(cluster, target) ?? []);
+        return times.length > 0 ? { at: Math.max(...times) } : {};
+      }),
+    });
   }
 
   private noteUses(known: Fact | undefined, fact: Fact): void {
     const changed = changedUses(known, fact);
-    if (!changed) return;
-    const uses = this.lastUses.get(fact.cluster) ?? new Map<string, number>();
-    for (const target of changed.targets) uses.set(target, Math.max(changed.at, uses.get(target) ?? -Infinity));
-    this.lastUses.set(fact.cluster, uses);
+    if (changed) for (const target of changed.targets) this.store.noteUse(fact.cluster, target, changed.at);
   }
 
-  private answerOne(query: Exclude<Query, FleetQuery>): Answer {
-    switch (query.type) {
-      case 'cluster':
-        return this.clusters.get(query.cluster) ?? { blind: unknownCluster(query.cluster) };
-      case 'history':
-        return { versions: this.entries.get(`${streamKey(query.cluster, query.kind)}/${query.uid}`)?.versions ?? [] };
-      case 'watched': {
-        const listings = this.listings.get(query.cluster)?.get(query.kind) ?? [];
-        return { periods: periodsOf(listings, { since: this.countedFrom, until: Infinity }) };
-      }
-      case 'lastUse': {
-        const times = query.targets.flatMap((target) => this.lastUses.get(query.cluster)?.get(target) ?? []);
-        return times.length > 0 ? { at: Math.max(...times) } : {};
-      }
-      case 'children': {
-        const refers = ({ object }: Fact): boolean =>
-          object.metadata.ownerReferences?.some(({ uid }) => uid === query.uid) ?? false;
-        const streamOf = ({ cluster, kind }: Fact): boolean | string | undefined =>
-          this.streams.get(streamKey(cluster, kind));
-        const facts = this.lookUp(keysReadBy(query)).filter((fact) => isLive(fact) && refers(fact) && streamOf(fact));
-        // A known child may carry a keep mark, so it must not drop out when its stream goes blind.
-        const blind = facts.map(streamOf).find((stream) => typeof stream === 'string');
-        return blind === undefined ? { facts } : { blind };
-      }
-      case 'objects':
-        return this.objects(query);
-    }
+  private async children(query: ChildrenQuery): Promise<Answers['children']> {
+    const refers = ({ object }: Fact): boolean =>
+      object.metadata.ownerReferences?.some(({ uid }) => uid === query.uid) ?? false;
+    const streamOf = ({ cluster, kind }: Fact): boolean | string | undefined =>
+      this.streams.get(streamKey(cluster, kind));
+    const facts = (await this.store.childrenOf(query)).filter((fact) => isLive(fact) && refers(fact) && streamOf(fact));
+    // A known child may carry a keep mark, so it must not drop out when its stream goes blind.
+    const blind = facts.map(streamOf).find((stream) => typeof stream === 'string');
+    return blind === undefined ? { facts } : { blind };
   }
 
-  private objects(query: ObjectsQuery): Answers['objects'] {
-    const { cluster, kind } = query;
+  private async objects(queries: readonly ObjectsQuery[]): Promise<Answers['objects'][]> {
+    const unread = queries.map((query) => this.answerIfUnread(query));
+    const found = await this.store.matching(queries.filter((_, i) => !unread[i]));
+    let next = 0;
+    return unread.map((answer) => answer ?? { facts: found[next++] ?? [] });
+  }
+
+  private answerIfUnread({ cluster, kind, contents }: ObjectsQuery): Answers['objects'] | undefined {
     const stream = this.streams.get(streamKey(cluster, kind));
     if (typeof stream === 'string') return { blind: stream };
-    if (!stream && !(stream === false && this.wasRemoved(cluster, kind)))
-      return query.contents === 'IfWatched' ? { facts: [] } : { blind: unlisted(cluster, kind) };
-    const found = this.factsAt(ownKeyOf({ ...query, referring: false }));
-    return { facts: found.filter((fact) => fact.kind === kind && matches(query, fact)) };
+    if (stream || (stream === false && this.wasRemoved(cluster, kind))) return undefined;
+    return contents === 'IfWatched' ? { facts: [] } : { blind: unlisted(cluster, kind) };
   }
 
   private wasRemoved(cluster: string, kind: string): boolean {
     const known = this.clusters.get(cluster);
     return known !== undefined && 'catalogue' in known && kindNamed(known.catalogue, kind)?.removed === true;
-  }
-
-  private lookUp(keys: readonly string[]): Fact[] {
-    return keys.flatMap((key) => this.factsAt(key));
   }
 }

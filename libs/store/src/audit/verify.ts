@@ -13,7 +13,7 @@ import {
   problemWith,
 } from './chain.js';
 
-const RECORDS_A_READ = 5000;
+const RECORDS_A_READ = 500;
 
 /** A forged record can fit its place. It shows only when the real one turns up further on. */
 async function displacedBy(sql: Sql, link: Link, base: Position): Promise<Problem | undefined> {

@@ -1,5 +1,6 @@
 import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Scope } from '#contracts';
+import type { Pace } from '#forensics';
 import { type Outcome, runPrepared } from './routine.js';
 import type { Session } from './session.js';
 
@@ -10,7 +11,7 @@ export interface Setting {
   /** The runner's session, if it is set up for routine work. */
   readonly routine?: Session;
   readonly inTransaction: boolean;
-  readonly giveWay?: () => Promise<void>;
+  readonly pace?: Pace;
   /** Set if the runner sees only a scope. `unscoped` is the same connection without that limit. */
   readonly limited?: { readonly scope: Scope; readonly unscoped: Sql };
 }
@@ -71,9 +72,9 @@ export class Sql {
     answered.catch(nothing);
   }
 
-  /** Await it often in a computation. In a `longRead` it lets other work run, and elsewhere it does nothing. */
-  async giveWay(): Promise<void> {
-    await this.setting.giveWay?.();
+  /** Set in a `longRead`, for the computations between its statements. */
+  get pace(): Pace | undefined {
+    return this.setting.pace;
   }
 
   /** Runs `work`, and waits for all that it sent. */

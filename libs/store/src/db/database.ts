@@ -64,9 +64,13 @@ export class Database {
     return new Database(this.pool, false, this.limited, { lane, signal });
   }
 
+  get isTurnUp(): boolean {
+    return performance.now() >= this.sliceEndsAt;
+  }
+
   /** Await it often in a long computation, outside any read. It lets other work run, as a read of this lane would. */
   readonly giveWay = async (): Promise<void> => {
-    if (performance.now() < this.sliceEndsAt) return;
+    if (!this.isTurnUp) return;
     await this.pool.turns.take(this.caller.lane, () => Promise.resolve(), this.caller.signal);
     this.sliceEndsAt = performance.now() + SLICE_MS;
   };

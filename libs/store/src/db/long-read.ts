@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { DataSource, QueryRunner } from 'typeorm';
+import type { Pace } from '#forensics';
 
 /** The first turn is longer, so that a read of ordinary size sees one snapshot. */
 const TURN_MS = { first: 50, later: 10 };
@@ -14,7 +15,7 @@ interface Turn {
 }
 
 /** A connection that is given back between two statements whenever its turn is up. Each turn has a new snapshot. */
-export class LongRead {
+export class LongRead implements Pace {
   readonly runner: QueryRunner;
   private readonly inOrder = pLimit(1);
   private turn?: Turn;
@@ -32,7 +33,7 @@ export class LongRead {
 
   /** For a computation between statements, which holds the event loop. */
   readonly giveWay = async (): Promise<void> => {
-    if (this.isUp) await this.inOrder(() => this.current());
+    if (this.isTurnUp) await this.inOrder(() => this.current());
   };
 
   end(): Promise<void> {
@@ -40,7 +41,7 @@ export class LongRead {
     return this.inOrder(() => this.endTurn());
   }
 
-  private get isUp(): boolean {
+  get isTurnUp(): boolean {
     return performance.now() >= (this.turn?.endsAt ?? -Infinity);
   }
 
@@ -52,7 +53,7 @@ export class LongRead {
 
   private async current(): Promise<Turn> {
     if (this.hasEnded) throw new Error('a statement was made after the end of its read');
-    if (this.turn && !this.isUp) return this.turn;
+    if (this.turn && !this.isTurnUp) return this.turn;
     await this.endTurn();
     this.turn = await new Promise<Turn>((begin, fail) => {
       const lent: Promise<void> = this.lend(

@@ -82,7 +82,7 @@ export class Pool {
       }, mode),
     );
     try {
-      return await work(new Sql(read.runner, { clock: this.clock, inTransaction: true, giveWay: read.giveWay }));
+      return await work(new Sql(read.runner, { clock: this.clock, inTransaction: true, pace: read }));
     } catch (error) {
       throw this.health.explain(error);
     } finally {

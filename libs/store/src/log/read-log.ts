@@ -1,10 +1,12 @@
 import { type LogPage, type LogQuery, UsageError, UserError, rangeOf } from '#contracts';
 import { Conditions, DEFAULT_PAGE, foreignCursor } from '../db/conditions.js';
 import type { Database, Sql } from '../db/database.js';
-import { lockIntake } from '../db/locks.js';
+import { ROWS_A_SHORT_READ } from '../db/pieces.js';
+import { holdPruning, readPosition, readUnlinkedStart } from '../pruning/position.js';
 import { readLogStart, unpruned } from './log-start.js';
 import { EVENT_COLUMNS, type EventRow, toEvent } from './rows.js';
-import { Snapshot, readReleasers, standingEvents } from './snapshot.js';
+import { awaitEarlierEvents } from './settled.js';
+import { type Releasers, Snapshot, readReleasers, standingEvents } from './snapshot.js';
 
 /** How many events a page looks at, for each that it may hold. So a page can be short, or empty, and have a `next`. */
 const LOOKED_AT = 10;
@@ -15,24 +17,28 @@ interface Place {
   readonly last: number;
   readonly since: number;
   readonly until: number;
+  /** How many unlinked objects had been pruned when the reading began. */
+  readonly pruned: number;
 }
 
 function placeIn(cursor: string): Place {
-  if (!/^\d{1,15}(-\d{1,15}){3}$/.test(cursor)) throw foreignCursor();
-  const [after = 0, last = 0, since = 0, until = 0] = cursor.split('-').map(Number);
-  return { after, last, since, until };
+  if (!/^\d{1,15}(-\d{1,15}){4}$/.test(cursor)) throw foreignCursor();
+  const [after = 0, last = 0, since = 0, until = 0, pruned = 0] = cursor.split('-').map(Number);
+  return { after, last, since, until, pruned };
 }
 
-async function firstPlace(sql: Sql, query: LogQuery): Promise<Place> {
-  // Ids are given out before the commit. With intake locked, no event below the last id can still appear.
-  await lockIntake(sql);
-  const [ends] = await sql.rows<{ first: string | null; last: string | null }>(
-    'select min(id) as first, max(id) as last from events',
-  );
+async function firstPlace(database: Database, query: LogQuery): Promise<Place> {
+  const [end] = await database.read((sql) => sql.rows<{ id: string | null }>('select max(id) as id from events'));
+  await awaitEarlierEvents(database);
+  return database.read((sql) => placeUpTo(sql, Number(end?.id), query));
+}
+
+async function placeUpTo(sql: Sql, last: number, query: LogQuery): Promise<Place> {
+  const [first] = await sql.rows<{ id: string | null }>('select min(id) as id from events');
   const now = await sql.now();
   const asked = rangeOf(query, now);
   const since = Math.max(asked.since ?? 0, (await readLogStart(sql))?.getTime() ?? 0);
-  const [after, last] = [Math.max(0, Number(ends?.first) - 1), Number(ends?.last)];
+  const after = Math.max(0, Number(first?.id) - 1);
   // A watcher's clock may be ahead of the database's.
   const [newest] = await sql.rows<{ time: Date | null }>(
     'select max(time) as time from events where id > $1',
@@ -41,7 +47,7 @@ async function firstPlace(sql: Sql, query: LogQuery): Promise<Place> {
   const end = Math.max(now, newest?.time?.getTime() ?? 0);
   const until = asked.until === undefined ? end : Math.min(end, await unpruned(sql, asked.until));
   if (since > until) throw new UsageError('since: it is later than the end of the range; give an earlier time');
-  return { after, last, since, until };
+  return { after, last, since, until, pruned: (await readPosition(sql)).unlinkedCount };
 }
 
 /** An intent that is still open will be recorded as Gleaner's deletion, now that the object is going. */
@@ -54,6 +60,7 @@ async function readRows(
   sql: Sql,
   { after, last, since, until }: Place,
   limit: number,
+  releasers: Releasers | undefined,
 ): Promise<{ rows: EventRow[]; end: number }> {
   const [window] = await sql.rows<{ id: string }>(
     'select id from events where id > $1 order by id offset $2 limit 1',
@@ -65,8 +72,8 @@ async function readRows(
     .add('e.id > ?', after)
     .add('e.id <= ?', end)
     .add('e.time <= ?::timestamptz', new Date(until).toISOString());
-  if (since > 0) {
-    const snapshot = new Snapshot(where, new Date(since).toISOString(), await readReleasers(sql));
+  if (releasers) {
+    const snapshot = new Snapshot(where, new Date(since).toISOString(), releasers);
     where.always(`case
       when e.time >= ${snapshot.time} then true
       when e.uid is null then e.id in ${standingEvents(snapshot.time)}
@@ -85,20 +92,40 @@ async function readRows(
 /** A page of the log, in its own order: the events of a time range, and those of the snapshot at its start. */
 export async function readLog(database: Database, query: LogQuery): Promise<LogPage> {
   const { cursor, limit = DEFAULT_PAGE } = query;
-  const place = cursor === undefined ? await database.transaction((sql) => firstPlace(sql, query)) : placeIn(cursor);
-  const { last, since, until } = place;
-  return database.snapshot(async (sql) => {
-    const start = (await readLogStart(sql))?.getTime() ?? 0;
-    if (start > since) throw new UserError('events of this range were pruned while it was being read; start again');
-    const { rows, end } = await readRows(sql, place, limit);
-    const from = since > 0 ? new Date(since).toISOString() : undefined;
-    return {
-      items: rows.map(toEvent),
-      next: end < last ? [end, last, since, until].join('-') : undefined,
-      since: from,
-      until: new Date(until).toISOString(),
-      prunedBefore: start === since ? from : undefined,
-      scope: sql.scope,
-    };
-  });
+  await database.read(holdPruning);
+  const place = cursor === undefined ? await firstPlace(database, query) : placeIn(cursor);
+  const { last, since, until, pruned } = place;
+  const rows: EventRow[] = [];
+  let [after, start] = [place.after, 0];
+  let releasers: Releasers | undefined;
+  for (let left = limit; left === limit || (left > 0 && after < last); left -= ROWS_A_SHORT_READ)
+    await database.snapshot(async (sql) => {
+      start = (await readLogStart(sql))?.getTime() ?? 0;
+      if (start > since || (await readPosition(sql)).unlinkedCount !== pruned)
+        throw new UserError('events of this range were pruned while it was being read; start again');
+      if (since > 0) releasers ??= await readReleasers(sql);
+      const read = await readRows(sql, { ...place, after }, Math.min(left, ROWS_A_SHORT_READ), releasers);
+      rows.push(...read.rows);
+      after = read.end;
+    });
+  const unlinkedStart = await database.read(readUnlinkedStart);
+  const from = since > 0 ? new Date(since).toISOString() : undefined;
+  return {
+    items: rows.map(toEvent),
+    next: after < last ? [after, last, since, until, pruned].join('-') : undefined,
+    since: from,
+    until: new Date(until).toISOString(),
+    prunedBefore: start === since ? from : undefined,
+    unlinkedPrunedBefore: Date.parse(unlinkedStart ?? '') > since ? unlinkedStart : undefined,
+    scope: database.scope,
+  };
+}
+
+/** Every page of a range. */
+export async function* logPages(database: Database, range: Pick<LogQuery, 'since' | 'until'>): AsyncGenerator<LogPage> {
+  for (let cursor: string | undefined; ;) {
+    const page: LogPage = await readLog(database, { ...range, cursor });
+    yield page;
+    if ((cursor = page.next) === undefined) return;
+  }
 }

@@ -108,11 +108,7 @@ function uidIn(cursor = ''): string {
   return uid;
 }
 
-/**
- * Compares a page of the stored state with the log: each object with its events, and its findings with a new judgement.
- * Each page reads one snapshot, so it works while Gleaner runs, at any size.
- */
-export function verifyLog(database: Database, { cursor, limit = DEFAULT_PAGE }: VerifyQuery): Promise<VerifyPage> {
+function verifySnapshot(database: Database, cursor: string | undefined, limit: number): Promise<VerifyPage> {
   return database.snapshot(async (sql) => {
     const past = await readLoggedFleet(sql, cursor === undefined ? undefined : DECISIONS);
     const { lives, last } = await readLives(sql, past.decisions, uidIn(cursor), limit);
@@ -135,4 +131,29 @@ export function verifyLog(database: Database, { cursor, limit = DEFAULT_PAGE }: 
     const next = last === undefined ? undefined : Buffer.from(last).toString('base64url');
     return { items, objects: lives.length, unsettled: unsettled.size, next };
   });
+}
+
+/** An embedded database can do nothing else during a snapshot. */
+const OBJECTS_AN_EMBEDDED_SNAPSHOT = 100;
+
+/**
+ * Compares a page of the stored state with the log: each object with its events, and its findings with a new judgement.
+ * Each object is compared within one snapshot, so it works while Gleaner runs, at any size.
+ */
+export async function verifyLog(
+  database: Database,
+  { cursor, limit = DEFAULT_PAGE }: VerifyQuery,
+): Promise<VerifyPage> {
+  const step = database.folder === undefined ? limit : OBJECTS_AN_EMBEDDED_SNAPSHOT;
+  let page = await verifySnapshot(database, cursor, Math.min(step, limit));
+  for (let left = limit - step; left > 0 && page.next !== undefined; left -= step) {
+    const { items, objects, unsettled, next } = await verifySnapshot(database, page.next, Math.min(step, left));
+    page = {
+      items: page.items.concat(items),
+      objects: page.objects + objects,
+      unsettled: page.unsettled + unsettled,
+      next,
+    };
+  }
+  return page;
 }

@@ -12,13 +12,13 @@ import {
   sha256,
 } from '#contracts';
 import { readLines } from '#policy';
-import { type Recording, checkSize } from '../replay/recording.js';
 
 const [HEADER, END] = ['gleaner.export', 'gleaner.export.end'];
 const AGAIN = 'export it again';
 const KNOWN_TYPES = new Set<unknown>(loggedEvent.options.flatMap(({ shape }) => shape.type.options));
 /** Far deeper than an API server stores, and shallow enough to recurse through. */
 const DEEPEST = 1000;
+const EVENTS_A_PAGE = 100;
 
 /** Chained, so that a line which was changed, lost or moved shows at its own place. */
 const sumOf = (previous: string, line: object): string => sha256(previous + canonicalJson(line)).slice(0, 12);
@@ -51,8 +51,8 @@ function fieldsIn(text: string): Record<string, unknown> | undefined {
   }
 }
 
-/** Reads an export whole, or names its first damaged line. Types of events that a later Gleaner added are passed over. */
-export async function readExport(path: string, onCount: (count: number) => void = () => undefined): Promise<Recording> {
+/** Reads an export a page at a time, or names its first damaged line. Types of events that a later Gleaner added are passed over. */
+export async function* readExport(path: string): AsyncGenerator<LogPage> {
   const events: LoggedEvent[] = [];
   let range: LogRange | undefined;
   let [previous, ended, last] = ['', false, `${path}:1`];
@@ -73,11 +73,11 @@ export async function readExport(path: string, onCount: (count: number) => void 
       (range ? (KNOWN_TYPES.has(line.type) ? loggedEvent : undefined) : logRange)?.safeParse(line) ?? {};
     if (error) throw fault(`its field ${error.issues[0]?.path.slice(0, 2).join('.')} is invalid; ${AGAIN}`);
     if (!range) range = logRange.parse(line);
-    else if (KNOWN_TYPES.has(line.type)) checkSize(events.push(line as LoggedEvent));
+    else if (KNOWN_TYPES.has(line.type)) events.push(line as LoggedEvent);
     [ended, last] = [line.type === END, where];
-    onCount(events.length);
+    if (events.length === EVENTS_A_PAGE) yield { ...range, items: events.splice(0) };
   }
   if (!range || !ended)
     throw new UserError(`${last}: the export ${range ? 'is cut short after this line' : 'is empty'}; ${AGAIN}`);
-  return { range, events };
+  yield { ...range, items: events };
 }

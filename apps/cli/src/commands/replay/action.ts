@@ -2,6 +2,7 @@ import {
   type Difference,
   EXIT,
   type Input,
+  type LogPage,
   type LogRange,
   UsageError,
   UserError,
@@ -11,9 +12,10 @@ import {
   printable,
   rangeOf,
 } from '#contracts';
-import { type Fleet, replay as runReplay, withOwnEffect } from '#forensics';
+import { type Fleet, withOwnEffect } from '#forensics';
 import { type PolicyChoice, compilePolicy, compileWindow, formatProblem, loadChosen, unservedIssues } from '#policy';
-import { Progress } from '#runtime';
+import { Progress, keepHeapSmall } from '#runtime';
+import { withRecording } from '#store';
 import { Client, type ConnectionFlags } from '../../client.js';
 import { filterOf } from '../../filters.js';
 import type { Format } from '../../options.js';
@@ -24,7 +26,7 @@ import { explain } from '../../output/wrap.js';
 import { readExport } from '../export/file.js';
 import type { KafkaFlags } from './from-kafka.js';
 import { DIFFERENCES, replayCaveats, replayText } from './output.js';
-import { type Recording, logOf, recordingOf } from './recording.js';
+import { logOf } from './recording.js';
 
 interface ReplayFlags extends ConnectionFlags, PolicyChoice, KafkaFlags {
   readonly from?: string;
@@ -36,6 +38,9 @@ interface ReplayFlags extends ConnectionFlags, PolicyChoice, KafkaFlags {
   readonly policyName?: undefined;
   readonly output: Format;
 }
+
+/** The answer is in memory, at some kilobytes for each object. */
+const MOST_LISTED = 1_000_000;
 
 const kafka = () => import('./from-kafka.js');
 
@@ -51,14 +56,21 @@ function narrowed(range: LogRange, flags: ReplayFlags): LogRange {
   return { ...range, since: from > 0 ? iso(from) : undefined, until: iso(to) };
 }
 
-async function record(flags: ReplayFlags, range: Input<'listEvents'>, progress: Progress): Promise<Recording> {
+/** The events to replay, from the source that the flags name. That is closed after the last page. */
+async function* pagesFor(flags: ReplayFlags, asked: Input<'listEvents'>, progress: Progress): AsyncGenerator<LogPage> {
   const onCount = (count: number): void => progress.show(`read ${counted(count, 'event')}`);
-  if (flags.from === undefined && !flags.fromKafka)
-    return Client.use(flags, (client) => recordingOf(logOf(client, range), onCount));
-  const whole = await (flags.from === undefined
-    ? (await kafka()).readKafka(flags, onCount)
-    : readExport(flags.from, onCount));
-  return { ...whole, range: narrowed(whole.range, flags) };
+  const isFromServer = flags.from === undefined && !flags.fromKafka;
+  const pages = isFromServer
+    ? Client.stream(flags, (client) => logOf(client, asked))
+    : flags.from === undefined
+      ? (await kafka()).readKafka(flags, onCount)
+      : readExport(flags.from);
+  let count = 0;
+  for await (const page of pages) {
+    onCount((count += page.items.length));
+    yield isFromServer ? page : { ...page, ...narrowed(page, flags) };
+  }
+  progress.show(`replaying ${counted(count, 'event')}`);
 }
 
 async function replayEvents(flags: ReplayFlags): Promise<void> {
@@ -70,20 +82,19 @@ async function replayEvents(flags: ReplayFlags): Promise<void> {
   // Files that hold only windows leave the recorded policies in place.
   const supposed = windows?.length && chosen?.entries.length === 0 ? undefined : chosen?.entries;
   const entries = supposed ?? (flags.fromKafka ? await (await kafka()).policiesInKafka(flags) : undefined);
+  keepHeapSmall();
   const progress = new Progress();
   let clusters: Fleet = new Map();
-  const whole = await record(flags, asked, progress)
-    .then(({ range, events }) =>
-      runReplay(events, {
-        range,
-        policies: entries?.map(compilePolicy),
-        windows,
-        compile: compilePolicy,
-        compileWindow,
-        onClusters: (last) => (clusters = last),
-      }),
-    )
-    .finally(() => progress.stop());
+  const whole = await withRecording(pagesFor(flags, asked, progress), (recording) =>
+    recording.replay({
+      policies: entries?.map(compilePolicy),
+      windows,
+      compile: compilePolicy,
+      compileWindow,
+      onClusters: (last) => (clusters = last),
+      mostListed: MOST_LISTED,
+    }),
+  ).finally(() => progress.stop());
   const catalogues = new Map([...clusters].map(([name, { catalogue }]) => [name, catalogue]));
   for (const problem of chosen?.inspect((each) => unservedIssues(each, catalogues, whole.scope)) ?? [])
     remark(`warning: ${formatProblem(problem)}`);

@@ -1,13 +1,21 @@
 import { type KafkaAccess, type KafkaSettings, type Start, kafkaAccess, nameIn, readTopic } from '#bus';
-import { LARGEST_PAGE, type PolicyEntry, TOPICS, UsageError, UserError, counted, timeOf } from '#contracts';
+import {
+  type LogPage,
+  type PolicyEntry,
+  TOPICS,
+  UsageError,
+  UserError,
+  WHOLE_LIST_MS,
+  counted,
+  timeOf,
+} from '#contracts';
 import { takeEvents } from '#planning';
 import { createLog, kafkaSecrets } from '#runtime';
-import { openInMemory, readLog } from '#store';
+import { logPages, openTemporary } from '#store';
 import { remark } from '../../output/text.js';
-import { type Recording, checkSize, pagesOf, recordingOf } from './recording.js';
 
-/** A watcher lists every stream, and publishes its catalogue, at least once in this time. */
-const LEAD_MS = 45 * 60_000;
+/** A watcher publishes every stream whole, and its catalogue, at least once in this time. */
+const LEAD_MS = WHOLE_LIST_MS + 45 * 60_000;
 
 export interface KafkaFlags extends Partial<KafkaSettings> {
   readonly offset?: readonly string[];
@@ -44,22 +52,20 @@ export async function policiesInKafka(flags: KafkaFlags): Promise<readonly Polic
   return entries;
 }
 
-/** Reads the topic into an in-memory database with the planner's own code, and gives the event log that results. */
-export async function readKafka(flags: KafkaFlags, onCount: (count: number) => void): Promise<Recording> {
-  const [start, access, database] = [startOf(flags), await accessFor(flags), await openInMemory()];
+/** Reads the topic into a temporary database with the planner's own code, and gives the event log that results. */
+export async function* readKafka(flags: KafkaFlags, onCount: (count: number) => void): AsyncGenerator<LogPage> {
+  const [start, access, { database, close }] = [startOf(flags), await accessFor(flags), await openTemporary()];
   try {
     let [count, unreadable] = [0, 0];
     await readTopic(access, TOPICS.events, start, async (batch) => {
-      await database.transaction((sql) => takeEvents(sql, { messages: batch.messages, unreadable: [] }));
+      await database.unsyncedTransaction((sql) => takeEvents(sql, { messages: batch.messages, unreadable: [] }));
       unreadable += batch.unreadable.length;
-      checkSize((count += batch.messages.filter(({ data }) => 'object' in data).length));
-      onCount(count);
+      onCount((count += batch.messages.filter(({ data }) => 'object' in data).length));
     });
     if (unreadable > 0) remark(`${counted(unreadable, 'message')} could not be read.`);
     // Without `since`: that snapshot needs findings, and nothing has been judged here.
-    const pages = pagesOf((cursor) => readLog(database, { cursor, until: flags.until, limit: LARGEST_PAGE }));
-    return await recordingOf(pages, onCount);
+    yield* logPages(database, { until: flags.until });
   } finally {
-    await database.close();
+    await close();
   }
 }

@@ -1,9 +1,9 @@
 import { type Answer, type FactSource, type Query, scopedSource } from '#ownership';
 import type { Database } from '../../db/database.js';
+import { ROWS_A_SHORT_READ } from '../../db/pieces.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
 
-const QUERIES_A_READ = 500;
-const WORK_MS = 50;
+const WORK_MS = 10;
 
 export class OutOfTime extends Error {}
 
@@ -24,7 +24,7 @@ export class PacedSource implements FactSource {
     do {
       await this.breathe();
       if (performance.now() >= this.end) throw new OutOfTime();
-      const some = queries.slice(answers.length, answers.length + QUERIES_A_READ);
+      const some = queries.slice(answers.length, answers.length + ROWS_A_SHORT_READ);
       answers.push(
         ...(await this.database.read((sql) => scopedSource(new RecordedSource(sql), sql.scope).answer(some))),
       );

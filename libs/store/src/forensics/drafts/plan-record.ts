@@ -1,5 +1,6 @@
 import type { PlanRecord, StandingPlan } from '#forensics';
 import type { Sql } from '../../db/database.js';
+import { inPieces } from '../../db/pieces.js';
 import { json, millis } from '../../db/values.js';
 import { forecastRecord } from '../tree/forecast-record.js';
 
@@ -14,17 +15,12 @@ const PLANS_OF = `select q.i, p.id, p.state, p.reasons, ${millis('p.due_at')}::f
 export async function planRecord(sql: Sql): Promise<PlanRecord> {
   return {
     ...(await forecastRecord(sql)),
-    async plansOf(findings) {
-      const asked = findings.map(({ object: { cluster, kind, uid }, policy }, i) => ({
-        i,
-        cluster,
-        kind,
-        uid,
-        policy,
-      }));
-      const rows = await sql.rows<StandingPlan & { i: number }>(PLANS_OF, json(asked));
-      const found = new Map(rows.map(({ i, ...plan }) => [i, plan]));
-      return findings.map((_, i) => found.get(i));
-    },
+    plansOf: (findings) =>
+      inPieces(findings, async (some) => {
+        const asked = some.map(({ object: { cluster, kind, uid }, policy }, i) => ({ i, cluster, kind, uid, policy }));
+        const rows = await sql.rows<StandingPlan & { i: number }>(PLANS_OF, json(asked));
+        const found = new Map(rows.map(({ i, ...plan }) => [i, plan]));
+        return some.map((_, i) => found.get(i));
+      }),
   };
 }

@@ -2,13 +2,14 @@ import type { DraftPreview } from '#contracts';
 import { type Merged, Preview } from '#forensics';
 import type { DeletionWindow } from '#ownership';
 import type { Database } from '../../db/database.js';
+import { ROWS_A_SHORT_READ } from '../../db/pieces.js';
 import { readLiving } from './living.js';
 import { OutOfTime, PacedSource } from './paced-source.js';
 import { planRecord } from './plan-record.js';
 import { readWatched } from './watched.js';
 
 /** Pages start small and double, so that even a costly policy has something to show when the time is up. */
-const PAGE = { first: 8, largest: 2000 };
+const PAGE = { first: 8, largest: ROWS_A_SHORT_READ };
 
 export interface PreviewLimits {
   readonly objects: number;
@@ -28,7 +29,7 @@ export async function previewDraft(
     async (sql) => new Preview(policies, await readWatched(sql), await sql.now(), windows),
   );
   const complete = await examineAll(database, preview, limits);
-  const deletions = await database.read(async (sql) => preview.deletions.result(await planRecord(sql)));
+  const deletions = await database.longRead(async (sql) => preview.deletions.result(await planRecord(sql)));
   return { ...preview.result(complete), deletions, scope: database.scope };
 }
 

@@ -1,9 +1,10 @@
 import type { ForecastRecord } from '#forensics';
 import { type Fact, type OpenPlan, graceEndsAt, scopedSource } from '#ownership';
 import type { Sql } from '../../db/database.js';
+import { inPieces, piecesOf } from '../../db/pieces.js';
 import { hashed, json } from '../../db/values.js';
 import { placeOf, readReturning } from '../../deletions/intents.js';
-import { FACT_COLUMNS, type FactRow, toFact } from '../../objects/read.js';
+import { readFactsById } from '../../objects/read.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
 import { readPauses } from '../../pauses/pauses.js';
 import { readSpending } from '../../plans/advance.js';
@@ -11,19 +12,25 @@ import { readCovered } from '../../plans/covered.js';
 import { readPolicies } from '../../policies/policies.js';
 import { readWindows } from '../../windows/windows.js';
 
+/** In the order of the ids, as far as they are still recorded. */
+export const readManyFacts = (sql: Sql, ids: readonly string[]): Promise<Fact[]> =>
+  inPieces(ids, (some) => readFactsById(sql, some));
+
 /** The live objects with the ids that a look-up finds for the questions `q`. */
 async function readSome(sql: Sql, questions: readonly object[], ids: string, most: number): Promise<Fact[]> {
-  if (questions.length === 0) return [];
-  const rows = await sql.rows<FactRow>(
-    `select ${FACT_COLUMNS} from (
-       select distinct id from jsonb_to_recordset($1::text::jsonb) as q(key bigint, cluster text, uid text),
-       lateral (${ids} limit $2) found
-     ) found, lateral (select * from objects where id = found.id and lived_until is null offset 0) o
-     limit $2`,
-    json(questions),
-    most,
-  );
-  return rows.sort((a, b) => Number(a.id) - Number(b.id)).map(toFact);
+  const found = new Set<string>();
+  for (const some of piecesOf(questions)) {
+    if (found.size >= most) break;
+    const [row] = await sql.rows<{ ids: string[] }>(
+      `select array(
+         select distinct id::text from jsonb_to_recordset($1::text::jsonb) as q(key bigint, cluster text, uid text),
+         lateral (${ids} limit $2) found limit $2) as ids`,
+      json(some),
+      most,
+    );
+    for (const id of row?.ids ?? []) found.add(id);
+  }
+  return readManyFacts(sql, [...found].sort((a, b) => Number(a) - Number(b)).slice(0, most));
 }
 
 // Each inner `offset 0` keeps the limit from tempting Postgres into a scan of the table.
@@ -36,18 +43,20 @@ const CHILDREN = `select id from (select * from objects where parents @> array[q
 async function readContents(sql: Sql, queries: readonly object[], most: number): Promise<Fact[][]> {
   const contents = queries.map((): Fact[] => []);
   if (queries.length === 0) return contents;
-  const rows = await sql.rows<FactRow & { i: number }>(
-    `select q.i, ${FACT_COLUMNS}
-     from jsonb_to_recordset($1::text::jsonb) as q(i integer, cluster text, kind text, namespace text), lateral (
-       (select * from objects where cluster = q.cluster and kind = q.kind and namespace = q.namespace offset 0)
-       union all
-       (select * from objects where cluster = q.cluster and kind = q.kind and q.namespace is null offset 0)
-     ) o
-     where o.lived_until is null limit $2`,
+  const rows = await sql.rows<{ i: number; ids: string[] }>(
+    `select i, array_agg(id::text) as ids from (
+       select q.i, o.id
+       from jsonb_to_recordset($1::text::jsonb) as q(i integer, cluster text, kind text, namespace text), lateral (
+         (select id, lived_until from objects where cluster = q.cluster and kind = q.kind and namespace = q.namespace offset 0)
+         union all
+         (select id, lived_until from objects where cluster = q.cluster and kind = q.kind and q.namespace is null offset 0)
+       ) o
+       where o.lived_until is null limit $2
+     ) found group by i`,
     json(queries.map((query, i) => ({ ...query, i }))),
     most,
   );
-  for (const row of rows) contents[row.i]?.push(toFact(row));
+  for (const { i, ids } of rows) contents[i] = await readManyFacts(sql, ids);
   return contents;
 }
 
@@ -62,8 +71,10 @@ const readWaiting = (sql: Sql, policy: string): Promise<OpenPlan[]> =>
 
 export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
   const [pauses, now, { policies }] = [await readPauses(sql), await sql.now(), await readPolicies(sql)];
+  const source = scopedSource(new RecordedSource(sql), sql.scope);
   return {
-    facts: scopedSource(new RecordedSource(sql), sql.scope),
+    facts: { answer: (queries) => inPieces(queries, (some) => source.answer(some)) },
+    pace: sql.pace,
     windows: (await readWindows(sql)).windows,
     readers(keys, most) {
       const questions = keys.map((key) => ({ key: hashed(key) }));
@@ -74,11 +85,12 @@ export async function forecastRecord(sql: Sql): Promise<ForecastRecord> {
       return readSome(sql, questions, CHILDREN, most);
     },
     contents: (queries, most) => readContents(sql, queries, most),
-    async returning(objects) {
-      const places = objects.map(placeOf);
-      const returning = await readReturning(sql, places);
-      return places.map((place) => returning.has(place));
-    },
+    returning: (objects) =>
+      inPieces(objects, async (some) => {
+        const places = some.map(placeOf);
+        const returning = await readReturning(sql, places);
+        return places.map((place) => returning.has(place));
+      }),
     // A budget is spent by every team together.
     commitments: async ({ name, budget }) => ({
       spent: await readSpending(sql.unscoped, name, budget.perMs),

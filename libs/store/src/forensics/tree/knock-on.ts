@@ -1,14 +1,14 @@
 import { FORECAST_LIMITS, type KnockOn } from '#contracts';
 import { forecastKnockOn } from '#forensics';
 import type { Sql } from '../../db/database.js';
-import { readFactsById } from '../../objects/read.js';
+import { useIndexes } from '../../db/indexes.js';
 import { noSuchPlan } from '../../plans/selection.js';
 import { readPolicies } from '../../policies/policies.js';
-import { wholeRecord } from './forecast-record.js';
+import { readManyFacts, wholeRecord } from './forecast-record.js';
 
-/** What policies would delete once the plan's pending objects are gone. Give it a snapshot. */
+/** What policies would delete once the plan's pending objects are gone. Give it a `longRead`. */
 export async function readKnockOn(sql: Sql, plan: string): Promise<KnockOn> {
-  await sql.rows(`select set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)`);
+  await useIndexes(sql);
   if ((await sql.rows('select id from plans where id = $1', plan)).length === 0) throw noSuchPlan(plan);
   const [row] = await sql.unscoped.rows<{ ids: string[] }>(
     `select array(
@@ -18,6 +18,6 @@ export async function readKnockOn(sql: Sql, plan: string): Promise<KnockOn> {
     plan,
     FORECAST_LIMITS.objects + 1,
   );
-  const [roots, { policies }] = [await readFactsById(sql.unscoped, row?.ids ?? []), await readPolicies(sql)];
+  const [roots, { policies }] = [await readManyFacts(sql.unscoped, row?.ids ?? []), await readPolicies(sql)];
   return forecastKnockOn(roots, await wholeRecord(sql), policies, await sql.now());
 }
