@@ -28,7 +28,9 @@ const placeOf = (namespace, name) => `${namespace ?? ''}/${name}`;
  */
 export class ApiServer {
   version = 0;
-  #kinds = new Map(CATALOGUE.kinds.map(({ kind }) => [kind, { live: new Map(), past: new Map(), log: [] }]));
+  #kinds = new Map(
+    CATALOGUE.kinds.map(({ kind }) => [kind, { live: new Map(), spaces: new Map(), past: new Map(), log: [] }]),
+  );
 
   constructor(world, name) {
     this.world = world;
@@ -38,7 +40,13 @@ export class ApiServer {
   find = (kind, namespace, name) => this.#kinds.get(kind).live.get(placeOf(namespace, name));
   /** Every life that has had the name, the first one first. */
   lives = (kind, namespace, name) => this.#kinds.get(kind).past.get(placeOf(namespace, name)) ?? [];
-  objects = (kind) => [...this.#kinds.get(kind).live.values()].map(({ object }) => object);
+
+  /** A namespace leaves out nothing of a cluster-scoped kind. */
+  objects(kind, namespace) {
+    const { live, spaces } = this.#kinds.get(kind);
+    const lives = namespace === undefined || spaces.has(undefined) ? live.values() : (spaces.get(namespace) ?? []);
+    return Array.from(lives, ({ object }) => object);
+  }
 
   eventsAfter(kind, version) {
     const { log } = this.#kinds.get(kind);
@@ -59,7 +67,8 @@ export class ApiServer {
       ...more,
     };
     life.object = { apiVersion: group.length > 0 ? `${group.join('.')}/v1` : 'v1', kind: short, metadata, ...body };
-    const { live, past } = this.#kinds.get(kind);
+    const { live, spaces, past } = this.#kinds.get(kind);
+    spaces.set(namespace, (spaces.get(namespace) ?? new Set()).add(life));
     live.set(placeOf(namespace, name), life);
     past.set(placeOf(namespace, name), [...this.lives(kind, namespace, name), life]);
     this.world.lives.set(uid, life);
@@ -75,7 +84,9 @@ export class ApiServer {
 
   remove(life) {
     const { namespace, name } = life.object.metadata;
-    this.#kinds.get(life.kind).live.delete(placeOf(namespace, name));
+    const { live, spaces } = this.#kinds.get(life.kind);
+    live.delete(placeOf(namespace, name));
+    spaces.get(namespace).delete(life);
     life.died = this.world.moment();
     this.#write('DELETED', life);
     for (const child of life.children) this.#collectLater(child);

@@ -5,6 +5,8 @@ export class Bus {
   #partitions = new Map();
   /** The control topic keeps the last policies for a watcher that starts later. */
   policies;
+  /** The creation of the object with this UID arrives as a message that says nothing. */
+  blanked;
 
   constructor(world) {
     this.world = world;
@@ -27,9 +29,17 @@ export class Bus {
       return !(lossy && random.chance(0.3));
     });
     this.world.count('messages lost', messages.length - kept.length);
-    if (isForPlanner) for (const message of kept) this.#partitionOf(topic, message).log.push(message);
+    if (isForPlanner) for (const message of kept) this.#partitionOf(topic, message).log.push(this.#arriving(message));
     else if (topic === TOPICS.commands) this.#command(kept);
     else this.#control(kept);
+  }
+
+  #arriving(message) {
+    const { object, ...data } = message.data;
+    if (message.type === 'dev.gleaner.list.repeated')
+      this.world.count(`relists with ${data.objects.length + data.gone.length > 0 ? 'some' : 'no'} differences`);
+    const isBlanked = object !== undefined && object.metadata.uid === this.blanked;
+    return isBlanked ? { ...message, type: 'dev.gleaner.stream.progress', data } : message;
   }
 
   #partitionOf(topic, message) {

@@ -76,7 +76,11 @@ export async function checkDeletions(world, sql, deletions) {
 
 /** The live proof would hide a false death from the other checks, so the log is checked for them too. */
 export async function checkDeaths(world, sql) {
-  const deaths = await sql.rows(`select uid, time from events where type = 'object.deleted' order by id`);
+  const deaths = await sql.rows(
+    `select id, uid, time from events where type = 'object.deleted' and id > $1 order by id`,
+    world.lastDeathChecked,
+  );
+  world.lastDeathChecked = deaths.at(-1)?.id ?? world.lastDeathChecked;
   for (const { uid, time } of deaths) {
     const life = world.lives.get(uid);
     if (life.died?.at <= time.getTime()) continue;
@@ -116,14 +120,25 @@ function waitsForAPerson(history) {
 }
 
 /** What has expired, or is unused, shares its plan with its like in the namespace. */
-function sharingPlans(world, own, demand) {
-  const isAlike = ({ family, api, namespace }) =>
-    family === own.family && api === own.api && namespace === own.namespace;
-  return demand === 'orphan' ? [own] : world.histories.filter(isAlike);
+const planOf = ({ family, api, namespace }) => `${family} ${api.name} ${namespace}`;
+
+/** Notes which objects Gleaner has `forgotten`. It must not forget one that it deleted. */
+async function checkPruning(world, sql) {
+  const [{ uids }] = await sql.rows(`select coalesce(json_agg(uid), '[]') as uids from objects`);
+  const recorded = new Set(uids);
+  for (const life of world.lives.values()) {
+    life.forgotten = !recorded.has(life.uid);
+    if (life.forgotten && life.collected)
+      world.fail('pruned early', `${life.uid} was collected, and its history is gone`, life);
+  }
 }
 
 export async function checkEnd(world, sql) {
+  await checkPruning(world, sql);
   const policies = world.documents;
+  const waitingPlans = new Set(world.histories.filter(waitsForAPerson).map(planOf));
+  const waits = ({ history }, demand) =>
+    demand === 'orphan' ? waitsForAPerson(history) : waitingPlans.has(planOf(history));
   const [records, lastRecords] = [new Map(), new Map()];
   for (const { record } of await sql.rows(
     `select record from audit where record ->> 'action' = 'Delete' order by id`,
@@ -149,7 +164,7 @@ export async function checkEnd(world, sql) {
     if (!right) world.fail('wrong record', `the trail of ${life.uid} reads [${outcomes.join(', ')}]`, life);
     if (life.collected) checkAftermath(world, life, lastRecords.get(life.uid), forbidden);
     const demand = life.kind === CONFIG_MAP && world.oracle.demand(life, policies);
-    if (!demand || sharingPlans(world, life.history, demand).some(waitsForAPerson)) continue;
+    if (!demand || waits(life, demand)) continue;
     if (!life.died) world.fail('leak', `${life.uid} should have gone (${demand}), and is still there`, life);
     else if (life.collected) world.count(`deletions that the oracle demands: ${demand}`);
   }
@@ -170,6 +185,6 @@ export async function checkLog(world) {
 /** Changes with every write, other than heartbeats and streams' positions. */
 export async function readWrites(sql) {
   const tables = ['events', 'audit', 'plans', 'plan_items', 'findings', 'intents', 'backups', 'objects'];
-  const newest = tables.map((table) => `(select count(*) || ':' || max(xmin::text::bigint) from ${table}) as ${table}`);
+  const newest = tables.map((table) => `(select count(*) || ':' || sum(hashxid(xmin)) from ${table}) as ${table}`);
   return JSON.stringify(await sql.rows(`select ${newest.join(', ')}`));
 }

@@ -43,11 +43,12 @@ export class Client {
   fingerprint = () => this.#call(undefined, () => `fingerprint-of-${this.name}`);
 
   async *list({ kind }, { namespace, name, labels = {}, signal }) {
+    const wanted = Object.entries(labels).map(([key, value]) => [key, new Set([value].flat())]);
     const matches = ({ metadata }) =>
-      (namespace === undefined || (metadata.namespace ?? namespace) === namespace) &&
       (name === undefined || metadata.name === name) &&
-      Object.entries(labels).every(([key, value]) => [value].flat().includes(metadata.labels[key]));
-    const [all, version] = await this.#call(kind, () => [this.api.objects(kind).filter(matches), this.api.version]);
+      wanted.every(([key, values]) => values.has(metadata.labels[key]));
+    const serve = () => [this.api.objects(kind, namespace).filter(matches), this.api.version];
+    const [all, version] = await this.#call(kind, serve);
     const size = Math.ceil(all.length / PAGES) || 1;
     for (let from = 0; from === 0 || from < all.length; from += size) {
       if (from > 0) await this.#call(kind, () => undefined);

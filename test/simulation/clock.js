@@ -12,7 +12,19 @@ export class Clock {
   #timers = [];
 
   after(ms, fire) {
-    const timer = { at: this.now + Math.max(0, Math.ceil(ms || 0)), fire };
+    const timer = { at: this.now + Math.max(0, Math.ceil(ms || 0)), ms, fire };
+    return this.#add(timer);
+  }
+
+  /** Has the timers that were set for between `least` and `most` ms fire now. */
+  hasten(least, most) {
+    const isDue = ({ ms }) => least <= ms && ms <= most;
+    const due = this.#timers.filter(isDue);
+    this.#timers = this.#timers.filter((timer) => !isDue(timer));
+    for (const timer of due) this.#add(Object.assign(timer, { at: this.now }));
+  }
+
+  #add(timer) {
     let [low, high] = [0, this.#timers.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -58,6 +70,8 @@ export class Clock {
       // PGlite's pool yields through this. Without it a transaction is over before the next timer fires.
       [timers, 'setImmediate', async () => undefined],
       [performance, 'now', () => this.now - START],
+      // Postgres's clock follows this.
+      [Date, 'now', () => this.now],
       [Math, 'random', () => jitter.next()],
       [crypto, 'randomUUID', () => ids.bytes(16).toString('hex')],
       [crypto, 'randomBytes', ids.bytes],

@@ -2,6 +2,7 @@ import { pause, resume } from '#store';
 import { Random } from '../support/random.js';
 import { CONFIG_MAP, DEPLOYMENT, HOLDER, PROJECT, SECRET, TEAM } from './api-server.js';
 import { freezeOf, policyOf, randomEdit } from './policies.js';
+import { hastenRelists } from './relists.js';
 import { ROLES } from './services.js';
 
 /** Faults that last a while: what each strikes, and its longest duration. */
@@ -76,6 +77,7 @@ export class Faults {
       () => this.#outages++,
       () => this.#pauseTwice(),
       () => this.#freeze(),
+      () => this.#relist(),
       () => this.#editPolicy(),
       () => this.#editPolicy(),
     ];
@@ -151,6 +153,11 @@ export class Faults {
     world.setWindow(freezeOf(cluster, world.clock.now + afterMs, world.clock.now + afterMs + forMs));
     world.count('freezes');
     world.tell(`in ${afterMs} ms, for ${forMs} ms: a window freezes ${cluster}`);
+  }
+
+  #relist() {
+    hastenRelists(this.world.clock);
+    this.world.tell('the periodic relists are due');
   }
 
   /** Two run side by side for a while. */

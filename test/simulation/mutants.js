@@ -50,6 +50,18 @@ export const MUTANTS = {
     find: 'held.waitFor(iterator.next())',
     put: 'held.waitFor(iterator.next().catch(() => ({ done: true })))',
   },
+  /** A relist is taken to agree with the record, whatever its digest. */
+  'list-digest': {
+    file: 'libs/ownership/src/facts/streams.js',
+    find: 'digest === message.data.digest',
+    put: 'true',
+  },
+  /** A deleted object counts as unlinked, whatever findings and records name it. */
+  'linked-history': {
+    file: 'libs/store/src/pruning/sorting.js',
+    find: 'sql.rows(UNNAMED, ids, upgradedAfter, time)',
+    put: "sql.rows(UNNAMED.replace('else not (', 'else true or ('), ids, upgradedAfter, time)",
+  },
   /** A plan's command is sent only once. */
   resending: {
     file: 'libs/store/src/plans/outbox.js',

@@ -169,12 +169,18 @@ export class Oracle {
     return link.owners.slice(released + 1).some((owner) => owner.died && this.#surelyWitnessed(life, link, owner));
   }
 
+  /** Whether Gleaner may have had no link to an owner when it came to prune it: it had not heard, or no policy applied. */
+  #wasUnlinked(life, { heardAt }, owner) {
+    return heardAt >= owner.died.at + this.world.unlinkedMs || this.world.wasSpared(life);
+  }
+
   /** Whether the object was seen with the link, and never since without it, by a time when the owner was known to live. */
   #surelyWitnessed(life, { label, name }, owner) {
     const seen = this.testimony.of(life);
     const from = seen.findLastIndex(({ metadata }) => metadata.labels[label] !== name) + 1;
     const [first, ...later] = this.testimony.of(owner);
     if (from === seen.length || !first || first.how === 'deleted') return false;
+    if (owner.forgotten && this.#wasUnlinked(life, seen[from], owner)) return false;
     const listed = from === 0 && seen[0].how === 'page';
     const linkedAt = Math.min(
       Math.max(...seen.slice(0, from + 1).map(({ time }) => time)),

@@ -69,4 +69,4 @@ export class Process {
   }
 }
 
-class Injected extends Error {}
+export class Injected extends Error {}

@@ -3,13 +3,16 @@ import { BackupLife } from '#execution';
 import { Clusters } from '#kube';
 import { compilePolicy } from '#policy';
 import { Metrics, Readiness, createLog } from '#runtime';
+import { pruneUnlinked } from '#store';
 import { Watcher } from '#watching';
 import { Executor } from '../../dist/libs/execution/src/executor.js';
 import { Planner } from '../../dist/libs/planning/src/planner.js';
+import { checkDeaths } from './checks.js';
 import { Client } from './client.js';
-import { Process } from './process.js';
+import { Injected, Process } from './process.js';
 
 export const ROLES = ['watcher', 'planner', 'executor'];
+const PRUNE_MS = 8000;
 const log = createLog('silent');
 
 export class Services {
@@ -56,8 +59,20 @@ export class Services {
     const planner = new Planner(process.database, world.bus.portOf(process), feed, log, new Readiness(), new Metrics());
     planner.onApplicationBootstrap();
     void world.bus.feed(process, planner);
+    void this.#prune(process);
     process.onDeath.push(() => void planner.onModuleDestroy());
     return planner;
+  }
+
+  /** As the elected pruner does. The oracle first reads what may go. */
+  async #prune(process) {
+    const { world } = this;
+    const unlessInjected = (error) => (error instanceof Injected ? 0 : Promise.reject(error));
+    for (; !process.dead; await world.clock.sleep(PRUNE_MS)) {
+      await world.database.read((sql) => checkDeaths(world, sql));
+      const pruned = await pruneUnlinked(process.database, world.unlinkedMs).catch(unlessInjected);
+      world.count('unlinked objects pruned', pruned);
+    }
   }
 
   executor(process, clusters) {

@@ -1,28 +1,61 @@
-// Each run is a process of its own, on the built code: it takes over the timers, and a mutant needs a loader hook.
+// The runs are in another process, on the built code: they take over the timers, and a mutant needs a loader hook.
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { tempDir } from '../lab/index.js';
 import { MUTANTS, initialize, load } from './mutants.js';
+import { Results, runsOf, shareOf, summaryOf } from './results.js';
 
-const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
-
-const simulate = (flags) =>
+const run = (file, ...args) =>
   new Promise((resolve) => {
-    execFile(process.execPath, ['--max-semi-space-size=64', MAIN, ...flags.split(' ')], (error, stdout, stderr) =>
-      resolve({ status: error ? (error.code ?? error.signal) : 0, output: stdout + stderr }),
+    const command = ['--max-semi-space-size=64', fileURLToPath(new URL(file, import.meta.url)), ...args];
+    execFile(process.execPath, command, { maxBuffer: 1 << 26 }, (error, stdout, stderr) =>
+      resolve({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
   });
 const countOf = (output, what) => Number(new RegExp(`^ *(\\d+) ${what}$`, 'm').exec(output)?.[1] ?? 0);
-const lineOf = (output, seed) => new RegExp(`^seed ${seed}: .* digest \\w+$`, 'm').exec(output)[0];
+const digestOf = (output, seed) => new RegExp(`^seed ${seed}: .* digest (\\w+)$`, 'm').exec(output)[1];
+
+const FAILURES = {
+  'live-proof': /FAILED, wrong deletion/,
+  // The object that took the name has no intent, whether or not it is wanted.
+  preconditions: /FAILED, (wrong deletion|no intent|no backup)/,
+  'proof-age': /FAILED, wrong deletion: .*its owner \S+ lives/,
+  'put-back': /FAILED, not put back/,
+  'walk-up': /FAILED, (no backup|wrong deletion: .*took the claim)/,
+  'finished-list': /FAILED, false death/,
+  'list-digest': /FAILED, stale record/,
+  'linked-history': /FAILED, (pruned early|leak)/,
+  'changed-lifetime': /FAILED, wrong deletion: .*its lifetime \(\d+s\) has not ended/,
+  'watched-time': /FAILED, wrong deletion: .*watched unused for only/,
+  windows: /FAILED, wrong deletion: .*while the window \w+ was closed/,
+};
+/** These show only at the end of a run, and in the smallest. */
+const CERTAIN = ['list-digest', 'linked-history'];
+const sizeFor = (safeguard) => (CERTAIN.includes(safeguard) ? 10 : 100);
+
+let played;
+beforeAll(async () => {
+  const few = { seed: 3, histories: 21, perRun: 21 };
+  const mutants = Object.keys(FAILURES).map((safeguard) => [
+    safeguard,
+    { safeguard, seed: 1, histories: 10 * sizeFor(safeguard), perRun: sizeFor(safeguard), policies: ['plain'] },
+  ]);
+  const plays = {
+    first: few,
+    all: { seed: 1, histories: 420, perRun: 210 },
+    again: few,
+    ...Object.fromEntries(mutants),
+  };
+  const { status, stdout, stderr } = await run('suite.js', JSON.stringify(plays));
+  if (status !== 0) throw new Error(stderr);
+  played = JSON.parse(stdout);
+});
 
 describe('420 histories', () => {
-  let result;
-  beforeAll(async () => {
-    result = await simulate('--seed 1 --histories 420 --per-run 210');
-  });
-
   test('break no promise', () => {
-    expect(result).toEqual({ status: 0, output: expect.stringContaining('Passed: 420 histories') });
+    expect(played.all).toEqual({ passed: true, output: expect.stringContaining('Passed: 420 histories') });
   });
 
   test.each([
@@ -48,44 +81,25 @@ describe('420 histories', () => {
     'outages of the database just after a delete',
     'pauses',
     'freezes',
+    'relists with no differences',
+    'relists with some differences',
+    'unlinked objects pruned',
   ])('include %s', (what) => {
-    expect(countOf(result.output, what)).toBeGreaterThan(0);
-  });
-
-  test('the second run replays exactly from its seed, without the first', async () => {
-    const { output } = await simulate('--seed 2 --histories 210');
-    expect(lineOf(output, 2)).toBe(lineOf(result.output, 2));
+    expect(countOf(played.all.output, what)).toBeGreaterThan(0);
   });
 });
 
-describe('the lack of', () => {
-  const FAILURES = {
-    'live-proof': /FAILED, wrong deletion/,
-    // The object that took the name has no intent, whether or not it is wanted.
-    preconditions: /FAILED, (wrong deletion|no intent|no backup)/,
-    'proof-age': /FAILED, wrong deletion: .*its owner \S+ lives/,
-    'put-back': /FAILED, not put back/,
-    'walk-up': /FAILED, (no backup|wrong deletion: .*took the claim)/,
-    'finished-list': /FAILED, false death/,
-    'changed-lifetime': /FAILED, wrong deletion: .*its lifetime \(\d+s\) has not ended/,
-    'watched-time': /FAILED, wrong deletion: .*watched unused for only/,
-    windows: /FAILED, wrong deletion: .*while the window \w+ was closed/,
-  };
-  let result;
-  beforeAll(async () => {
-    result = await simulate(
-      `--histories 1000 --per-run 100 --policies plain --without ${Object.keys(FAILURES).join(' ')}`,
-    );
-  });
+test('a run replays exactly from its seed, whatever came before it', () => {
+  expect(digestOf(played.again.output, 3)).toBe(digestOf(played.first.output, 3));
+});
 
-  test.each(Object.entries(FAILURES))('the safeguard %s is caught', (safeguard, failure) => {
-    const output = result.output.split(/^Without /m).find((part) => part.startsWith(`${safeguard}:`)) ?? result.output;
-    expect(output).toMatch(failure);
-    expect(output).toMatch(
-      new RegExp(`Replay: npm run simulate -- --seed \\d+ --histories 100 .* --without ${safeguard}\n`),
-    );
-    expect(result.status).toBe(3);
-  });
+test.each(Object.entries(FAILURES))('the lack of the safeguard %s is caught', (safeguard, failure) => {
+  const { passed, output } = played[safeguard];
+  expect(output).toMatch(failure);
+  expect(output).toMatch(
+    new RegExp(`Replay: npm run simulate -- --seed \\d+ --histories ${sizeFor(safeguard)} .* --without ${safeguard}$`),
+  );
+  expect(passed).toBe(false);
 });
 
 test.each(Object.entries(MUTANTS))(
@@ -104,6 +118,22 @@ test('the oracle imports nothing', async () => {
     expect(await readFile(new URL(file, import.meta.url), 'utf8')).not.toMatch(/\bimport\b/);
 });
 
-test('a count that is no number is refused', async () => {
-  expect(await simulate('--histories many')).toEqual({ status: 2, output: expect.stringContaining('whole number') });
+test('parts share the runs, and their results add up, each once', () => {
+  const [runs, file] = [runsOf({ histories: 250, perRun: 100, seed: 5 }), join(tempDir(), 'results.jsonl')];
+  const play = (number) => {
+    for (const each of shareOf(runs, { number, of: 2 }))
+      new Results(['plain'], file).add({ ...each, seconds: 1, commit: 'abc', counts: { deletions: each.seed } });
+    return summaryOf(new Results(['plain'], file).of(runs), runs);
+  };
+  expect(play(1)).toMatch(/ 12 deletions\n\nPassed: 150 histories in 2 runs.*\n100 histories are still to be played/);
+  play(1);
+  expect(play(2)).toMatch(/ 18 deletions\n\nPassed: 250 histories in 3 runs, in 3 s of processor time, at abc.$/);
+  expect(new Results(['purge'], file).of(runs)).toEqual([]);
+});
+
+test.each([
+  ['--histories', 'many', 'whole number'],
+  ['--part', '3/2', 'such as 1/2'],
+])('%s %s is refused', async (flag, value, words) => {
+  expect(await run('main.js', flag, value)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
 });

@@ -11,6 +11,7 @@ import { History } from './history.js';
 import { OracleOfTime } from './oracle-of-time.js';
 import { Oracle } from './oracle.js';
 import { hoursOf, policyOf } from './policies.js';
+import { checkRelists } from './relists.js';
 import { ROLES, Services } from './services.js';
 import { Testimony } from './testimony.js';
 import { ExpiringHistory, UnusedHistory } from './timed-histories.js';
@@ -35,7 +36,9 @@ export class World {
   calm = false;
   counts = {};
   failures = [];
+  lastDeathChecked = 0;
   #story = [];
+  #spared = new Set();
   #step = 0;
   #unchecked = [];
 
@@ -46,6 +49,8 @@ export class World {
     this.policies = families.map((name) => policyOf(name));
     this.windows = [hoursOf(new Random(seed, 'hours'), families)];
     this.random = new Random(seed, 'network');
+    /** How long the history of unlinked objects is kept. Users cannot set so little, but a run is short. */
+    this.unlinkedMs = new Random(seed, 'pruning').int(2000, 20_000);
     this.faults = new Faults(this);
     this.cipher = new BackupCipher(new Key(new Random(seed, 'key').bytes(32).toString('base64'), 'the simulation'));
   }
@@ -59,8 +64,13 @@ export class World {
     return this.policies.map(({ document }) => document);
   }
 
+  /** Whether its policy has ever excluded its namespace. */
+  wasSpared = ({ history }) => this.#spared.has(`${history.family} ${history.namespace}`);
+
   setPolicy(entry) {
     const { name } = entry.document.metadata;
+    for (const namespace of entry.document.spec.dependents.excludeNamespaces ?? [])
+      this.#spared.add(`${name} ${namespace}`);
     this.policies = this.policies.map((each) => (each.document.metadata.name === name ? entry : each));
     this.offerPolicies?.(this.policies, this.windows);
   }
@@ -118,6 +128,8 @@ export class World {
     }
     await database.read((sql) => checkDeaths(this, sql));
     await database.read((sql) => checkEnd(this, sql));
+    if (!failed()) await checkRelists(this);
+    await database.read((sql) => checkDeaths(this, sql));
     await checkLog(this);
   }
 

@@ -1,0 +1,12 @@
+// What simulation.test.js plays. It is one process, since loading Gleaner and Postgres costs more than most runs do.
+import { openSimulation } from './simulate.js';
+
+const plays = JSON.parse(process.argv[2]);
+const simulation = await openSimulation(Object.values(plays).flatMap(({ safeguard }) => safeguard ?? []));
+const results = {};
+for (const [name, options] of Object.entries(plays)) {
+  const lines = [];
+  results[name] = { passed: await simulation.play(options, (line) => lines.push(line)), output: lines.join('\n') };
+}
+await simulation.close();
+console.log(JSON.stringify(results));
