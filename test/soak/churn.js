@@ -41,6 +41,7 @@ export class Churn {
   #owners = [];
   #lost = [];
   #present = [];
+  #last = [];
   #names = { east: 0, west: 0, dependent: 0 };
 
   /** `vanished` is the watch's Map of UIDs. */
@@ -53,8 +54,10 @@ export class Churn {
     return this.#present.length + this.#owners.length;
   }
 
-  async populate() {
+  /** `seen` waits until Gleaner has found some objects to be owned. */
+  async populate(seen) {
     for (const cluster of CLUSTERS) await this.#makeDecoys(cluster);
+    for (const cluster of CLUSTERS) await this.#makeOldTies(cluster, seen);
     while (this.#owners.length < MOST_OWNERS) await this.createOwner();
     while (this.#present.length < FIRST_DEPENDENTS) await this.createDependent();
   }
@@ -65,6 +68,11 @@ export class Churn {
     this.#present = this.#present.filter(({ uid, removed }) => !removed && !this.vanished.has(uid));
     this.#lost = this.#lost.filter(({ life }) => this.now() - life.to < IN_PLAY_MS);
     await this[this.random.weighted(WEIGHTS)]();
+  }
+
+  /** Takes away what has held the oldest objects. */
+  async finish() {
+    for (const step of this.#last) await step();
   }
 
   async createOwner() {
@@ -173,10 +181,10 @@ export class Churn {
     return { ...made, life };
   }
 
-  async #endOwner(owner) {
+  async #endOwner(owner, options) {
     owner.life.to = this.now();
     // If it is gone already, the oracle must find it missing.
-    if (!(await unlessGone(this.clusters[owner.cluster].remove(owner))))
+    if (!(await unlessGone(this.clusters[owner.cluster].remove(owner, options))))
       this.lives.push({ ...owner.life, to: undefined });
     return owner;
   }
@@ -197,6 +205,7 @@ export class Churn {
     const object = { generation: 1, ...more, ...made, rule, owner: idOf(owner), ...times };
     this.dependents.push(object);
     this.#present.push(object);
+    return object;
   }
 
   async #patch(object, labels) {
@@ -212,6 +221,30 @@ export class Churn {
     object.removed = await unlessGone(
       this.clusters[object.cluster].remove(object, { preconditions: { uid: object.uid } }),
     );
+  }
+
+  /** Objects whose fate at the end rests on what Gleaner saw at the start, and must remember through all pruning. */
+  async #makeOldTies(cluster, seen) {
+    const [owners, objects] = [{}, { old: [], kept: [], released: [] }];
+    for (const what of Object.keys(objects)) {
+      owners[what] = await this.#makeOwner({ cluster, name: `${what}-${cluster}` });
+      for (const rule of Object.keys(RULES))
+        objects[what].push(await this.#makeDependent(rule, owners[what], { name: `${what}-${rule}`, decoy: what }));
+    }
+    await seen(Object.values(objects).flat());
+    for (const object of objects.kept) await this.#patch(object, { [KEEP]: 'true' });
+    await this.#endOwner(owners.kept);
+    // No controller runs here, so the soak finishes the deletion as the collector would.
+    await this.#endOwner(owners.released, { propagationPolicy: 'Orphan' });
+    await this.clusters[cluster].patch(owners.released, { metadata: { finalizers: null } });
+    this.#last.push(async () => {
+      for (const object of [...objects.old, ...objects.kept])
+        Object.assign(object, { decoy: undefined, witnessed: true });
+      for (const object of objects.kept) await this.#patch(object, { [KEEP]: null });
+      // A change has them judged again, by what is left of the history.
+      for (const object of objects.released) await this.#patch(object, { judged: 'again' });
+      await this.#endOwner(owners.old);
+    });
   }
 
   async #makeDecoys(cluster) {

@@ -1,17 +1,24 @@
 // Reads what the oracle is given: from the clusters by the soak's own client, and from Gleaner.
 import { createDecipheriv } from 'node:crypto';
 import { get } from 'node:https';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { TOKENS } from '../lab/index.js';
 import { LOOPBACK } from '../lab/ports.js';
-import { execute } from '../support/command.js';
 import { nameOf } from '../support/fixtures.js';
 import { payloadOf } from './churn.js';
+import { SURELY_KEPT_MS, SURELY_PRUNED_MS, soundBackups, spread } from './retention.js';
 import { KINDS, NAMESPACE } from './rules.js';
+import { TRAFFIC_PREFIX } from './traffic.js';
 
 const DEPENDENTS = Object.values(KINDS).map((plural) => `/api/v1/namespaces/${NAMESPACE}/${plural}`);
 const OWNERS = '/apis/example.com/v1/teams';
 const LARGEST_PAGE = 5000;
+const HISTORIES_ASKED = 300;
+/** A dry run calls the cluster for each object, so only the last minutes' deletions are tried. */
+const OFFERED = { ms: 5 * 60_000, since: '15m' };
+const LONGEST_COMMAND_MS = 600_000;
+const BACKUPS = 'select cluster, kind, namespace, name, uid, sealed from backups';
 
 async function list(cluster, path) {
   const { status, body } = await cluster.call('GET', path);
@@ -42,7 +49,8 @@ async function follow({ port, ca }, path, version, onEvent) {
  */
 export async function watchDeletions(clusters, now, onPutBack) {
   const [vanished, watches] = [new Map(), []];
-  const onEvent = (type, { uid, annotations }) => {
+  const onEvent = (type, { uid, name, annotations }) => {
+    if (name?.startsWith(TRAFFIC_PREFIX)) return;
     const original = annotations?.['gleaner.dev/restored-from'];
     if (type === 'DELETED') vanished.set(uid, now());
     if (type === 'ADDED' && original) onPutBack(original, uid);
@@ -72,14 +80,73 @@ function isSound({ cluster, uid, sealed }, key) {
   }
 }
 
-/** The UIDs with a sound backup whose name `restore` offers. It offers only a name's last backup, hence the rows. */
-async function readBackups(stage) {
-  const { stdout } = await stage.cli('restore', '-n', NAMESPACE, '--dry-run', '-o', 'json');
+const soundRows = (stage, rows) =>
+  rows.filter((row) => isSound(row, Buffer.from(stage.env.GLEANER_BACKUP_KEY, 'base64')));
+
+/** Gleaner's records of deletes, and the UIDs of its sound backups, read while the run goes on: both are pruned. */
+export class Archive {
+  records = [];
+  #cursor;
+  #backupsFrom = new Date(0);
+
+  constructor(stage) {
+    this.stage = stage;
+    // Nothing else can open an embedded database that is in use.
+    this.backups = stage.postgres && new Set();
+  }
+
+  async read() {
+    const { stage } = this;
+    for (let more = true; more;) {
+      const cursor = this.#cursor && { cursor: this.#cursor };
+      const { items, next, resume } = await stage.get('audit', { action: 'Delete', limit: LARGEST_PAGE, ...cursor });
+      for (const { id, time, outcome, object } of items) this.records.push({ id, time, outcome, object });
+      [this.#cursor, more] = [next ?? resume, next !== undefined];
+    }
+    if (!this.backups) return;
+    // A backup bears the time at which its transaction began.
+    const from = new Date(Date.now() - 120_000);
+    const rows = await stage.postgres.query(`${BACKUPS} where time >= $1`, [this.#backupsFrom]);
+    for (const { uid } of soundRows(stage, rows)) this.backups.add(uid);
+    this.#backupsFrom = from;
+  }
+}
+
+/** It stops an embedded Gleaner. */
+async function readBackupRows(stage, crew) {
+  if (stage.postgres) return stage.postgres.query(BACKUPS);
+  await crew.stopAll();
+  const database = await (await import('#store')).openEmbedded(join(stage.dataDir, 'database'));
+  return database.read((sql) => sql.rows(BACKUPS)).finally(() => database.close());
+}
+
+/** The UIDs with a sound backup, whose name `restore` offers. It offers only a name's last backup, hence the rows. */
+async function readBackups({ stage, crew, archive, ledger: { vanished }, now }) {
+  const endedAt = now();
+  const dryRun = ['restore', '-n', NAMESPACE, '--since', OFFERED.since, '--dry-run', '-o', 'json'];
+  const { stdout } = await stage.cli(...dryRun, { ms: LONGEST_COMMAND_MS });
   const items = stdout ? JSON.parse(stdout).items : [];
   const offered = new Set(items.filter(({ state }) => state === 'WouldRestore' || state === 'Exists').map(nameOf));
-  const key = Buffer.from(stage.env.GLEANER_BACKUP_KEY, 'base64');
-  const rows = await stage.postgres.query('select cluster, kind, namespace, name, uid, sealed from backups');
-  return new Set(rows.filter((row) => offered.has(nameOf(row)) && isSound(row, key)).map(({ uid }) => uid));
+  const left = soundRows(stage, await readBackupRows(stage, crew))
+    .filter((row) => vanished.get(row.uid) < endedAt - OFFERED.ms || offered.has(nameOf(row)))
+    .map(({ uid }) => uid);
+  return soundBackups({ left, seen: archive.backups, vanished, endedAt: now() });
+}
+
+async function readHistories({ stage, traffic, ledger: { dependents, vanished }, now }) {
+  async function ask(objects) {
+    const answers = [];
+    for (const object of spread(objects, HISTORIES_ASKED)) {
+      const { cluster, kind, namespace, name, uid } = object;
+      const { items } = await stage.get('history', { cluster, kind, name, uid, ...(namespace && { namespace }) });
+      answers.push({ ...object, knows: items.length > 0 });
+    }
+    return answers;
+  }
+  return {
+    linked: await ask(dependents.filter(({ uid, removed }) => !removed && vanished.get(uid) > now() - SURELY_KEPT_MS)),
+    unlinked: await ask(traffic.samples.filter(({ goneAt }) => goneAt < now() - SURELY_PRUNED_MS)),
+  };
 }
 
 export async function readStrays(stage) {
@@ -88,24 +155,40 @@ export async function readStrays(stage) {
 }
 
 /** What is cheap enough to read again and again while things settle. */
-export async function readRecord(stage) {
+export async function readRecord(stage, archive) {
+  await archive.read();
   const { pauses, lag, plans } = await stage.get('status');
   return {
     pauses,
     busy: Boolean(lag.messages || lag.keys || lag.objects || plans.Running || plans.Waiting),
     strays: await readStrays(stage),
-    records: await stage.list('audit', { action: 'Delete', limit: LARGEST_PAGE }),
+    records: archive.records,
   };
 }
 
-export async function readProofs(stage) {
-  const { status, stdout, stderr } = await stage.cli('audit', 'verify');
-  const chain = { intact: status === 0, problem: { message: (stderr || stdout).trim() } };
-  return { chain, backups: await readBackups(stage) };
+/** What is read once, at the end of a run. */
+export async function readProofs(run) {
+  const { stage } = run;
+  async function objectionOf(...command) {
+    const { status, stdout, stderr } = await stage.cli(...command, { ms: LONGEST_COMMAND_MS });
+    return status === 0 ? [] : [`${stdout}${stderr}`.trim()];
+  }
+  const [message] = await objectionOf('audit', 'verify');
+  const records = await stage.list('audit', { action: 'Delete', limit: LARGEST_PAGE });
+  return {
+    chain: { intact: message === undefined, problem: { message } },
+    trail: new Set(records.map(({ id }) => id)),
+    date: Date.now(),
+    differences: await objectionOf('replay', '--verify'),
+    histories: await readHistories(run),
+    backups: await readBackups(run),
+  };
 }
 
-/** In MiB, or undefined if the process has ended. */
-export async function residentMemory(pid, env) {
-  const { stdout } = await execute(['ps', '-o', 'rss=', '-p', String(pid)], { env, log: '/dev/null' });
-  return Number(stdout) / 1024 || undefined;
+/** The lists of all Secrets that the API servers have logged, beyond one for each start of a watcher. */
+export function countRelists(clusters, outages) {
+  const isWhole = ({ resource, namespace, url }) =>
+    resource === 'secrets' && !namespace && !/limit=1\b|continue=/.test(url);
+  const starts = 1 + outages.filter(({ target }) => target === 'watcher' || target === 'run').length;
+  return clusters.reduce((all, cluster) => all + cluster.lists().filter(isWhole).length - starts, 0);
 }

@@ -1,6 +1,6 @@
 // Judges a run. It is pure, shares no code with Gleaner, and never asks Gleaner's record what was wanted.
 import { nameOf } from '../support/fixtures.js';
-import { SERVICES } from './kills.js';
+import { SERVERS } from './kills.js';
 import { RULES, STRAY_MIN_AGE_MS } from './rules.js';
 
 /** The documented two seconds from proof to delete, and half of one for the call and for the soak's own watch. */
@@ -10,6 +10,9 @@ export const RECOVERY_MS = 30_000;
 export const WITNESS_MS = 10_000;
 /** A creationTimestamp is cut to whole seconds. */
 const ROUNDING_MS = 1000;
+
+/** By now the soak has had the replies to its own calls from around a deletion. */
+const REPLIED_MS = 15_000;
 
 const MANY_KILLS = 10;
 const FINAL = ['Deleted', 'AlreadyGone'];
@@ -67,6 +70,7 @@ function* faultsOfTrail(outcomes, fate) {
  * The soak's ledger:
  * - `dependents`, as each last was. `owner` is `CLUSTER/NAME`; `removed` is set if the soak deleted it, and
  *   `swept` too if it did so because Gleaner showed it as a stray. `putBackFor` is the UID that Gleaner made it from.
+ *   `witnessed` is set if Gleaner showed it as owned.
  * - `lives`: `{owner, from, to}`, from the reply to an owner's creation until its deletion was sent.
  * - `outages`: `{target, from, to}`. `exits`: words for each process that ended or failed to start unasked.
  * The clusters: `vanished`, a Map from UID to the time; `alive`, a Set of UIDs.
@@ -81,7 +85,7 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
   const fail = (kind, words, object) =>
     failures.push({ kind, words: object ? `${nameOf(object)}: ${words}` : words, uid: object?.uid });
 
-  const kills = outages.filter(({ target }) => SERVICES.includes(target)).map(({ from }) => from);
+  const kills = outages.filter(({ target }) => !SERVERS.includes(target)).map(({ from }) => from);
   const [middleKill, lastKill] = [kills.toSorted((a, b) => a - b)[kills.length >> 1], Math.max(...kills)];
 
   /** It must be back, unless its owner went again before Gleaner had to see it. */
@@ -106,7 +110,8 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
     const lost = `its owner ${object.owner} is gone`;
     if (object.decoy || object.kept || owners.some(({ to }) => to === undefined)) counts.wanted++;
     else if (RULES[object.rule].strays === 'Collect') fail('leak', lost, object);
-    else if (mustBeWitnessed(object, owners, outages)) fail('leak', `${lost}, and the link was in plain view`, object);
+    else if (object.witnessed || mustBeWitnessed(object, owners, outages))
+      fail('leak', `${lost}, and the link was in plain view`, object);
     else if (!object.swept && !strays.has(object.uid)) fail('leak', `${lost}, and it does not show as a stray`, object);
     else counts.strays++;
   }
@@ -138,4 +143,15 @@ export function judge({ dependents, lives, outages, exits, vanished, alive, reco
     fail('idle run', 'Gleaner deleted nothing amid the later kills');
   if (outages.length === 0) fail('idle run', 'nothing was killed');
   return { failures, counts };
+}
+
+/** The failures that no waiting can mend, of a run that still goes on at `time`. */
+export function judgeSoFar({ dependents, lives, vanished, ...rest }, time) {
+  const gone = dependents.filter(({ uid }) => vanished.get(uid) < time - REPLIED_MS);
+  const unjudged = { strays: new Set(), backups: vanished, chain: { intact: true }, pauses: [] };
+  const uids = new Set(gone.map(({ uid }) => uid));
+  const records = rest.records.filter(({ object }) => uids.has(object.uid));
+  const alive = new Set(lives.map(({ uid }) => uid));
+  const { failures } = judge({ ...rest, ...unjudged, dependents: gone, lives, vanished, records, alive });
+  return failures.filter(({ kind }) => ['wrong deletion', 'doubled record', 'false record', 'stoppage'].includes(kind));
 }

@@ -1,8 +1,10 @@
 // The soak's judgement, on made-up runs. No server is started.
-import { scheduleKills, SERVICES, SPARED } from './kills.js';
-import { growthOf } from './memory.js';
-import { judge } from './oracle.js';
+import { SERVICES } from './crew.js';
+import { growthOf, growthsOf } from './growth.js';
+import { scheduleKills, SPARED } from './kills.js';
+import { judge, judgeSoFar } from './oracle.js';
 import { reportOf } from './report.js';
+import { judgePruning, soundBackups } from './retention.js';
 
 const dependent = (uid, more) => ({
   ...{ cluster: 'east', kind: 'ConfigMap', namespace: 'soak', name: uid, uid, rule: 'local-ask', owner: 'east/lost' },
@@ -15,10 +17,10 @@ const BRIEF = { ...BACK, to: 108_000 };
 const OUTAGE = { target: 'watcher', from: 50_000, to: 60_000 };
 
 /** A sound run, with one more object. It is collected at `goneAt`, or stays. */
-function runWith({ object: fields, goneAt, trail, lives = [], putBack, ...more } = {}) {
+function runWith({ object: fields, goneAt, trail, lives = [], putBack, by = judge, ...more } = {}) {
   const [sound, object] = [dependent('sound', { owner: 'west/lost' }), dependent('x', fields)];
   const collected = goneAt !== undefined && !object.removed;
-  return judge({
+  return by({
     dependents: [sound, object, ...(putBack ? [{ ...object, uid: 'again', putBackFor: 'x', removed: true }] : [])],
     lives: [LOST, { ...LOST, owner: 'west/lost' }, { owner: 'east/lasting', uid: 'lasting', from: 0 }, ...lives],
     outages: [OUTAGE],
@@ -40,6 +42,10 @@ function runWith({ object: fields, goneAt, trail, lives = [], putBack, ...more }
   });
 }
 
+const NOTHING = {
+  ...{ outages: [], records: [], lives: [], dependents: [], growths: [] },
+  histories: { linked: [], unlinked: [] },
+};
 const goneAt = 101_000;
 const owned = { owner: 'east/lasting' };
 const strays = new Set(['x']);
@@ -90,6 +96,7 @@ test.each([
   ['leak', 'that passes for a stray', { strays }],
   ['leak', 'linked in an outage, long before the loss', { object: unseen, strays }],
   ['leak', 'that was swept as a stray', { goneAt, object: { removed: true, swept: true } }],
+  ['leak', 'of what Gleaner had shown as owned', { object: { linkedAt: 95_000, witnessed: true }, strays }],
   ['leak', 'that is not shown', { object: { linkedAt: 95_000 } }],
   ['missing record', 'of everything', { goneAt, trail: [] }],
   ['missing record', 'of the intent', { goneAt, trail: ['Deleted'] }],
@@ -110,18 +117,91 @@ test.each([
 ])('%s %s: caught and reported', (kind, _, run) => {
   const result = runWith(run);
   expect(result.failures.map((failure) => failure.kind)).toEqual([kind]);
-  const report = reportOf({}, { ...result, outages: [], records: [], lives: [], dependents: [], memory: [] });
+  const report = reportOf({}, { ...result, ...NOTHING });
   expect(report).toContain(`1  ${kind}\n`);
   expect(report).toContain(result.failures[0].words);
   expect(report).toContain('FAILED');
 });
 
+describe('while the run goes on', () => {
+  const kindsAt = (time, run) => runWith({ ...run, by: (all) => judgeSoFar(all, time) }).map(({ kind }) => kind);
+
+  test('a wrong deletion is caught once the replies are in', () => {
+    expect(kindsAt(goneAt + 1000, { goneAt, object: owned })).toEqual([]);
+    expect(kindsAt(goneAt + 20_000, { goneAt, object: owned })).toEqual(['wrong deletion']);
+  });
+
+  test('an orphan and a record may still come', () => {
+    expect(kindsAt(200_000, { trail: ['Intended'] })).toEqual([]);
+    expect(kindsAt(200_000, { goneAt, trail: ['Intended'] })).toEqual([]);
+  });
+});
+
+describe('pruning', () => {
+  const MINUTE = 60_000;
+  const object = dependent('x');
+  const recordOf = (id, minute) => ({ id, object, time: new Date(minute * MINUTE).toISOString() });
+  const sound = {
+    ...{ records: [recordOf(1, 30), recordOf(2, 100)], trail: new Set([2]), date: 120 * MINUTE, differences: [] },
+    histories: { linked: [{ ...object, knows: true }], unlinked: [{ ...object, knows: false }] },
+  };
+
+  test.each([
+    [[], {}],
+    [['pruned early'], { trail: new Set() }],
+    [['pruned early'], { histories: { linked: [object], unlinked: [] } }],
+    [['not pruned'], { histories: { linked: [], unlinked: [{ ...object, knows: true }] } }],
+    [['not from the log'], { differences: ['a verdict differs'] }],
+  ])('gives %j', (kinds, change) => {
+    const failures = judgePruning({ ...sound, ...change });
+    expect(failures.map(({ kind }) => kind)).toEqual(kinds);
+    for (const kind of kinds) expect(reportOf({}, { ...NOTHING, counts: {}, failures })).toContain(`1  ${kind}\n`);
+  });
+
+  test('a backup may be gone only if it is old, and was seen where that was possible', () => {
+    const vanished = new Map(Object.entries({ seen: 0, unseen: 0, young: 100 * MINUTE, left: 100 * MINUTE }));
+    const run = { left: ['left'], vanished, endedAt: 120 * MINUTE };
+    expect([...soundBackups({ ...run, seen: new Set(['seen', 'young']) })]).toEqual(['left', 'seen']);
+    expect([...soundBackups(run)]).toEqual(['left', 'seen', 'unseen']);
+  });
+});
+
+describe('disk', () => {
+  const excessive = (minutes, keptOf) =>
+    growthsOf(
+      Array.from({ length: minutes }, (_, i) => ({
+        time: i * 60_000,
+        // Every seventh sample meets an outage.
+        ...(i % 7 > 0 && { disk: { Postgres: 10 + 3 * keptOf(i) }, rows: { events: 900 * keptOf(i), leases: 1 } }),
+      })),
+    ).flatMap(({ name, excessive }) => (excessive ? name : []));
+
+  test('that grows for two hours fails, and so does its table', () => {
+    expect(excessive(120, (minute) => minute)).toEqual(['Postgres', 'events']);
+  });
+
+  test('that is pruned every five minutes from the first hour on does not', () => {
+    expect(excessive(120, (minute) => Math.min(minute, 60 + (minute % 5)))).toEqual([]);
+  });
+
+  test('is not judged before it can have filled', () => {
+    expect(excessive(80, (minute) => minute)).toEqual([]);
+  });
+});
+
 describe('memory', () => {
   const over = (minutes, mibAt) =>
-    growthOf(Array.from({ length: minutes * 30 }, (_, i) => ({ time: i * 2000, mib: mibAt(i / 30) })));
+    growthOf(
+      'memory',
+      Array.from({ length: minutes * 30 }, (_, i) => ({ time: i * 2000, value: mibAt(i / 30) })),
+    );
 
   test('steady growth fails, with its slope', () => {
     expect(over(10, (minute) => 100 + 30 * minute)).toMatchObject({ excessive: true, slope: expect.closeTo(30) });
+  });
+
+  test('over an hour, slower growth fails too', () => {
+    expect(over(60, (minute) => 150 + 2 * minute).excessive).toBe(true);
   });
 
   test('warming up and a spike do not', () => {
@@ -131,7 +211,7 @@ describe('memory', () => {
 
   test('a short life is not judged', () => {
     expect(over(2, (minute) => 100 + 900 * minute)).toMatchObject({ excessive: false, judged: false });
-    expect(growthOf([])).toBeUndefined();
+    expect(growthOf('memory', [])).toBeUndefined();
   });
 });
 
@@ -142,9 +222,9 @@ test.each([1, 20])(
     const kills = scheduleKills(1, runMs);
     expect(scheduleKills(1, runMs)).toEqual(kills);
     expect(scheduleKills(2, runMs)).not.toEqual(kills);
-    expect(new Set(kills.map(({ target }) => target))).toEqual(new Set([...SERVICES, 'kafka', 'postgres']));
-    expect(kills.filter(({ target, at }) => at >= runMs || (SERVICES.includes(target) && at < runMs * SPARED))).toEqual(
-      [],
-    );
+    expect(new Set(kills.map(({ target }) => target))).toEqual(new Set([...SERVICES.fleet, 'kafka', 'postgres']));
+    expect(
+      kills.filter(({ target, at }) => at >= runMs || (SERVICES.fleet.includes(target) && at < runMs * SPARED)),
+    ).toEqual([]);
   },
 );
