@@ -12,6 +12,7 @@ export class CountFolder extends ElectedJob {
   }
 
   protected async step(): Promise<boolean> {
-    return (await foldCounts(this.database)) || this.database.routine.read(notePlanNamespaces);
+    const patient = this.database.inLane('Reader');
+    return (await foldCounts(patient)) || patient.routine.read(notePlanNamespaces);
   }
 }

@@ -4,9 +4,10 @@ import { namespaceAt, placeOfRef, placeOfRow } from '../db/places.js';
 
 /** What a deletion takes along is recorded as it goes, which may be after the plan's end. */
 const NOTED_AFTER_MS = 300_000;
-const PLANS_A_STEP = 20;
+/** The embedded database does nothing else meanwhile. A larger plan is a step by itself. */
+const A_STEP = { plans: 100, objects: 1000 };
 
-/** True if more are waiting. */
+/** True if it noted any, so that more may be waiting. */
 export async function notePlanNamespaces(sql: Sql): Promise<boolean> {
   const noted = await sql.count(
     `update plans p set namespaces = array(
@@ -18,9 +19,14 @@ export async function notePlanNamespaces(sql: Sql): Promise<boolean> {
          where a.plan_id = p.id and a.record #>> '{object,cluster}' = p.cluster
        ) places(namespace) where namespace <> '' order by 1)
      where id = any(array(
-       select id from plans where state in ('Done', 'Cancelled') and namespaces is null and finished_at < $1::timestamptz
-       order by finished_at limit ${PLANS_A_STEP} for update skip locked))`,
+       select id from (
+         select id, sum(size) over (order by id) - size as before from (
+           select id, greatest(weight, (select count(*) from (select from plan_items where plan_id = plans.id limit ${A_STEP.objects}) i)) as size
+           from plans where state in ('Done', 'Cancelled') and namespaces is null and finished_at < $1::timestamptz
+           order by finished_at limit ${A_STEP.plans} for update skip locked
+         ) oldest
+       ) summed where before < ${A_STEP.objects}))`,
     await sql.timestamp(-NOTED_AFTER_MS),
   );
-  return noted === PLANS_A_STEP;
+  return noted > 0;
 }
