@@ -130,7 +130,11 @@ export function openPublisher(address) {
     async keepAlive(clusters) {
       const { revision: policies, catalogue } = clusters[0].model;
       const data = { policies, catalogue: digestOf(catalogue) };
-      const beat = () => publish(clusters.map((cluster) => cluster.say('cluster.heartbeat', data)));
+      const beat = () =>
+        bus.publish(
+          TOPICS.heartbeats,
+          clusters.map((cluster) => cluster.say('cluster.heartbeat', data)),
+        );
       await beat();
       beating = setInterval(() => beat().catch(nothing), HEARTBEAT_MS);
     },

@@ -81,7 +81,6 @@ create index plans_by_state on plans (state, number) where state in ('Reported',
 create index plans_by_age on plans (cluster, policy, state, coalesce(started_at, created_at)) where state in ('NeedsApproval', 'Running');
 create index plans_uninspected on plans (state) where state in ('Waiting', 'NeedsApproval') and not inspected;
 
-create index if not exists streams_of_watcher on streams (cluster, watcher);
 create index streams_not_watched on streams (cluster) where phase = 'stopped' or blind is not null or not listed;`;
 
 /** Each value is an expression over a row. */
