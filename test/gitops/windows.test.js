@@ -66,7 +66,7 @@ test('a freeze holds an approved plan through edits, and lets it go when it ends
   await rig.pass(HOUR + 1000);
   await run();
   expect(await rig.plans()).toMatchObject([{ id, state: 'Waiting', approvedBy: 'ada', opensAt: iso(ends + HOUR) }]);
-  expect(await rig.database.read(readPending)).toMatchObject({ waiting: false, held: true, windowsDue: false });
+  expect(await rig.database.read(readPending)).toMatchObject({ waitingClusters: [], windowsDue: false });
   expect(await exists(object)).toBe(true);
 
   await rig.pass(HOUR);
@@ -142,8 +142,7 @@ test("the planner's timer starts a plan when its window opens", async () => {
     await rig.remove(owner);
     await planner.take({ messages: rig.undelivered.splice(0), unreadable: [] });
     await until('the plan to rest', async () => {
-      const { held, waiting } = await rig.database.read(readPending);
-      return held && !waiting && !planner.hasJudged;
+      return (await rig.plans()).length > 0 && (await rig.database.read(readPending)).waitingClusters.length === 0;
     });
     // The planner would take a sudden hour for a fault of the clock, and postpone the grace period.
     planner.clock.jumpAt = () => 0;

@@ -1,5 +1,5 @@
 import { message } from '#contracts';
-import { ClockWatch, queueAndAdvance } from '#planning';
+import { ClockWatch, poll, takeTurn } from '#planning';
 import { approvePlans, pause, readStatus, rejectPlans, resume, snoozePlans } from '#store';
 import { exists } from '../lab/index.js';
 import { useRigs } from '../support/rig.js';
@@ -252,13 +252,16 @@ test('a name that was deleted three times in an hour waits for a person', async 
 test("a jump of the database's clock cuts no grace short, and real time still ends it", async () => {
   const { rig } = await lost({ grace: '10m' });
   const clock = new ClockWatch(rig.context.elapsedMs);
-  await queueAndAdvance(rig.database, clock);
+  const look = () => poll(rig.database, clock).then(rig.judge);
+  await look();
   await rig.pass(3_600_000);
-  await queueAndAdvance(rig.database, clock);
+  const early = await rig.database.transaction((sql) => takeTurn(sql, new Map([['main', 1]]), { clock }));
+  expect(early).toMatchObject({ isDeferred: true, steps: [] });
+  await look();
   expect(await rig.states()).toEqual(['Waiting/OwnerDeleted']);
   rig.elapsedMs += 601_000;
   await rig.pass(601_000);
-  await queueAndAdvance(rig.database, clock);
+  await look();
   expect(await rig.states()).toEqual(['Running/OwnerDeleted']);
 });
 

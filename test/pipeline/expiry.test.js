@@ -22,7 +22,11 @@ test('the timer deletes, loses no owner, and a restored object waits for a new l
   const rig = await newRig();
   const [x, y, long] = [await living(rig, 'a/x', '1h'), await living(rig, 'b/y', '1h'), await living(rig, 'a/z', '2w')];
   await rig.start(expiring(rig, { budget: { owners: 0 } }));
-  expect(await rig.database.read(readPending)).toMatchObject({ touched: false, dirtyClusters: [], waiting: false });
+  expect(await rig.database.read(readPending)).toMatchObject({
+    touchedClusters: [],
+    dirtyClusters: [],
+    waitingClusters: [],
+  });
   await act(rig, HOUR);
   expect([await rig.states(), await Promise.all([x, y, long].map(exists))]).toEqual([
     ['Done/Expired', 'Done/Expired'],

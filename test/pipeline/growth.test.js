@@ -2,10 +2,11 @@
 import { message } from '#contracts';
 import { ClusterWorker, Ledger } from '#execution';
 import { Clusters } from '#kube';
-import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
+import { Sender, changePolicies, takeEvents } from '#planning';
 import { BackupCipher, Key } from '#runtime';
-import { openServer, readPending } from '#store';
+import { openServer } from '#store';
 import { closeAll, startPostgres } from '../lab/index.js';
+import { judgeAll } from '../support/turns.js';
 
 const OBJECTS = 4000;
 const MOST_ROWS_AN_OBJECT = 60;
@@ -104,13 +105,7 @@ test.each([1, 1000])('no step reads a table once for each object, with %d owners
     for (const page of pagesOf(objects)) await take([next('list.page', { objects: page })]);
     await take([next('list.finished', { count: objects.length, paths: [] })]);
   }
-  async function judge() {
-    do await database.transaction(advance);
-    while (
-      (await database.transaction((sql) => judgeNext(sql, 'main'))) > 0 ||
-      (await database.read(readPending)).touched
-    );
-  }
+  const judge = () => judgeAll(database);
 
   await database.transaction((sql) => changePolicies(sql, [{ document, implied: false }]));
   await take([say('cluster.catalogue', { fingerprint: 'f', catalogue }), say('cluster.heartbeat')]);

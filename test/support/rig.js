@@ -2,13 +2,14 @@
 import { TOPICS, message } from '#contracts';
 import { ClusterWorker, Ledger } from '#execution';
 import { Clusters, loadClusters } from '#kube';
-import { Sender, advance, changePolicies, judgeNext, takeEvents } from '#planning';
+import { Sender, changePolicies, takeEvents } from '#planning';
 import { compilePolicy, revisionOf } from '#policy';
 import { BackupCipher, Key, Metrics, createLog } from '#runtime';
-import { listAudit, listFindings, listPlans, openInMemory, openServer, readPending } from '#store';
+import { listAudit, listFindings, listPlans, openInMemory, openServer } from '#store';
 import { Watcher } from '#watching';
 import { closeAll, startCluster, startPostgres, until } from '../lab/index.js';
 import { prepareInMemory } from '../lab/pglite.js';
+import { judgeAll } from './turns.js';
 
 export const TEAM = 'Team.example.com';
 const log = createLog('silent');
@@ -129,14 +130,7 @@ class Rig {
     await this.judge();
   }
 
-  async judge() {
-    for (let more = true; more;) {
-      await this.database.routine.transaction(advance);
-      const { dirtyClusters } = await this.database.routine.read(readPending);
-      for (const cluster of dirtyClusters) await this.database.routine.transaction((sql) => judgeNext(sql, cluster));
-      more = dirtyClusters.length > 0;
-    }
-  }
+  judge = () => judgeAll(this.database.routine);
 
   /** Moves the database's clock on, with a heartbeat so that the cluster does not fall silent. */
   async pass(ms) {

@@ -1,10 +1,11 @@
 // Two clusters and their watcher as a script, in front of the real planner and its SQL. Time is the script's own.
 import { message } from '#contracts';
 import { needsOf, takeSnapshot } from '#ownership';
-import { advance, changePolicies, judgeNext, takeEvents } from '#planning';
+import { changePolicies, takeEvents } from '#planning';
 import { compilePolicy } from '#policy';
-import { readLog, readPending } from '#store';
+import { readLog } from '#store';
 import { reset } from './reset-database.js';
+import { judgeAll } from './turns.js';
 import { KINDS, START, documentOf, iso } from './world.js';
 
 export class ScriptedFleet {
@@ -122,12 +123,7 @@ export class ScriptedFleet {
     const messages = this.outbox.splice(0);
     await this.database.transaction((sql) => takeEvents(sql, { messages, unreadable: [] }));
     await this.sql('update events set recorded_at = $1 where recorded_at > $1', this.time());
-    for (let more = true; more;) {
-      await this.database.transaction(advance);
-      const { dirtyClusters } = await this.database.read(readPending);
-      for (const cluster of dirtyClusters) await this.database.transaction((sql) => judgeNext(sql, cluster));
-      more = dirtyClusters.length > 0;
-    }
+    await judgeAll(this.database);
   }
 
   /** A range of the log, read in small pages. */

@@ -27,7 +27,9 @@ export {
 export { answerFleet } from './facts/fleet.js';
 export { HELM_PATH, isHelmRecord } from './facts/helm-record.js';
 export {
+  FLEET,
   clusterKey,
+  clusterOfKey,
   isWideKey,
   keysLeadingTo,
   keysOfKind,

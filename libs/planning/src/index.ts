@@ -1,13 +1,14 @@
-export { advance, queueAndAdvance } from './advancing.js';
 export { ClockWatch } from './clock-watch.js';
 export { takeEvents } from './intake.js';
-export { judgeNext } from './judging.js';
 export { PauseTimer } from './pause-timer.js';
 export { PlanningModule, type PlanningOptions } from './planning.module.js';
 export { changePolicies } from './policy-change.js';
 export { offerPolicies, settlePolicies } from './policy-sources.js';
+export { poll } from './poll.js';
 export { pressureOf } from './pruning/pressure.js';
 export { Retention, type RetentionSettings } from './pruning/retention.js';
 export { VolumeGuard } from './pruning/volume-guard.js';
 export { NamespaceLabels, Sender } from './sending.js';
+export { advance, judgeNext } from './stages.js';
+export { takeTurn } from './turn.js';
 export { offerWindows, settleWindows } from './window-sources.js';

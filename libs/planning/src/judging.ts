@@ -1,7 +1,6 @@
-// Stage 4, judging: judges a batch of one cluster's queue, and writes the findings and plans that follow.
-import { groupBy, sha256 } from '#contracts';
+// Stage 3, judging: judges a batch from the queues of the claimed clusters, and writes the findings and plans that follow.
+import { type AuditEntry, groupBy, sha256 } from '#contracts';
 import {
-  type Fact,
   type Judgement,
   type Policy,
   type Refusal,
@@ -21,27 +20,25 @@ import {
   type FindingWrite,
   type ItemWrite,
   type Queued,
+  type QueuedBatch,
   type Reader,
   type Recorded,
   RecordedSource,
+  type TurnSetting,
   type Sql,
+  type StoredFact,
   addExpiryWarnings,
   addFindings,
-  appendAudit,
   dropInspections,
   dropRefusals,
   endFindings,
-  insertPlans,
   noteGrowth,
   placeOf,
+  queueObjects,
   readApprovedTakes,
   readJoinable,
-  readPolicies,
-  readRefusedUids,
   readReturning,
   reopenRefused,
-  takeQueued,
-  tryLockCluster,
   writeFindings,
   writeItems,
   writeMarkNeeds,
@@ -49,7 +46,7 @@ import {
 } from '#store';
 import { PlanChanges } from './plan-changes.js';
 
-const OBJECTS_A_BATCH = 1000;
+type Judged = Queued & { readonly judgement: Judgement };
 
 const nameOf = ({ id, policy }: FindingName): string => `${id}/${policy}`;
 const byName = <Row extends FindingName>(rows: readonly Row[]): Map<string, Row> =>
@@ -71,7 +68,8 @@ class FindingChanges {
     private readonly now: number,
   ) {}
 
-  add({ fact: { id, kind }, read, inspected }: Queued, { rulings, keys }: Judgement): void {
+  add({ fact, read, inspected }: Queued, { rulings, keys }: Judgement): void {
+    const { id, cluster, kind } = fact;
     const rechecks = rulings.flatMap(({ recheckAt }) => recheckAt ?? []);
     for (const judged of rulings) {
       const name = nameOf({ id, policy: judged.finding.policy });
@@ -80,11 +78,12 @@ class FindingChanges {
       const ruling = afterRefusal(judged, refusal, this.now);
       if (refusal && ruling !== judged) rechecks.push(lapsesAt(refusal));
       if (!ruling) continue;
-      this.write(id, ruling, this.recorded.get(name), inspected);
+      this.write(fact, ruling, this.recorded.get(name), inspected);
       this.recorded.delete(name);
     }
     this.readers.push({
       id,
+      cluster,
       kind,
       keys,
       recheckAt: rechecks.length > 0 ? Math.min(...rechecks) : undefined,
@@ -93,7 +92,7 @@ class FindingChanges {
   }
 
   private write(
-    id: string,
+    fact: StoredFact,
     { finding, basis, proposal: judged, link }: Ruling,
     recorded?: Recorded,
     inspected?: readonly TakenAlong[],
@@ -103,14 +102,14 @@ class FindingChanges {
     if (judged && policy) {
       const proposal = inspected ? withUnrecorded(judged, policy, inspected) : judged;
       const isReturning = this.returning.size > 0 && this.returning.has(placeOf(finding.object));
-      plan = this.planChanges.place(id, policy, proposal, isReturning, recorded);
+      plan = this.planChanges.place(fact, policy, proposal, isReturning, recorded);
     } else if (recorded && staysWhileBlind(recorded, finding)) plan = recorded.plan;
     else if (recorded) this.planChanges.withdraw(recorded);
 
     const { verdict, reason, message, evidence, owners } = finding;
     const policyDigest = policy?.digest ?? '';
     const row = {
-      id,
+      id: fact.id,
       policy: finding.policy,
       policyDigest,
       link,
@@ -129,18 +128,12 @@ class FindingChanges {
 }
 
 /** An object that went just after its deletion was refused may have been deleted by another executor. */
-async function reopenLateDeletions(sql: Sql, cluster: string, facts: readonly Fact[]): Promise<void> {
-  const going = facts.flatMap(({ object, deletion, livedUntil, since }) =>
-    deletion ? [{ uid: object.metadata.uid, at: livedUntil ?? since }] : [],
-  );
-  const refused = await readRefusedUids(
-    sql,
-    going.map(({ uid }) => uid),
-  );
-  await reopenRefused(
+function reopenLateDeletions(sql: Sql, cluster: string, judged: readonly Judged[]): Promise<void> {
+  const refused = judged.filter(({ wasRefused }) => wasRefused);
+  return reopenRefused(
     sql,
     cluster,
-    going.filter(({ uid }) => refused.has(uid)),
+    refused.map(({ fact }) => ({ uid: fact.object.metadata.uid, at: fact.livedUntil ?? fact.since })),
   );
 }
 
@@ -154,64 +147,96 @@ async function growthOf(sql: Sql, altered: readonly ItemWrite[]): Promise<{ plan
   return [...groupBy(added, ({ plan }) => plan)].map(([plan, more]) => ({ plan, more: namesOf(more) }));
 }
 
+/** The warnings and the marks that one cluster's judgements call for. True if there are marks to write. */
+async function writeNotices(
+  sql: Sql,
+  cluster: string,
+  judged: readonly Judged[],
+  policies: readonly Policy[],
+): Promise<boolean> {
+  await addExpiryWarnings(
+    sql,
+    cluster,
+    judged.map(({ fact }) => fact.id),
+    judged.map(({ judgement }) => judgement),
+    policies,
+  );
+  const marks = judged.flatMap(({ fact, marked, judgement }) => {
+    const policies = judgement.marking?.policies;
+    return marked || policies ? [{ id: fact.id, dead: isDead(fact), policies }] : [];
+  });
+  if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
+  return marks.some(({ policies }) => policies);
+}
+
+const isSpared = ({ inspected, judgement }: Judged): boolean =>
+  inspected !== undefined && !judgement.rulings.some(({ proposal, finding }) => proposal ?? finding.reason === 'Blind');
+
+export interface JudgedBatch {
+  /** The clusters in which a plan was made or changed. */
+  readonly planned: readonly string[];
+  /** Those in which objects were queued again. */
+  readonly requeued: readonly string[];
+  readonly hasMarks: boolean;
+  /** The caller appends these last. */
+  readonly trail: readonly AuditEntry[];
+}
+
 /**
- * Judges the next batch of a cluster's queue, and returns how many objects that was: none if another planner holds the
- * cluster. Intake goes on meanwhile, so a fact may change just after it was read. That change has touched its keys, and
- * the queueing stage waits for this transaction before it looks their readers up, so the object is judged again.
+ * Judges what was taken from the queues of the `claimed` clusters. Intake goes on meanwhile, so a fact may change just
+ * after it was read. That change has touched its keys. A claimed cluster's keys are spread only after this transaction,
+ * which stores who read them. Any other cluster's may be spread before then, so whoever read one of those for the first
+ * time is queued again. By its next judgement, either the change has been stored or the reader can be found.
  */
-export async function judgeNext(sql: Sql, cluster: string): Promise<number> {
-  if (!(await tryLockCluster(sql, cluster))) return 0;
-  const [{ count, queued, recorded, refusals }, { policies }] = await Promise.all([
-    takeQueued(sql, cluster, OBJECTS_A_BATCH),
-    readPolicies(sql),
-  ]);
-  if (count === 0) return 0;
+export async function judgeBatch(
+  sql: Sql,
+  claimed: readonly string[],
+  { queued, recorded, refusals }: QueuedBatch,
+  { policies, clusters }: TurnSetting,
+): Promise<JudgedBatch> {
   const [now, facts] = [await sql.now(), queued.map(({ fact }) => fact)];
-  const judgements = await judgeAll(facts, policies, new RecordedSource(sql), now);
+  const judgements = await judgeAll(facts, policies, new RecordedSource(sql, clusters), now);
+  const judged = queued.map((each, i): Judged => ({ ...each, judgement: judgements[i]! }));
 
   const proposing = judgements.flatMap(({ rulings }) => rulings.filter(({ proposal }) => proposal));
   const losses = new Set(proposing.flatMap(({ proposal }) => proposal?.loss ?? []));
   const places = proposing.map(({ finding }) => placeOf(finding.object));
   const [joinable, returning] = await Promise.all([
-    readJoinable(sql, cluster, [...losses]),
+    readJoinable(sql, claimed, [...losses]),
     readReturning(sql, places),
   ]);
-  const planChanges = new PlanChanges(cluster, joinable, now);
+  const planChanges = new PlanChanges(joinable, now);
   const findingChanges = new FindingChanges(policies, byName(recorded), byName(refusals), returning, planChanges, now);
-  judgements.forEach((judgement, i) => findingChanges.add(queued[i]!, judgement));
+  for (const each of judged) findingChanges.add(each, each.judgement);
   const ended = [...findingChanges.recorded.values()];
   for (const each of ended) planChanges.withdraw(each);
 
+  // Intents, inspections and refusals are written in the executor's order, which avoids a deadlock.
+  const byCluster = groupBy(judged, ({ fact }) => fact.cluster);
+  for (const [cluster, own] of byCluster) await reopenLateDeletions(sql, cluster, own);
+  await dropInspections(
+    sql,
+    judged.filter(isSpared).map(({ fact }) => fact.id),
+  );
+  await dropRefusals(sql, [...findingChanges.refusals.values()]);
+
   const grown = await growthOf(sql, planChanges.altered);
-  await insertPlans(sql, planChanges.plans);
-  await writeItems(sql, planChanges.items);
-  const revoked = await noteGrowth(sql, grown);
+  await writeItems(sql, planChanges.items, planChanges.plans);
+  const trail = await noteGrowth(sql, grown);
   await addFindings(sql, findingChanges.added);
   await writeFindings(sql, findingChanges.replaced);
   await endFindings(sql, ended);
-  await dropRefusals(sql, [...findingChanges.refusals.values()]);
-  await writeReaders(sql, cluster, findingChanges.readers);
-  await addExpiryWarnings(
-    sql,
-    cluster,
-    facts.map(({ id }) => id),
-    judgements,
-    policies,
-  );
-  const marks = queued.flatMap(({ fact, marked }, i) => {
-    const policies = judgements[i]?.marking?.policies;
-    return marked || policies ? [{ id: fact.id, dead: isDead(fact), policies }] : [];
-  });
-  if (marks.length > 0) await writeMarkNeeds(sql, cluster, marks);
-  const spared = queued.filter(
-    ({ inspected }, i) =>
-      inspected && !judgements[i]?.rulings.some(({ proposal, finding }) => proposal ?? finding.reason === 'Blind'),
-  );
-  await dropInspections(
-    sql,
-    spared.map(({ fact }) => fact.id),
-  );
-  await reopenLateDeletions(sql, cluster, facts);
-  await appendAudit(sql, revoked);
-  return count;
+  const exposed = groupBy(await writeReaders(sql, findingChanges.readers, claimed), ({ cluster }) => cluster);
+  for (const [cluster, readers] of exposed)
+    await queueObjects(
+      sql,
+      cluster,
+      readers.map(({ id }) => id),
+    );
+  let hasMarks = false;
+  for (const [cluster, own] of byCluster) hasMarks = (await writeNotices(sql, cluster, own, policies)) || hasMarks;
+
+  const moved = new Set(planChanges.items.map(({ id }) => id));
+  const planned = new Set(facts.filter(({ id }) => moved.has(id)).map(({ cluster }) => cluster));
+  return { planned: [...planned], requeued: [...exposed.keys()], hasMarks, trail };
 }

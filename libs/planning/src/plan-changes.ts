@@ -12,7 +12,7 @@ import {
   planKey,
   staysInPlan,
 } from '#ownership';
-import type { ItemWrite, NewPlan, Recorded, StoredJoinablePlan } from '#store';
+import type { ItemWrite, NewPlan, Recorded, StoredFact, StoredJoinablePlan } from '#store';
 
 /** What the judgement counted, and what an inspection found among the kinds that are not watched. */
 function freesIn({ frees, takes }: Proposal): FreesByObject | undefined {
@@ -29,15 +29,20 @@ export class PlanChanges {
   private readonly joinable: Map<string, JoinablePlan & { id: string }>;
 
   constructor(
-    private readonly cluster: string,
     joinable: readonly StoredJoinablePlan[],
     private readonly now: number,
   ) {
-    this.joinable = new Map(joinable.map((plan) => [planKey(plan.policy, cluster, plan.loss), plan]));
+    this.joinable = new Map(joinable.map((plan) => [planKey(plan.policy, plan.cluster, plan.loss), plan]));
   }
 
   /** Returns the plan that holds the object from now on. */
-  place(id: string, policy: Policy, proposal: Proposal, isReturning: boolean, recorded: Recorded | undefined): string {
+  place(
+    { id, cluster }: StoredFact,
+    policy: Policy,
+    proposal: Proposal,
+    isReturning: boolean,
+    recorded: Recorded | undefined,
+  ): string {
     const item = {
       id,
       state: 'Pending',
@@ -52,7 +57,7 @@ export class PlanChanges {
       return recorded.plan;
     }
     if (recorded) this.withdraw(recorded);
-    const plan = this.planFor(policy, proposal);
+    const plan = this.planFor(cluster, policy, proposal);
     this.items.push({ ...item, plan, joins: true });
     return plan;
   }
@@ -84,8 +89,8 @@ export class PlanChanges {
     if (altered) this.altered.push(item);
   }
 
-  private planFor(policy: Policy, { loss, owner, lostOwner, cause, note }: Proposal): string {
-    const key = planKey(policy.name, this.cluster, loss);
+  private planFor(cluster: string, policy: Policy, { loss, owner, lostOwner, cause, note }: Proposal): string {
+    const key = planKey(policy.name, cluster, loss);
     const known = this.joinable.get(key);
     if (known && acceptsObjects(known, policy, this.now)) return known.id;
 
@@ -96,7 +101,7 @@ export class PlanChanges {
       id,
       policy: policy.name,
       policyDigest: policy.digest,
-      cluster: this.cluster,
+      cluster,
       loss,
       owner,
       ownerKey: lostOwner,

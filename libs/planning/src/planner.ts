@@ -1,23 +1,24 @@
+import { setMaxListeners } from 'node:events';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy, Optional } from '@nestjs/common';
 import { Bus } from '#bus';
-import type { PolicyEntry, WindowEntry } from '#contracts';
+import { type PolicyEntry, type WindowEntry, isPolicyMessage, isWindowMessage } from '#contracts';
 import { PolicyFeed } from '#policy';
-import { Log, Metrics, Readiness, WakeSignal, repeat, retryForever, sleep } from '#runtime';
-import { Database, type Sql, Watermark, readPending, readPolicyCluster } from '#store';
-import { queueAndAdvance } from './advancing.js';
+import { Log, Metrics, Readiness, WakeSignal, repeat } from '#runtime';
+import { Database, Watermark } from '#store';
 import { ClockWatch } from './clock-watch.js';
-import { type EventBatch, type Taken, takeEvents } from './intake.js';
-import { judgeNext } from './judging.js';
+import type { EventBatch } from './intake.js';
+import { Receiver } from './intake/receiver.js';
 import { PauseTimer } from './pause-timer.js';
 import { type Settled, offerPolicies, settlePolicies } from './policy-sources.js';
+import { poll } from './poll.js';
+import type { Limits } from './schedule.js';
 import { NamespaceLabels, Sender } from './sending.js';
-import { settleWindows } from './window-sources.js';
+import { type Turn, takeTurn } from './turn.js';
+import { Workers } from './workers.js';
 
 /** How soon it notices what no message announces: the end of a grace period, or another process's write. */
 const TICK_MS = 1000;
 const CONTROL_TICK_MS = 2000;
-/** After a batch of middling size the next one gets time to fill, as each costs some twenty statements. A lone event never waits. */
-const LINGER = { from: 8, to: 200, ms: 150 };
 
 interface Offered {
   readonly entries: readonly PolicyEntry[];
@@ -25,24 +26,29 @@ interface Offered {
 }
 
 /**
- * Runs the planner's five stages: intake, queueing, advancing, judging and sending. The bus calls the first, `round`
- * repeats the next three, and the last has loops of its own. They pass work on only through the database, in
- * transactions that are safe to repeat, so any stage may fail and several planners may run at once.
+ * Runs the planner's five stages: intake, queueing, judging, advancing and sending. The bus calls the first, the workers
+ * take clusters through the next three in turns, and the last has loops of its own. All work is in the database, and
+ * every transaction is safe to repeat, so any stage may fail and several planners may run at once.
  */
 @Injectable()
 export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly stopping = new AbortController();
-  private readonly wakeSignals = { round: new WakeSignal(), commands: new WakeSignal(), control: new WakeSignal() };
+  private readonly wakeSignals = {
+    poll: new WakeSignal(),
+    started: new WakeSignal(),
+    commands: new WakeSignal(),
+    control: new WakeSignal(),
+  };
   private readonly routine: Database;
   private readonly sender: Sender;
-  private readonly counters;
+  private readonly workers: Workers;
+  private readonly receiver: Receiver;
+  private readonly judged;
   private loops: Promise<unknown> = Promise.resolve();
   private readonly clock = new ClockWatch();
   /** The feed's last policies and windows, and those that the database is known to have. */
   private offered?: Offered;
   private adopted?: Offered;
-  /** Since it last advanced. Only that can change a plan that a closed window holds. */
-  private hasJudged = true;
   private hasPolicies = false;
 
   constructor(
@@ -52,26 +58,41 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly log: Log,
     readiness: Readiness,
     metrics: Metrics,
-    @Optional() private readonly watermark?: Watermark,
+    @Optional() watermark?: Watermark,
     @Optional() labels?: NamespaceLabels,
   ) {
     this.routine = database.routine;
     this.sender = new Sender(this.routine, bus, labels);
-    this.counters = {
-      messages: metrics.counter('planner_messages_total', 'Messages taken in, by whether they could be read.', [
-        'readable',
-      ]),
-      judged: metrics.counter('planner_judgements_total', 'Objects judged.'),
-    };
+    this.workers = new Workers({
+      log,
+      signal: this.stopping.signal,
+      isReady: () => this.offered === this.adopted,
+      takeTurn: (limits) => this.takeTurn(limits),
+    });
+    this.receiver = new Receiver({
+      database: this.routine,
+      log,
+      metrics,
+      watermark,
+      signal: this.stopping.signal,
+      onBehind: () => this.adoptAgain(),
+      onTaken: ({ messages }, clusters) => {
+        if (messages.some((each) => isPolicyMessage(each) || isWindowMessage(each))) this.wakeSignals.poll.wake();
+        if (clusters.length > 0) this.workers.hear(clusters);
+      },
+    });
+    this.judged = metrics.counter('planner_judgements_total', 'Objects judged.');
+    // Each cluster that waits for another try listens to it.
+    setMaxListeners(0, this.stopping.signal);
     readiness.add(() => (this.hasPolicies && this.sender.hasPublishedPolicies ? undefined : 'publishing the policies'));
   }
 
   onApplicationBootstrap(): void {
     const { signal } = this.stopping;
-    const { round, commands, control } = this.wakeSignals;
+    const { poll, started, commands, control } = this.wakeSignals;
     this.feed.follow((entries, windows) => {
       this.offered = { entries, windows };
-      round.wake();
+      poll.wake();
     }, signal);
     const loop = (
       what: string,
@@ -80,11 +101,13 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
       ms: number,
     ): Promise<void> => repeat(what, this.log, signal, step, () => wakeSignal.wait(ms, signal));
     const pauses = new PauseTimer(this.database, this.log, () =>
-      [round, commands].forEach((wakeSignal) => wakeSignal.wake()),
+      [poll, commands].forEach((wakeSignal) => wakeSignal.wake()),
     );
     this.loops = Promise.all([
       pauses.run(signal),
-      loop('judge', () => this.round(), round, TICK_MS),
+      loop('look for work', () => this.poll(), poll, TICK_MS),
+      this.workers.run(this.database.connections === 1),
+      loop('send the commands of new plans', () => this.sender.sendStarted(), started, 60 * TICK_MS),
       loop(
         'send commands',
         () => (this.hasPolicies ? this.sender.sendCommands() : Promise.resolve()),
@@ -106,84 +129,48 @@ export class Planner implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** Intake. Resolves once the batch is durable. */
-  async take(batch: EventBatch): Promise<void> {
-    const taken = await retryForever('record events', this.log, this.stopping.signal, () => this.record(batch));
-    if (taken.isBehind) {
-      this.log.error(
-        { partition: batch.position?.partition, rereadFrom: taken.rereadFrom },
-        'the database is behind Kafka, so deletions are paused; check it, and run `gleaner resume`',
-      );
-      this.adopted = undefined;
-    }
-    if (taken.rereadFrom !== undefined) return batch.reader?.seek(taken.rereadFrom);
-    this.counters.messages.inc({ readable: 'true' }, batch.messages.length);
-    this.counters.messages.inc({ readable: 'false' }, batch.unreadable.length);
-    if (batch.unreadable.length > 0)
-      this.log.warn(
-        { partition: batch.position?.partition, count: batch.unreadable.length, first: batch.unreadable[0] },
-        'skipped messages that cannot be read',
-      );
-    this.wakeSignals.round.wake();
-    const events = batch.messages.filter(({ type }) => type.startsWith('dev.gleaner.object.')).length;
-    const isBehind = batch.position !== undefined && batch.position.nextOffset !== batch.position.endOffset;
-    if (events === batch.messages.length && events >= LINGER.from && events < LINGER.to && !isBehind)
-      await sleep(LINGER.ms, this.stopping.signal);
+  take(batch: EventBatch): Promise<void> {
+    return this.receiver.take(batch);
   }
 
-  /** A heartbeat lets the executor act on this database, so the same transaction must check whether it was restored. */
-  private async record(batch: EventBatch): Promise<Taken> {
-    const work = (sql: Sql): Promise<Taken> => takeEvents(sql, batch);
-    if (!this.watermark || !batch.messages.some(({ type }) => type === 'dev.gleaner.cluster.heartbeat'))
-      return this.routine.transaction(work);
-    const { result, wasRestored } = await this.watermark.guard(this.routine, work);
-    if (wasRestored) this.adopted = undefined;
-    return result;
+  /** The database may have lost the policies that it was offered. */
+  private adoptAgain(): void {
+    this.adopted = undefined;
+    this.wakeSignals.poll.wake();
   }
 
-  /**
-   * Queueing, advancing and judging. A plan that this round makes is advanced by a later one, once the rest of its
-   * owner's objects have been judged. True if there may be more to do at once.
-   */
-  private async round(): Promise<boolean> {
-    await this.adoptPolicies();
-    let pending = await this.routine.read(readPending);
-    if (pending.windowsDue) {
-      await this.database.transaction(settleWindows);
-      pending = await this.routine.read(readPending);
+  /** Its commit waits for the disk: once someone can see a plan, no crash may change its id or restart its grace. */
+  private async takeTurn(limits: Limits): Promise<Turn> {
+    const turn = await this.routine.transaction((sql) => takeTurn(sql, limits, { clock: this.clock }));
+    this.judged.inc(turn.judged);
+    if (turn.isDeferred) this.wakeSignals.poll.wake();
+    if (turn.hasCommands) this.wakeSignals.commands.wake();
+    if (turn.outgoing.length > 0) {
+      this.sender.addStarted(turn.outgoing, Date.now());
+      this.wakeSignals.started.wake();
     }
-    const waiting = pending.waiting || (pending.held && this.hasJudged);
-    if (pending.touched || waiting) {
-      const steps = await queueAndAdvance(this.routine, this.clock, waiting);
-      if (waiting) this.hasJudged = false;
-      if (steps.some(({ state }) => state === 'Running')) this.wakeSignals.commands.wake();
-    }
-    if (pending.touched) pending = await this.routine.read(readPending);
-    if (pending.dirtyClusters.length > 0) this.hasJudged = true;
-    let judged = 0;
-    // Each commit waits for the disk: once someone can see a plan, no crash may change its id or restart its grace.
-    for (const cluster of pending.dirtyClusters)
-      judged += await this.routine.transaction((sql) => judgeNext(sql, cluster));
-    this.counters.judged.inc(judged);
-    if (pending.outgoing && judged === 0) this.wakeSignals.commands.wake();
-    return judged > 0;
+    return turn;
   }
 
-  private async adoptPolicies(): Promise<void> {
+  /** True if the policies changed, which may have made more work. */
+  private async poll(): Promise<boolean> {
     const { offered } = this;
-    if (!offered) return;
-    const { cluster, packed = [] } = this.feed;
-    let settled: Settled;
-    const isFirst = !this.hasPolicies;
-    if (offered !== this.adopted)
-      settled = await this.database.transaction((sql) => offerPolicies(sql, { ...offered, packed, cluster, isFirst }));
-    else if (cluster !== undefined && (await this.routine.read(readPolicyCluster))?.unsettled)
-      settled = await this.database.transaction(settlePolicies);
-    else return;
-    this.adopted = offered;
-    const { changed, complaints } = settled;
+    if (offered && offered !== this.adopted) {
+      const { cluster, packed = [] } = this.feed;
+      const offer = { ...offered, packed, cluster, isFirst: !this.hasPolicies };
+      this.noteSettled(await this.database.transaction((sql) => offerPolicies(sql, offer)));
+      [this.adopted, this.hasPolicies] = [offered, true];
+    }
+    const pending = await poll(this.database, this.clock);
+    if (pending.policiesDue) this.noteSettled(await this.database.transaction(settlePolicies));
+    this.workers.find(pending);
+    if (pending.outgoing) this.wakeSignals.commands.wake();
+    return pending.policiesDue;
+  }
+
+  private noteSettled({ changed, complaints }: Settled): void {
     for (const complaint of complaints) this.log.warn(complaint, 'an OwnershipPolicy needs attention');
     if (changed.length > 0) this.log.info({ changed }, 'the policies changed');
-    this.hasPolicies = true;
     this.wakeSignals.control.wake();
   }
 }

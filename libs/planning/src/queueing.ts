@@ -1,12 +1,6 @@
-// Stage 2, queueing: queues the objects whose verdict a change may affect.
+// The part of stage 2, queueing, that `queueReaders` leaves: objects that have come under other policies.
 import { type Policy, dependentKinds } from '#ownership';
-import { type PolicySet, type Sql, readPolicies, queueKinds, queueReaders, readCatalogues, swapScope } from '#store';
-
-/** Needs `lockJudging`: a judgement in flight has not yet stored which keys it read, and would be missed. */
-export async function queueAffected(sql: Sql, known?: PolicySet): Promise<void> {
-  const [{ policies }, clusters] = await Promise.all([known ?? readPolicies(sql), queueReaders(sql)]);
-  await queueChangedKinds(sql, policies, clusters);
-}
+import { type Sql, queueKinds, readCatalogues, swapScope } from '#store';
 
 /** If this changes, the policy counts as edited, and its findings and plans are made again. */
 export const identityOf = ({ name, digest, implied }: Policy): string => `${name}:${digest}:${implied}`;

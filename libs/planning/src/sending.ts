@@ -58,6 +58,7 @@ export class NamespaceLabels {
 export class Sender {
   private published?: { readonly revision: string; readonly policyCluster?: string; readonly namespaceLabels?: true };
   private remindedAt = -Infinity;
+  private readonly started: CommandMessage[] = [];
 
   constructor(
     private readonly database: Database,
@@ -67,6 +68,17 @@ export class Sender {
 
   get hasPublishedPolicies(): boolean {
     return this.published !== undefined;
+  }
+
+  /** Keeps what a turn took from the outbox, so that no turn waits for the bus. */
+  addStarted(plans: readonly Outgoing[], now: number): void {
+    this.started.push(...plans.flatMap((outgoing) => commandsFor(outgoing, now)));
+  }
+
+  /** It tries once. After a failure the plans make no progress, so `sendCommands` sends them again. */
+  async sendStarted(): Promise<void> {
+    const commands = this.started.splice(0);
+    if (commands.length > 0) await this.bus.publish(TOPICS.commands, commands);
   }
 
   async sendCommands(): Promise<void> {

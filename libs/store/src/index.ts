@@ -18,7 +18,7 @@ export {
 export { acceptCluster, listClusters, retireCluster } from './clusters/decide.js';
 export { keepingNumbers, numberClusters } from './clusters/numbers.js';
 export { takeRelists } from './clusters/relists.js';
-export { type StreamName, doubtStreams, readKnownKinds, readStartedKinds } from './clusters/streams.js';
+export { type StreamName, doubtStreams, readKnownKinds } from './clusters/streams.js';
 export { readLastListings } from './clusters/watched.js';
 export { type Relist, forgetOldWatchers, readLiveWatchers, writeHeartbeats } from './clusters/watchers.js';
 export { foldCounts } from './counts/fold.js';
@@ -32,7 +32,7 @@ export { keepUp, vacuum, vacuumPace } from './db/embedded/upkeep.js';
 export { type Room, readHistorySize, readRoom } from './db/embedded/volume.js';
 export { ClusterRow } from './db/entities.js';
 export type { VolumeUse } from './db/health.js';
-export { lockJudging, tryLockCluster } from './db/locks.js';
+export { claimClusters, lockBudgets, lockJudging } from './db/locks.js';
 export { ROWS_A_SHORT_READ } from './db/pieces.js';
 export { placeOfDatabase } from './db/server-address.js';
 export { DatabaseAway, type DatabaseSettings, openServer } from './db/server.js';
@@ -79,7 +79,7 @@ export { countFindings } from './findings/count.js';
 export { groupFindings } from './findings/group.js';
 export { listFindings } from './findings/list.js';
 export { readMarkNeeds, takeOutgoingMarks, writeMarkNeeds, writeMarkResults } from './findings/marks.js';
-export { readRefusedUids, writeRefusals } from './findings/refusals.js';
+export { writeRefusals } from './findings/refusals.js';
 export {
   type FindingName,
   type FindingWrite,
@@ -165,10 +165,11 @@ export {
   readPauses,
   resume,
 } from './pauses/pauses.js';
-export { postponePlans, readFreshClusters, readOpenPlans, readSpending } from './plans/advance.js';
+export { type StoredOpenPlan, noteChecked, postponePlans, readOpenPlans, readSpending } from './plans/advance.js';
 export { noteGrowth, readApprovedTakes } from './plans/approvals.js';
 export { noteWeighed, readCovered } from './plans/covered.js';
 export { approvePlans, rejectPlans } from './plans/decide.js';
+export { lockClustersOfPlans } from './plans/deciding.js';
 export {
   type Inspection,
   dropInspections,
@@ -183,10 +184,11 @@ export { type Outgoing, backOff, takeOutgoing } from './plans/outbox.js';
 export { readPlanDetail } from './plans/read.js';
 export { type ItemResult, type RunningPlan, noteProgress, readRunningPlans, writeItemResults } from './plans/run.js';
 export { snoozePlans } from './plans/snooze.js';
+export { readBudgetUse, uncheckElsewhere } from './plans/spending.js';
 export { summarizePlans } from './plans/summarize.js';
 export { type ItemWrite, type StoredJoinablePlan, readJoinable, writeItems } from './plans/write-items.js';
-export { type NewPlan, insertPlans, writeSteps } from './plans/write-state.js';
-export { type PolicySet, readPolicies, resetPolicies, writePolicies } from './policies/policies.js';
+export { type NewPlan, writeSteps } from './plans/write-state.js';
+export { readPolicies, resetPolicies, writePolicies } from './policies/policies.js';
 export {
   type PolicyOffer,
   type PolicyReading,
@@ -199,9 +201,11 @@ export {
 export { readAdmissions, readPolicyCounts } from './policies/status.js';
 export { holdPruning, readOldestUnpassed, readPosition } from './pruning/position.js';
 export { pruneUnlinked } from './pruning/unlinked.js';
-export { queueKinds, queueReaders, queueUids, readPending, touchKeys } from './queue/queue.js';
+export { type Pending, readPending } from './queue/pending.js';
+export { queueKinds, queueObjects, queueReaders, queueUids, readQueueLengths, touchKeys } from './queue/queue.js';
 export { type Reader, writeReaders } from './queue/readers.js';
-export { type Queued, takeQueued } from './queue/take-queued.js';
+export { type TurnSetting, readSetting } from './queue/setting.js';
+export { type Queued, type QueuedBatch, takeQueued } from './queue/take-queued.js';
 export { withRecording } from './replay/record.js';
 export { openTemporary } from './replay/temporary-database.js';
 export { readPlanRestores } from './restores/of-plan.js';

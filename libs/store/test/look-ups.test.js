@@ -63,10 +63,13 @@ test('spreading reads only the readers of its keys, though one owner has nearly 
   database.transaction(async (sql) => {
     await sql.rows('insert into reads select key, n from generate_series(1, 2) key, generate_series(1, 5000) n');
     await sql.rows('analyze reads');
-    await touchKeys(sql, ['a', 'b', 'c']);
+    await touchKeys(
+      sql,
+      ['a', 'b', 'c'].map((uid) => `uid|${cluster}|${uid}`),
+    );
     const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'reads')))[0].count;
     const before = await rowsRead();
-    await queueReaders(sql);
+    await queueReaders(sql, [cluster], Date.now());
     expect((await rowsRead()) - before).toBe(0);
   }));
 
@@ -74,12 +77,12 @@ test.each([kindKey(cluster, 'Team'), clusterKey(cluster)])('%s has one row, and 
   database.transaction(async (sql) => {
     await sql.rows('truncate objects, readers, reads, wide_reads, dirty restart identity');
     await sql.rows(FILL, cluster, kind, 4);
-    const reader = (id, ...keys) => ({ id, kind, keys: new Set(keys) });
-    await writeReaders(sql, cluster, [reader('1', key), reader('2', 'other'), reader('3', key, 'other')]);
+    const reader = (id, ...keys) => ({ id, cluster, kind, keys: new Set(keys) });
+    await writeReaders(sql, [reader('1', key), reader('2', 'other'), reader('3', key, 'other')], [cluster]);
     expect(await sql.rows('select from wide_reads')).toHaveLength(1);
     await touchKeys(sql, [key]);
-    await queueReaders(sql);
-    expect((await takeQueued(sql, cluster, 10)).queued.map(({ fact }) => fact.id)).toEqual(['1', '3']);
+    await queueReaders(sql, [cluster], Date.now());
+    expect((await takeQueued(sql, new Map([[cluster, 10]]))).queued.map(({ fact }) => fact.id)).toEqual(['1', '3']);
   }),
 );
 

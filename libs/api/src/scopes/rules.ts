@@ -18,7 +18,7 @@ import {
   type Sql,
   countOutside,
   locate,
-  lockJudging,
+  lockClustersOfPlans,
   requirePauseInside,
   requirePlansInside,
   requireRestoreInside,
@@ -63,8 +63,8 @@ async function withOutside<Plan extends { id: string }>(plans: readonly Plan[], 
 /** The lock keeps objects from joining a plan after the check. Each decision then closes the plan to them. */
 const deciding = <Out>(doing: string): Rule<PlanDecision, Out> => ({
   async guard({ plans }, { sql, scope }, work) {
-    await lockJudging(sql.unscoped);
     const ids = plans.map(({ id }) => id);
+    await lockClustersOfPlans(sql.unscoped, ids);
     await requirePlansInside(sql, scope, ids, doing);
     return work(sql.unscoped);
   },

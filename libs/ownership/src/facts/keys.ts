@@ -7,7 +7,14 @@ import { aliasesOf, bareKind, mayBeCustom } from './kinds.js';
 import type { Answers, ChildrenQuery, FleetQuery, ObjectsQuery } from './queries.js';
 
 /** In place of a cluster's name, which is never empty: any cluster. */
-const FLEET = '';
+export const FLEET = '';
+
+/** The cluster that a key is about, or `FLEET`. Of a name that holds a `|` it gives the start, and always the same. */
+export function clusterOfKey(key: string): string {
+  const start = key.indexOf('|') + 1;
+  const end = key.indexOf('|', start);
+  return key.slice(start, end < 0 ? undefined : end);
+}
 
 /** Touched when the set of kinds, streams or policies of a cluster changes. */
 export const clusterKey = (cluster: string): string => `cluster|${cluster}`;

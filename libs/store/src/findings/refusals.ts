@@ -19,14 +19,3 @@ export async function writeRefusals(
     await sql.timestamp(),
   );
 }
-
-/** Those of the UIDs whose deletion was refused, in any cluster. */
-export async function readRefusedUids(sql: Sql, uids: readonly string[]): Promise<Set<string>> {
-  if (uids.length === 0) return new Set();
-  const rows = await sql.rows<{ uid: string }>(
-    `select uid from jsonb_array_elements_text($1::text::jsonb) as given(uid)
-     where exists (select from intents where uid = given.uid and state = 'Refused' offset 0)`,
-    json(uids),
-  );
-  return new Set(rows.map(({ uid }) => uid));
-}

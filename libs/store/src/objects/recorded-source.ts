@@ -23,7 +23,11 @@ import { readChildren, readFacts } from './read.js';
 export class RecordedSource implements FactSource {
   private readonly known = new Map<string, Answers['cluster'] | undefined>();
 
-  constructor(private readonly sql: Sql) {}
+  /** `given` are clusters that the caller has just read. */
+  constructor(
+    private readonly sql: Sql,
+    private readonly given: ReadonlyMap<string, Answers['cluster']> = new Map(),
+  ) {}
 
   answer(queries: readonly Query[]): Promise<Answer[]> {
     return answerByType(queries, {
@@ -43,12 +47,15 @@ export class RecordedSource implements FactSource {
   }
 
   private async clusters(names: readonly string[]): Promise<Answers['cluster'][]> {
-    const rows = await readClusters(this.sql, names);
+    const missing = names.filter((name) => !this.given.has(name));
+    const rows = missing.length > 0 ? await readClusters(this.sql, missing) : undefined;
     const answers: Answers['cluster'][] = [];
     for (const name of names) {
-      const row = rows.get(name);
+      const row = rows?.get(name);
       const catalogue = row && (await readCatalogue(this.sql, row));
-      answers.push(catalogue ? { catalogue, retired: row.retired } : { blind: unknownCluster(name) });
+      answers.push(
+        this.given.get(name) ?? (catalogue ? { catalogue, retired: row.retired } : { blind: unknownCluster(name) }),
+      );
     }
     return answers;
   }

@@ -1,57 +1,89 @@
-// What the planner reads to advance plans. It holds `lockJudging` meanwhile, so two planners cannot spend one budget twice.
+// What the planner reads and notes to advance the plans of the clusters that it has claimed.
 import { iso } from '#contracts';
 import { type OpenPlan, type Spending, budgetPeriodStart } from '#ownership';
 import type { Sql } from '../db/database.js';
+import { json } from '../db/values.js';
 import { PAUSED } from '../pauses/pauses.js';
+import { HELD } from './selection.js';
+import { SPENT } from './spending.js';
+
+/** Whether the plan `p` has changed since it was last advanced, or is due and not held. */
+export const needsLook = (now: string): string => `p.look_at <= ${now} and (p.look_at = '-infinity' or not ${HELD})`;
 
 export interface StoredOpenPlan extends OpenPlan {
   readonly policy: string;
-}
-
-/** The clusters with plans that have not been looked at yet. */
-export async function readFreshClusters(sql: Sql): Promise<string[]> {
-  const rows = await sql.rows<{ cluster: string }>(
-    `select distinct cluster from plans where state = 'Waiting' and horizon is null`,
-  );
-  return rows.map(({ cluster }) => cluster);
+  /** That of its lost owner. */
+  readonly ownerCluster: string | null;
+  readonly horizon: string | null;
+  /** It has no horizon yet, because keys that were touched before it was made have not been spread. */
+  readonly awaitsKeys: boolean;
+  /** It has been advanced since it last changed. */
+  readonly checked: boolean;
 }
 
 /**
- * The waiting plans of every policy that has one which may move.
- *
- * A plan can be made by one batch while more of the same owner's objects are still queued. So when a plan is first seen
- * here, just after the readers of all changed keys were queued, the end of the queue becomes its horizon. Once judging
- * has passed the horizon, the plan is whole. New plans in the `starting` clusters get no horizon yet.
+ * A plan can be made while more of the same owner's objects are still queued, or not even queued yet. So when it is first
+ * seen here, the last row of `touched` becomes its `key_horizon`. Once no row up to that is left in its cluster, or in one
+ * that its cluster reads, the end of the queue becomes its horizon. Once judging has passed that, the plan is whole.
+ */
+const HORIZONS = `
+  fresh as materialized (
+    select p.id, p.state = 'Waiting' as waits, coalesce(p.key_horizon, (select max(id) from touched), 0) as keys, c.unspread
+    from jsonb_to_recordset($1::text::jsonb) as g(cluster text, kinds text[]),
+    lateral (select
+      (select min((select id from touched where cluster between s.source and s.source order by cluster, id limit 1))
+       from (select g.cluster as source union all select source from cluster_sources where cluster = g.cluster) s) as unspread,
+      cardinality(g.kinds) > (
+        select count(*) from streams where cluster = g.cluster and kind || '' = any(g.kinds) and (listed or blind is not null)) as starting
+      where exists (select from plans where cluster = g.cluster and look_at = '-infinity' and horizon is null offset 0) offset 0) c,
+    lateral (select * from plans where cluster = g.cluster and look_at = '-infinity' and horizon is null offset 0) p
+    where not (p.state = 'Waiting' and c.starting and p.created_at > $3::timestamptz)
+  ), placed as (
+    update plans p set checked = false,
+      key_horizon = case when f.waits and f.unspread <= f.keys then f.keys end,
+      horizon = case when not f.waits then 0 when f.unspread <= f.keys then null else coalesce((select max(id) from dirty), 0) end
+    from fresh f where p.id = f.id and p.id = any(array(select id from fresh))
+    returning p.id, p.horizon, p.key_horizon
+  )`;
+
+const OPEN_PLANS = `
+  with ${HORIZONS}, wanted as materialized (
+    select g.cluster, p.policy, (select id from dirty where cluster between g.cluster and g.cluster order by cluster, id limit 1) as first_queued
+    from jsonb_to_recordset($1::text::jsonb) as g(cluster text),
+      lateral (select distinct policy from plans p where cluster = g.cluster and ${needsLook('$2::timestamptz')} offset 0) p
+  )
+  select p.id, p.policy, p.cluster, state, owner_key as owner, owner ->> 'cluster' as "ownerCluster", weight,
+    object_count as objects, needs, reasons, waived, due_at as "dueAt", ${PAUSED} as paused,
+    checked and p.horizon is not null as checked, h.horizon, placed.key_horizon is not null as "awaitsKeys",
+    h.horizon is not null and (w.first_queued <= h.horizon) is not true as whole
+  from wanted w
+  cross join lateral (select * from plans where cluster = w.cluster and policy = w.policy and state in ('Waiting', 'NeedsApproval') offset 0) p
+  left join placed on placed.id = p.id
+  cross join lateral (select coalesce(placed.horizon, p.horizon) as horizon) h
+  order by p.number`;
+
+/**
+ * Gives new plans their horizons, and returns the waiting plans of every policy that has one in the same cluster which
+ * may move. A plan made after `startingSince` gets no horizon while one of its cluster's `kinds` is in its first list.
  */
 export async function readOpenPlans(
   sql: Sql,
-  starting: readonly string[],
+  clusters: readonly { cluster: string; kinds: readonly string[] }[],
   startingSince: string,
 ): Promise<StoredOpenPlan[]> {
-  const fresh = await sql.rows<{ policy: string }>(
-    `update plans p set horizon = case when state = 'Waiting' then coalesce((select max(id) from dirty), 0) else 0 end
-     where state in ('Waiting', 'NeedsApproval') and horizon is null
-       and not (state = 'Waiting' and cluster = any($1::text[]) and created_at > $2::timestamptz)
-     returning policy`,
-    starting,
-    startingSince,
-  );
   const rows = await sql.rows<Omit<StoredOpenPlan, 'dueAt'> & { dueAt: Date }>(
-    `select id, policy, cluster, state, owner_key as owner, weight, object_count as objects, needs, reasons, waived,
-       due_at as "dueAt", ${PAUSED} as paused,
-       horizon is not null and not exists (select from dirty d where d.cluster = p.cluster and d.id <= p.horizon offset 0) as whole
-     from plans p
-     where state in ('Waiting', 'NeedsApproval')
-       and (policy = any($1::text[]) or policy in (select policy from plans where state = 'Waiting'))
-     order by number`,
-    [...new Set(fresh.map(({ policy }) => policy))],
+    OPEN_PLANS,
+    json(clusters),
+    await sql.timestamp(),
+    startingSince,
   );
   return rows.map((row) => ({ ...row, dueAt: row.dueAt.getTime() }));
 }
 
-/** The plans `p` of the policy $1 that count against its budget, whose period began at $2. */
-export const SPENT = `p.policy = $1 and p.started_at is not null and p.approved_by is null and p.weight > 0
-  and coalesce(p.finished_at, 'infinity') > $2::timestamptz`;
+/** Lets whole plans rest until they change or are due. */
+export async function noteChecked(sql: Sql, ids: readonly string[]): Promise<void> {
+  if (ids.length > 0) await sql.send('update plans set checked = true where id = any($1::text[])', ids);
+}
 
 /**
  * What the policy has deleted without approval in the budget's period. While at most `spareOwners` plans count, their
@@ -71,7 +103,7 @@ export async function readSpending(sql: Sql, policy: string, perMs: number, spar
   );
 }
 
-/** Postpones the ends of all grace periods, after the clock has jumped ahead. */
+/** Postpones the ends of all grace periods, after the clock has jumped ahead. Needs `lockJudging`. */
 export async function postponePlans(sql: Sql, ms: number): Promise<void> {
   await sql.send(
     `with open as (

@@ -3,7 +3,7 @@ import { iso } from '#contracts';
 import { type Policy, budgetPeriodStart, dependentKinds } from '#ownership';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';
-import { SPENT } from './advance.js';
+import { SPENT } from './spending.js';
 
 const MOST_COUNTED = 1e9;
 

@@ -11,7 +11,7 @@ import {
 } from '#contracts';
 import { type PlanEvent, keysTouchedBy, nextState } from '#ownership';
 import type { Sql } from '../db/database.js';
-import { lockJudging } from '../db/locks.js';
+import { lockClusters } from '../db/locks.js';
 import { readFactsById } from '../objects/read.js';
 import { queueObjects, touchKeys } from '../queue/queue.js';
 import { noSuchPlan } from './selection.js';
@@ -39,17 +39,30 @@ export const refuseUnless =
   ({ state }) =>
     events.some((event) => nextState(state, event)) ? undefined : `is ${state}, ${otherwise}`;
 
+/** Keeps the planner from changing the plans, or judging their objects, until the commit. */
+export async function lockClustersOfPlans(sql: Sql, ids: readonly string[]): Promise<void> {
+  const rows = await sql.rows<{ cluster: string }>(
+    'select distinct cluster from plans where id = any($1::text[])',
+    ids,
+  );
+  await lockClusters(
+    sql,
+    rows.map(({ cluster }) => cluster),
+  );
+}
+
 /**
  * Locks the plans, and fails if there is an objection to any: a person who named one wrongly may have misread the others.
- * `lockJudging` keeps the planner from changing them meanwhile, and the row locks do the same for executors.
+ * Their clusters' locks keep the planner from changing them meanwhile, and the row locks do the same for executors.
  */
 export async function lockPlans(sql: Sql, { plans }: PlanDecision, objectionTo: Objection): Promise<LockedPlan[]> {
-  await lockJudging(sql);
+  const ids = plans.map(({ id }) => id);
+  await lockClustersOfPlans(sql, ids);
   const rows = await sql.rows<LockedPlan>(
     `select id, cluster, policy, policy_digest as "policyDigest", owner, loss, cause, state, reasons, revision,
        rejection, snoozed_until as "snoozedUntil"
      from plans where id = any($1::text[]) order by id for update`,
-    plans.map(({ id }) => id),
+    ids,
   );
   const byId = new Map(rows.map((row) => [row.id, row]));
   for (const { id, reasons: shown } of plans) {

@@ -1,4 +1,4 @@
-import { blindStreams } from '../clusters/blindness.js';
+import { restsOnBlind } from '../clusters/blindness.js';
 import type { Sql } from '../db/database.js';
 import { HELD } from './selection.js';
 
@@ -34,19 +34,26 @@ export interface Outgoing {
 /**
  * Running plans are the outbox: one that makes no progress is sent again. An object is left out if its verdict rests on
  * a blind stream, or if it, or one that must go before it, waits after a failure. With `skip locked`, two planners
- * never take the same plan at once.
+ * never take the same plan at once. It takes from all running plans, or `only` from some.
  */
-export async function takeOutgoing(sql: Sql): Promise<Outgoing[]> {
+export async function takeOutgoing(sql: Sql, only?: readonly string[]): Promise<Outgoing[]> {
   const rows = await sql.rows<Outgoing>(
     `with due as (
        update plans set sent_at = $1::timestamptz where id = any(array(
          select id from plans p
-         where state = 'Running' and (sent_at is null or sent_at not between $2::timestamptz and $1::timestamptz + interval '1 minute')
+         where ${only ? `id = any($3::text[]) and state || ''` : 'state'} = 'Running'
+           and (sent_at is null or sent_at not between $2::timestamptz and $1::timestamptz + interval '1 minute')
            and not ${HELD}
          for update skip locked))
        returning id, number, cluster, policy,
          (select min(rank) from plan_items i where plan_id = plans.id and state = 'Pending' and ${BACKS_OFF}) as last_rank
-     ), blind as materialized (select array(select key from ${blindStreams('$1')} b) as keys)
+     ), blind as materialized (
+       select array(select stream from (
+         select distinct unnest(f.basis) as stream from due,
+           lateral (select object_id from plan_items where plan_id = due.id and state = 'Pending' offset 0) i,
+           lateral (select basis from findings where object_id = i.object_id and policy = due.policy offset 0) f
+         offset 0) rested_on where ${restsOnBlind('array[stream]', '$1')}) as keys
+     )
      select id as plan, cluster, array(
        select o.uid from plan_items i, lateral (select uid, kind, namespace, name from objects where id = i.object_id offset 0) o
        where i.plan_id = due.id and i.state = 'Pending' and (i.rank > due.last_rank or ${BACKS_OFF}) is not true and (select keys = '{}' or not exists (
@@ -56,6 +63,7 @@ export async function takeOutgoing(sql: Sql): Promise<Outgoing[]> {
      from due order by number`,
     await sql.timestamp(),
     await sql.timestamp(-SEND_AGAIN_MS),
+    ...(only ? [only] : []),
   );
   return rows.filter(({ uids }) => uids.length > 0);
 }

@@ -1,27 +1,28 @@
-// The items of plans that have not started. Only a judgement of their cluster, or a holder of `lockJudging`, changes them.
-import { iso } from '#contracts';
-import type { FreesByObject, JoinablePlan, PlanTotals, TakenAlong } from '#ownership';
+// The items of plans that have not started. Only a holder of their cluster's lock changes them.
+import { groupBy, iso } from '#contracts';
+import { type FreesByObject, type JoinablePlan, type PlanTotals, type TakenAlong, planTotals } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
-import { sumUpPlans } from './write-state.js';
+import { type NewPlan, insertPlans, sumUpPlans } from './write-state.js';
 
 export interface StoredJoinablePlan extends JoinablePlan {
   readonly id: string;
   readonly policy: string;
+  readonly cluster: string;
   readonly loss: string;
 }
 
 /** Oldest first. */
 export async function readJoinable(
   sql: Sql,
-  cluster: string,
+  clusters: readonly string[],
   losses: readonly string[],
 ): Promise<StoredJoinablePlan[]> {
   if (losses.length === 0) return [];
   const rows = await sql.rows<Omit<StoredJoinablePlan, 'createdAt'> & { createdAt: Date }>(
-    `select id, policy, loss, state, created_at as "createdAt" from plans
-     where loss = any($2::text[]) and state in ('Reported', 'Waiting') and not sealed and cluster = $1 order by number`,
-    cluster,
+    `select id, policy, cluster, loss, state, created_at as "createdAt" from plans
+     where loss = any($2::text[]) and state in ('Reported', 'Waiting') and not sealed and cluster || '' = any($1::text[]) order by number`,
+    clusters,
     losses,
   );
   return rows.map((row) => ({ ...row, createdAt: row.createdAt.getTime() }));
@@ -43,9 +44,14 @@ export interface ItemWrite extends PlanTotals {
   readonly joins?: boolean;
 }
 
-/** Writes the items, sums their plans up again, and cancels those that are left empty. */
-export async function writeItems(sql: Sql, items: readonly ItemWrite[]): Promise<void> {
+/** Writes the new plans and the items, sums the other plans up again, and cancels those that are left empty. */
+export async function writeItems(sql: Sql, items: readonly ItemWrite[], plans: readonly NewPlan[]): Promise<void> {
   if (items.length === 0) return;
+  const byPlan = groupBy(items, ({ plan }) => plan);
+  await insertPlans(
+    sql,
+    plans.map((plan) => ({ ...plan, ...planTotals(byPlan.get(plan.id) ?? []) })),
+  );
   await sql.send(
     `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, holds_data, due_at, takes, takes_digest, frees)
      select * from jsonb_to_recordset($1::text::jsonb) as g(
@@ -59,6 +65,7 @@ export async function writeItems(sql: Sql, items: readonly ItemWrite[]): Promise
        due_at = case when i.state = 'Pending' then i.due_at else excluded.due_at end`,
     json(items.map((item) => ({ ...item, dueAt: iso(item.dueAt) }))),
   );
-  const plansOf = (some: readonly ItemWrite[]): string[] => [...new Set(some.map(({ plan }) => plan))];
-  await sumUpPlans(sql, plansOf(items), plansOf(items.filter(({ joins }) => joins)));
+  for (const { id } of plans) byPlan.delete(id);
+  const joined = [...byPlan].filter(([, own]) => own.some(({ joins }) => joins)).map(([id]) => id);
+  if (byPlan.size > 0) await sumUpPlans(sql, [...byPlan.keys()], joined);
 }

@@ -2,7 +2,7 @@
 // if the event cannot happen in the state that the row has by then. So when two writers race, such as a person who
 // rejects a plan and the executor that finishes it, the second one changes nothing.
 import { type OwnerRef, type Reason, type Rejection, iso } from '#contracts';
-import { type FirstState, PLAN_TRANSITIONS, type PlanEvent, type PlanStep } from '#ownership';
+import { type FirstState, PLAN_TRANSITIONS, type PlanEvent, type PlanStep, type planTotals } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 
@@ -25,21 +25,26 @@ export interface NewPlan {
   readonly message?: string;
 }
 
-export async function insertPlans(sql: Sql, plans: readonly NewPlan[]): Promise<void> {
+/** With the totals of their first items. */
+export async function insertPlans(
+  sql: Sql,
+  plans: readonly (NewPlan & ReturnType<typeof planTotals>)[],
+): Promise<void> {
   if (plans.length === 0) return;
   await sql.send(
-    `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, message, created_at, due_at)
-     select *, $2::timestamptz, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as p(
+    `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, message,
+       weight, object_count, needs, due_at, created_at)
+     select *, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as p(
        id text, policy text, "policyDigest" text, cluster text, loss text, owner jsonb, "ownerKey" text, cause text, state text,
-       message text)`,
-    json(plans),
+       message text, weight integer, objects integer, needs text[], "dueAt" timestamptz)`,
+    json(plans.map((plan) => ({ ...plan, needs: plan.needs.toSorted(), dueAt: iso(plan.dueAt) }))),
     await sql.timestamp(),
   );
 }
 
 /**
- * Sums plans up from their pending items, as `planTotals` does, and cancels those that have none. Clearing the horizon
- * has the planner look at a plan again. Objects have just joined the `joined` plans, which must be inspected again.
+ * Sums plans up from their pending items, as `planTotals` does, and cancels those that have none. The planner
+ * then looks at them again. Objects have just joined the `joined` plans, which must be inspected again.
  */
 export async function sumUpPlans(sql: Sql, ids: readonly string[], joined: readonly string[]): Promise<void> {
   await sql.send(
@@ -48,6 +53,7 @@ export async function sumUpPlans(sql: Sql, ids: readonly string[], joined: reado
        object_count = sums.object_count,
        due_at = coalesce(sums.due_at, p.due_at),
        needs = sums.needs,
+       checked = false,
        horizon = case when p.state = 'NeedsApproval' and p.needs <> sums.needs then null else p.horizon end,
        state = case when sums.weight is null then ${after('empty')} else p.state end,
        reasons = case when sums.weight is null then '{}' else p.reasons end,
@@ -67,16 +73,17 @@ export async function sumUpPlans(sql: Sql, ids: readonly string[], joined: reado
   );
 }
 
-/** Stores what `advancePlans` decided, under `lockJudging`. Each step seals its plan: no more objects can join it. */
+/** Stores what `advancePlans` decided, under the clusters' claims. Each step seals its plan: no more objects can join it. */
 export async function writeSteps(sql: Sql, steps: readonly PlanStep[]): Promise<void> {
   if (steps.length === 0) return;
   await sql.send(
-    `update plans p set state = s."to", reasons = s.reasons, sealed = true,
+    `update plans p set state = s."to", reasons = s.reasons, sealed = true, checked = true,
        started_at = case when s."to" = ${after('start')} then $2::timestamptz end
      from jsonb_to_recordset($1::text::jsonb) as s(id text, reasons text[], "from" text[], "to" text)
-     where p.id = s.id and p.state || '' = any(s."from")`,
+     where p.id = s.id and p.id = any($3::text[]) and p.state || '' = any(s."from")`,
     json(steps.map(({ id, reasons, event }) => ({ id, reasons, ...PLAN_TRANSITIONS[event] }))),
     await sql.timestamp(),
+    steps.map(({ id }) => id),
   );
 }
 
@@ -98,7 +105,7 @@ export async function finishPlans(sql: Sql, ids: readonly string[]): Promise<voi
 /** Waives the reasons that each plan shows. One that `writeUndoneRejection` has just moved keeps that state. */
 export async function writeApprovals(sql: Sql, ids: readonly string[], actor: string): Promise<void> {
   await sql.rows(
-    `update plans p set waived = waived || reasons, reasons = '{}', sealed = true, approved_by = $2, rejection = null,
+    `update plans p set waived = waived || reasons, reasons = '{}', sealed = true, checked = false, approved_by = $2, rejection = null,
        state = case when ${allows('approve')} then ${after('approve')} else state end,
        message = case when not ${allows('approve')} then message end
      where id = any($1::text[])`,

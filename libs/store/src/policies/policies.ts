@@ -16,6 +16,10 @@ export interface PolicySet {
 const NONE: PolicySet = { revision: '', entries: [], policies: [] };
 let compiled = NONE;
 
+/** The policies of a revision, if this process has them at hand. */
+export const compiledPolicies = (revision?: string | null): PolicySet | undefined =>
+  revision === compiled.revision ? compiled : undefined;
+
 /** The policies in force. Every service takes them from here, so all judge by the same ones. */
 export async function readPolicies(sql: Sql): Promise<PolicySet> {
   const [last] = await sql.rows<{ id: string; revision: string }>(

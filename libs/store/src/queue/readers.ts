@@ -1,5 +1,5 @@
 import { iso } from '#contracts';
-import { isWideKey } from '#ownership';
+import { clusterOfKey, isWideKey } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { hashing, json } from '../db/values.js';
 
@@ -14,6 +14,7 @@ export interface Read {
 
 export interface Reader {
   readonly id: string;
+  readonly cluster: string;
   readonly kind: string;
   readonly keys: ReadonlySet<string>;
   readonly recheckAt?: number;
@@ -24,7 +25,7 @@ const WRITE = `
   with given as (
     select *, cardinality(keys) > 0 or recheck_at is not null as reads_any
     from jsonb_to_recordset($1::text::jsonb)
-      as g(id bigint, known boolean, keys bigint[], added bigint[], removed bigint[], recheck_at timestamptz)
+      as g(id bigint, known boolean, keys bigint[], added bigint[], removed bigint[], recheck_at timestamptz, cluster text)
   ), unread as (
     delete from reads where ctid = any(array(
       select r.ctid from given, unnest(removed) as old(key),
@@ -32,25 +33,36 @@ const WRITE = `
   ), newly_read as (
     insert into reads select unnest(added), id from given
   ), widely_read as (
-    insert into wide_reads select key, $3, kind from jsonb_to_recordset($2::text::jsonb) as w(key bigint, kind text)
+    insert into wide_reads select * from jsonb_to_recordset($2::text::jsonb) as w(key bigint, cluster text, kind text)
+    on conflict do nothing
+  ), sources as (
+    insert into cluster_sources select * from jsonb_to_recordset($3::text::jsonb) as s(cluster text, source text)
     on conflict do nothing
   ), gone as (
     delete from readers where object_id = any(array(select id from given where not reads_any))
   ), first as (
-    insert into readers select id, keys, recheck_at from given where reads_any and not known
+    insert into readers select id, keys, recheck_at, cluster from given where reads_any and not known
   )
-  insert into readers select id, keys, recheck_at from given where reads_any and known
-  on conflict (object_id) do update set keys = excluded.keys, recheck_at = excluded.recheck_at`;
+  insert into readers select id, keys, recheck_at, cluster from given where reads_any and known
+  on conflict (object_id) do update set keys = excluded.keys, recheck_at = excluded.recheck_at, cluster = excluded.cluster`;
 
 /** As text, which Postgres reads much faster than an array of JSON numbers. */
 const literal = (keys: Iterable<number>): string => `{${[...keys].join()}}`;
 
-/** Brings the index of keys read up to date, writing only what differs. */
-export async function writeReaders(sql: Sql, cluster: string, readers: readonly Reader[]): Promise<void> {
+/**
+ * Brings the index of keys read up to date, writing only what differs. Returns the readers of a key that is new to them
+ * and about a cluster that is not `claimed`. Another planner may spread that key before it can see these rows.
+ */
+export async function writeReaders(
+  sql: Sql,
+  readers: readonly Reader[],
+  claimed: readonly string[],
+): Promise<Reader[]> {
   const hashOf = hashing();
   const changes: object[] = [];
-  const wide = new Map<string, Set<number>>();
-  for (const { id, kind, keys, recheckAt, before } of readers) {
+  const [wide, sources, exposed] = [new Map<string, object>(), new Map<string, object>(), new Set<Reader>()];
+  for (const reader of readers) {
+    const { id, cluster, kind, keys, recheckAt, before } = reader;
     const [had, has] = [new Set(before?.keys), new Set<number>()];
     const added: number[] = [];
     for (const key of keys) {
@@ -58,8 +70,12 @@ export async function writeReaders(sql: Sql, cluster: string, readers: readonly 
       if (has.has(hash)) continue;
       has.add(hash);
       if (had.has(hash)) continue;
-      if (hash < 0) wide.set(kind, (wide.get(kind) ?? new Set<number>()).add(hash));
+      if (hash < 0) wide.set(`${hash}/${cluster}/${kind}`, { key: hash, cluster, kind });
       else added.push(hash);
+      const source = clusterOfKey(key);
+      if (source === cluster) continue;
+      sources.set(`${cluster}\n${source}`, { cluster, source });
+      if (!claimed.includes(source)) exposed.add(reader);
     }
     const removed = before?.keys.filter((key) => !has.has(key)) ?? [];
     if (removed.length === 0 && has.size === had.size && before?.recheckAt === recheckAt) continue;
@@ -70,10 +86,9 @@ export async function writeReaders(sql: Sql, cluster: string, readers: readonly 
       keys: literal(has),
       added: literal(added),
       removed: unread.length > 0 ? literal(unread) : undefined,
-      recheck_at: iso(recheckAt),
+      ...(recheckAt !== undefined && { recheck_at: iso(recheckAt), cluster }),
     });
   }
-  if (changes.length === 0) return;
-  const kinds = [...wide].flatMap(([kind, keys]) => [...keys].map((key) => ({ key, kind })));
-  await sql.send(WRITE, json(changes), json(kinds), cluster);
+  if (changes.length > 0) await sql.send(WRITE, json(changes), json([...wide.values()]), json([...sources.values()]));
+  return [...exposed];
 }

@@ -15,6 +15,10 @@ export interface WindowSet {
 const NONE: WindowSet = { revision: '', entries: [], windows: [] };
 let compiled = NONE;
 
+/** The windows of a revision, if this process has them at hand. */
+export const compiledWindows = (revision?: string | null): WindowSet | undefined =>
+  revision === compiled.revision ? compiled : undefined;
+
 export async function readWindows(sql: Sql): Promise<WindowSet> {
   const known = compiled;
   const [row] = await sql.rows<{ revision: string; entries: WindowEntry[] | null }>(
