@@ -33,7 +33,8 @@ async function startWideCluster(crds) {
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
     subjects: [{ apiGroup: RBAC, kind: 'User', name: 'limited' }],
   });
-  await pLimit(8).map(Array(crds).keys(), (i) => cluster.define(`Thing${i}.group${i % 30}.test`));
+  const limit = pLimit(8);
+  await Promise.all(Array.from({ length: crds }, (_, i) => limit(cluster.define, `Thing${i}.group${i % 30}.test`)));
   return cluster;
 }
 
