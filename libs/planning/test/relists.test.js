@@ -230,6 +230,9 @@ test('many streams share the statements of their lists, and are asked for togeth
   const kinds = ['Aa', ...Array.from({ length: 99 }, (_, i) => `Kind${i}`)];
   const pipeline = await start([], { kinds });
   expect(pipeline.first.statements).toBeLessThan(30);
+  const first = pipeline.run.of('Aa');
+  const lookUp = await costOf('streams', (sql) => takeEvents(sql, { messages: first, unreadable: [] }));
+  expect(lookUp.read).toBe(1);
   const idle = await costOf('streams', takeRelists);
   expect([idle.result, idle.read < 5]).toEqual([[], true]);
 

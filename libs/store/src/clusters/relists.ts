@@ -28,12 +28,13 @@ function requestsFor(wanted: readonly Wanted[]): Relist[] {
 
 const DUE = `coalesce(s.relist_after, '-infinity') <= $1::timestamptz`;
 
-/** Each cluster and watcher that has streams, with one look-up in the index for each. */
+/** Each cluster and watcher that has streams, with one look-up for each. `watcher <> ''` selects the index. */
 const FOLLOWED = `
-  (select cluster, watcher from streams order by cluster, watcher limit 1)
+  (select cluster, watcher from streams where watcher <> '' order by cluster, watcher limit 1)
   union all
   select s.* from followed f, lateral (
-    select cluster, watcher from streams where (cluster, watcher) > (f.cluster, f.watcher) order by cluster, watcher limit 1) s`;
+    select cluster, watcher from streams
+    where watcher <> '' and (cluster, watcher) > (f.cluster, f.watcher) order by cluster, watcher limit 1) s`;
 
 /**
  * The streams to list again: those that lost messages or are in doubt, and those whose watcher fell silent while another
@@ -52,8 +53,8 @@ export async function takeRelists(sql: Sql): Promise<Relist[]> {
        left join watchers own on own.cluster = f.cluster and own.id = f.watcher,
        lateral (
          select cluster, kind from streams s
-         where (own.heard_at < a.lately) is not false and cluster = f.cluster and watcher = f.watcher and ${DUE}
-           and coalesce(own.heard_at, s.heard_at) < a.lately offset 0) s
+         where (own.heard_at < a.lately) is not false and cluster = f.cluster and watcher = f.watcher and watcher <> ''
+           and ${DUE} and coalesce(own.heard_at, s.heard_at) < a.lately offset 0) s
        limit ${MOST_STREAMS}
      ), in_doubt as (
        select s.* from alive a, lateral (

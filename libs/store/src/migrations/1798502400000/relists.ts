@@ -4,7 +4,9 @@ alter table streams add column digest text, add column relist_asks smallint not 
 alter table streams rename column relist_asked_at to relist_after;
 -- Most messages change no indexed column, and find room on the row's page.
 alter table streams set (fillfactor = 80);
-create index if not exists streams_of_watcher on streams (cluster, watcher, coalesce(relist_after, '-infinity'));
+-- Each of these has a condition, or Postgres might walk a whole cluster by it to find one stream.
+create index streams_of_watcher on streams (cluster, watcher) where phase <> 'stopped';
+create index streams_to_hand_over on streams (cluster, watcher, coalesce(relist_after, '-infinity')) where watcher <> '';
 create index streams_to_relist on streams (cluster, coalesce(relist_after, '-infinity')) where phase = 'broken' or relist_wanted;
 
 -- Whatever else changes a live object, a rebuild or a person, makes the digest unknown.
