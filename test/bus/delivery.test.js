@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import kafkajs, { Kafka, logLevel } from 'kafkajs';
-import { TOPICS } from '#contracts';
+import { TOPICS, message } from '#contracts';
 import { closeAll, sleep, startKafka, until } from '../lab/index.js';
 import { committed, reset, startService, withClient } from '../support/bus-services.js';
 import { carrying, command, gate, numbersOf, policies, progress, range } from '../support/bus.js';
 
-const { events, commands, control } = TOPICS;
+const { events, heartbeats, commands, control } = TOPICS;
 const noise = (bytes) => randomBytes(bytes).toString('base64');
 let address;
 
@@ -130,6 +130,26 @@ test('a batch that is stuck holds up only its own partition, which then goes on 
   freed.open();
   await until('the commits', async () => (await committed(address, service.id)) === 5);
   expect(numbers('Pod')).toEqual([0, 1, 2]);
+});
+
+test('a heartbeat waits for no list, and a partition that is stuck is read only a little ahead', async () => {
+  const freed = gate();
+  const handle = ({ position }) => position.topic === events && freed.opened;
+  const service = await startService(address, { topics: [events, heartbeats], handle });
+  const beat = () => service.bus.publish(heartbeats, [message('dev.gleaner.cluster.heartbeat', 0, { cluster: 'east', watcher: 'w' })]);
+  await Promise.all([beat(), service.bus.publish(events, [progress(0)])]);
+  await until('the batches', () => service.batches.length === 2);
+  const list = range(20).map((n) => carrying(n + 1, noise(450_000)));
+  const [listed, beaten] = [service.bus.publish(events, list).then(() => 'list'), beat().then(() => 'heartbeat')];
+  expect(await Promise.race([listed, beaten])).toBe('heartbeat');
+  await listed;
+  await beat();
+  await service.received(3);
+  freed.open();
+  await service.received(24);
+  expect(numbersOf(service.messages().slice(3))).toEqual(range(21));
+  const [, ahead] = service.batches.filter(({ position }) => position.topic === events);
+  expect(ahead.messages.length).toBeLessThanOrEqual(8);
 });
 
 test('a handler can ask what its partition holds, and have it read again from an offset', async () => {

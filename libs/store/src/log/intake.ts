@@ -11,11 +11,10 @@ import {
 } from '../clusters/streams.js';
 import type { Sql } from '../db/database.js';
 import type { ClusterRow } from '../db/entities.js';
-import { hashed, json } from '../db/values.js';
+import { lockKey } from '../db/locks.js';
+import { json } from '../db/values.js';
 import { FACT_JSON, type FactJson, type StoredFact, fromJson } from '../objects/read.js';
 import type { Offset, Partition } from './offsets.js';
-
-const keyOf = (name: string): number => hashed(`gleaner/${name}`);
 
 /**
  * A partition's lock keeps a planner that has lost it from writing beside the one that has it now. Batches that write
@@ -26,8 +25,8 @@ export async function lockBatch(sql: Sql, partitions: readonly Partition[], isSh
     `select set_config('gleaner.intake', 'on', true),
        (select count(pg_advisory_xact_lock(key)) from unnest($2::bigint[]) key where shared >= 0)
      from (select count(pg_advisory_xact_lock_shared(key)) as shared from unnest($1::bigint[]) key) intake`,
-    isShared ? [keyOf('intake')] : [],
-    partitions.map(({ topic, partition }) => keyOf(`${topic}/${partition}`)).sort((a, b) => a - b),
+    isShared ? [lockKey('intake')] : [],
+    partitions.map(({ topic, partition }) => lockKey(`${topic}/${partition}`)).sort((a, b) => a - b),
   );
 }
 
