@@ -136,7 +136,8 @@ test('a heartbeat waits for no list, and a partition that is stuck is read only 
   const freed = gate();
   const handle = ({ position }) => position.topic === events && freed.opened;
   const service = await startService(address, { topics: [events, heartbeats], handle });
-  const beat = () => service.bus.publish(heartbeats, [message('dev.gleaner.cluster.heartbeat', 0, { cluster: 'east', watcher: 'w' })]);
+  const beat = () =>
+    service.bus.publish(heartbeats, [message('dev.gleaner.cluster.heartbeat', 0, { cluster: 'east', watcher: 'w' })]);
   await Promise.all([beat(), service.bus.publish(events, [progress(0)])]);
   await until('the batches', () => service.batches.length === 2);
   const list = range(20).map((n) => carrying(n + 1, noise(450_000)));

@@ -140,7 +140,7 @@ export class ClusterWatcher implements Source {
   }
 
   private async sendHeartbeats(): Promise<void> {
-    const { watcher, publishHeartbeats, now, tuning, log } = this.context;
+    const { watcher, publishHeartbeats, isStalled, now, tuning, log } = this.context;
     while (!this.closed) {
       // Copied before the publish. If one changes meanwhile, the wake-up sends another heartbeat at once.
       const { blind, policies, published } = this;
@@ -155,8 +155,11 @@ export class ClusterWatcher implements Source {
       // All clusters keep to one clock, so that their heartbeats share a request. A timer can fire a little early.
       const nextAt = tuning.heartbeatMs * Math.ceil(performance.now() / tuning.heartbeatMs + 0.1);
       try {
-        await publishHeartbeats([message('dev.gleaner.cluster.heartbeat', now(), data)]);
-        this.hasReportedBlind = blind !== undefined;
+        // A watcher whose events do not get through must fall silent, so that its streams are blind and another takes over.
+        if (!isStalled()) {
+          await publishHeartbeats([message('dev.gleaner.cluster.heartbeat', now(), data)]);
+          this.hasReportedBlind = blind !== undefined;
+        }
       } catch (error) {
         log.debug({ cluster: this.cluster.name, error: messageOf(error) }, 'could not publish a heartbeat');
       }

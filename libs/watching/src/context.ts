@@ -24,6 +24,8 @@ export const createCounters = (metrics: Metrics): Counters => ({
 export interface Context {
   readonly watcher: string;
   readonly publish: (messages: readonly EventMessage[]) => Promise<void>;
+  /** Events are waiting, and the bus has taken none for a while. */
+  readonly isStalled: () => boolean;
   readonly publishHeartbeats: (messages: readonly Typed<'dev.gleaner.cluster.heartbeat'>[]) => Promise<void>;
   readonly gatherer: Gatherer;
   /** The time that messages carry. Intervals use the monotonic clock instead. */

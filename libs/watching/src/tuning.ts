@@ -3,6 +3,8 @@ import { WHOLE_LIST_MS } from '#contracts';
 /** The watcher's limits and intervals. Only tests and simulations change them. */
 export const TUNING = {
   heartbeatMs: 5000,
+  /** No heartbeat is sent once the bus has taken none of the waiting events for this long. */
+  stalledMs: 10_000,
   discoveryMs: 10_000,
   /** Discovery lags a little behind a CRD, so it is read once more after this long. */
   discoveryFollowUpMs: 1000,

@@ -8,6 +8,7 @@ import { ClusterWatcher, type PolicySet } from './cluster-watcher.js';
 import { type Context, createCounters } from './context.js';
 import { PolicyReader } from './policies/policy-reader.js';
 import { WindowReader } from './policies/window-reader.js';
+import { StallWatch } from './stall-watch.js';
 import { Gatherer } from './streams/gatherer.js';
 import { Slots } from './streams/slots.js';
 import { TUNING, type Tuning } from './tuning.js';
@@ -37,9 +38,11 @@ export class Watcher {
 
   constructor(private readonly options: WatcherOptions) {
     const tuning = { ...TUNING, ...options.tuning };
+    const events = new StallWatch(tuning.stalledMs);
     this.context = {
       watcher: this.id,
-      publish: (messages) => options.bus.publish(TOPICS.events, messages),
+      publish: (messages) => events.follow(options.bus.publish(TOPICS.events, messages)),
+      isStalled: () => events.isStalled,
       publishHeartbeats: (messages) => options.bus.publish(TOPICS.heartbeats, messages),
       gatherer: new Gatherer(tuning.gatherMs, this.stopping.signal),
       now: options.now ?? Date.now,

@@ -213,6 +213,20 @@ describe('when the bus', () => {
     expect(run.types('Aa')).toEqual([...LISTED, 'created', 'repeated']);
   });
 
+  test('takes heartbeats but no events, the heartbeats stop too', async () => {
+    const { cluster, run } = await watching({ heartbeatMs: 5, stalledMs: 50 });
+    const back = gate();
+    run.hold = ([first]) => shortType(first) !== 'heartbeat' && back;
+    cluster.send([added('b')]);
+    await soon(() => run.all('created', 'Aa').length === 1);
+    await sleep(60);
+    const { length } = run.all('heartbeat');
+    await sleep(40);
+    expect(run.all('heartbeat')).toHaveLength(length);
+    back.open();
+    await soon(() => run.all('heartbeat').length > length);
+  });
+
   test('has not taken the catalogue, no stream starts', async () => {
     const [cluster, back] = [faultyCluster(), gate()];
     const run = start(cluster);
