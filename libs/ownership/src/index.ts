@@ -121,6 +121,7 @@ export {
   kindsNamedBy,
   needsOf,
   timedKinds,
+  urgentKinds,
 } from './judging/needs.js';
 export { groupOfOwnerless, isOwnerless } from './judging/ownerless.js';
 export {

@@ -7,6 +7,7 @@ import {
   mergeCatalogue,
   needsOf,
   timedKinds,
+  urgentKinds,
   withFreesNeeds,
   withNamespaceLabels,
 } from '#ownership';
@@ -125,6 +126,10 @@ export class ClusterWatcher implements Source {
     for (const kind of timedKinds(this.policies.policies, this.cluster.name, this.known)) {
       const need = all.get(kind);
       if (need) all.set(kind, { ...need, isTimed: true });
+    }
+    for (const kind of urgentKinds(this.policies.policies, this.known)) {
+      const need = all.get(kind);
+      if (need) all.set(kind, { ...need, isUrgent: true });
     }
     this.setLacksKey(backedUp.size > 0 && !this.context.cipher);
     this.streams.sync(all);

@@ -41,6 +41,11 @@ export const TUNING = {
   policyRelistMs: 30_000,
   /** The least time between two such lists. */
   policyGapMs: 1000,
+  /** A flood is this many deletions without a lull. The later ones are held back until the lull, or one of the two limits. */
+  floodFrom: 100,
+  floodLullMs: 300,
+  floodHoldMs: 10_000,
+  mostHeld: 10_000,
   /** Lists that publish their start together, and then wait for their turn. */
   startsPerCluster: 32,
   listsPerCluster: 4,

@@ -25,6 +25,8 @@ import type { BackupRule, Expression, Inventory, Link, Lister, Policy, Scope } f
 export interface Need {
   readonly kind: KindInfo;
   readonly reads: Reads;
+  /** Set if the deletion of one of its objects can start a plan, so that it must be published at once. */
+  readonly isUrgent?: true;
   /** Set if the watcher is to back up the objects that any of these rules wants. */
   readonly backups?: readonly BackupRule[];
   /** Set for the watcher if `unusedFor` counts how long the kind has been watched. */
@@ -197,6 +199,15 @@ export function timedKinds(policies: readonly Policy[], cluster: string, catalog
     ]);
   return new Set(users.map(({ kind }) => kind));
 }
+
+/** The kinds of owner under the policies that may delete. */
+export const urgentKinds = (policies: readonly Policy[], catalogue: Catalogue): Set<string> =>
+  new Set(
+    policies
+      .filter(({ mode }) => mode !== 'Audit')
+      .flatMap(({ owners }) => owners.flatMap((link) => served(catalogue, link.kind)))
+      .map(({ kind }) => kind),
+  );
 
 /** All that the policies read of any object, for a reader that cannot tell the kinds apart yet. */
 export function everyRead(policies: readonly Policy[]): Reads {

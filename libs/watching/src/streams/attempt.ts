@@ -4,6 +4,7 @@ import { CRD, type Need, metadataSuffices, takeSnapshot } from '#ownership';
 import { sleep } from '#runtime';
 import type { Context } from '../context.js';
 import { type Backlog, eventTimes, isBefore } from './backlog.js';
+import { DeletionFlood } from './deletion-flood.js';
 import { Differences } from './differences.js';
 import type { Draft } from './epoch.js';
 import { Linger } from './linger.js';
@@ -57,6 +58,7 @@ export class Attempt {
   private readonly ending = new AbortController();
   private readonly signal = this.ending.signal;
   private readonly linger = new Linger();
+  private readonly flood: DeletionFlood;
   private readonly metadataOnly: boolean;
   private fingerprint?: string;
 
@@ -70,6 +72,7 @@ export class Attempt {
     /** The last attempt failed, and the planner has been told that the stream is blind. */
     private readonly blind: boolean,
   ) {
+    this.flood = new DeletionFlood(published.epoch, context.tuning, (error) => this.end(error));
     this.metadataOnly = !published.backups && metadataSuffices(need.reads);
     this.fingerprint = published.fingerprint;
   }
@@ -248,7 +251,8 @@ export class Attempt {
         if (kind.kind === CRD && events.some(({ type }) => type !== 'BOOKMARK')) source.rediscover();
         const last = drafts.at(-1);
         if (last) progress.changed(last.time);
-        await this.publish([...(backups?.ofEvents(events, time) ?? []), ...drafts]);
+        const all = [...(backups?.ofEvents(events, time) ?? []), ...drafts];
+        if (this.need.isUrgent || !this.flood.holds(all)) await this.publish(all);
         if (events.some(({ type }) => type === 'BOOKMARK')) this.noteQuiet(time);
         for (const { type } of drafts)
           context.counters.events.inc({ cluster: source.cluster.name, type: type.slice(type.lastIndexOf('.') + 1) });

@@ -16,6 +16,7 @@ export class Epoch {
   hasFailed = false;
   private next = 0;
   private waiting: readonly Draft[] = [];
+  private held: Draft[] = [];
 
   constructor(
     private readonly context: Context,
@@ -30,15 +31,26 @@ export class Epoch {
     this.context.gatherer.add(this);
   }
 
-  /** Drops what `publishSoon` has not sent. */
+  /** Keeps messages for the next `publish`. */
+  hold(drafts: readonly Draft[]): void {
+    for (const draft of [...this.waiting, ...drafts]) this.held.push(draft);
+    this.waiting = [];
+  }
+
+  get heldCount(): number {
+    return this.held.length;
+  }
+
+  /** Drops what `publishSoon` has not sent. What is held is sent, unless the bus refuses it, which the planner finds out. */
   cancel(): void {
     this.waiting = [];
+    this.publish([]).catch(() => undefined);
   }
 
   /** Numbers the messages and hands them to the bus before the first `await`, so that concurrent calls keep their order. */
   async publish(drafts: readonly Draft[]): Promise<void> {
-    const all = [...this.waiting, ...drafts];
-    this.waiting = [];
+    const all = [...this.held, ...this.waiting, ...drafts];
+    [this.held, this.waiting] = [[], []];
     if (all.length === 0) return;
     const place = { cluster: this.cluster, watcher: this.context.watcher, kind: this.kind, epoch: this.id };
     const messages = all.map(({ type, time, data }) => message(type, time, { ...place, number: this.next++, ...data }));
