@@ -8,6 +8,7 @@ import {
   pruneLog,
   pruneUnlinked,
   readHistory,
+  readLog,
   readObjectRecord,
   readTree,
   rebuild,
@@ -17,6 +18,7 @@ import {
 } from '#store';
 import { SLOTS, history } from '../../../test/support/histories.js';
 import { auditEvent } from '../../../test/support/kube-audit.js';
+import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, BY_APP, CLAIM, HOUR, PICKED, picking, referenceTo } from '../../../test/support/world.js';
 import { RETENTION } from '../../store/src/migrations/1798502400000/retention.js';
@@ -35,7 +37,8 @@ async function start(...specs) {
     async pass(hours) {
       await fleet.plan();
       fleet.now += hours * HOUR;
-      for (const kind of fleet.clusters.get('home').streams.keys()) fleet.tell('home', kind, 'stream.progress');
+      for (const [cluster, { streams }] of fleet.clusters)
+        for (const kind of streams.keys()) fleet.tell(cluster, kind, 'stream.progress');
       await fleet.plan();
     },
     /** An object that lives long enough to be judged. */
@@ -156,11 +159,11 @@ test('an object with events from before the upgrade keeps the long retention, al
 });
 
 describe('an owner that no finding names', () => {
-  test('waits while its dependents are out of sight, and still makes them orphans', async () => {
+  test.each(['blind', 'late'])('waits while its dependents are %s, and still makes them orphans', async (how) => {
     const fleet = await start();
     const { streams } = fleet.clusters.get('home');
     const { need } = streams.get('ConfigMap');
-    fleet.tell('home', 'ConfigMap', 'stream.blind', { reason: '403' });
+    if (how === 'blind') fleet.tell('home', 'ConfigMap', 'stream.blind', { reason: '403' });
     streams.delete('ConfigMap');
     const app = fleet.add(APP, 'ns/a');
     fleet.add('ConfigMap', 'ns/x', ofApp('a'));
@@ -294,8 +297,28 @@ test('readers of the log hold pruning off, but not for more than an hour, nor wh
   await database.transaction(holdPruning);
   expect(await pruneUnlinked(database, 0)).toBe(0);
   expect(await pruneUnlinked(database, 1.5 * HOUR, { isUrgent: true })).toBe(1);
-  for (let minute = 0; minute <= 60; minute++, fleet.now += 60_000) await database.transaction(holdPruning);
+  for (let minute = 0; minute <= 61; minute += 1.5, fleet.now += 90_000) await database.transaction(holdPruning);
   expect(await pruneUnlinked(database, 0)).toBe(1);
+});
+
+test('a reader of the log is told of what is missing, and fails if more goes between its pages', async () => {
+  const fleet = await start();
+  await fleet.churn('ConfigMap', 'ns/a');
+  await fleet.prune();
+  const { events, range } = await fleet.log();
+  expect((await replay(events, { range })).unlinkedPrunedBefore).toBe(range.unlinkedPrunedBefore);
+  expect([range.unlinkedPrunedBefore, (await fleet.log({ since: '1m' })).range.unlinkedPrunedBefore]).toEqual([
+    expect.any(String),
+    undefined,
+  ]);
+
+  await fleet.churn('ConfigMap', 'ns/b');
+  await fleet.pass(2);
+  const { next } = await readLog(database, { limit: 1 });
+  expect([await pruneUnlinked(database, HOUR), await pruneUnlinked(database, HOUR, { isUrgent: true })]).toEqual([
+    0, 1,
+  ]);
+  await expect(readLog(database, { cursor: next })).rejects.toThrow('pruned while it was being read');
 });
 
 test('with nothing to prune, pruning reads the same few rows of a large log', async () => {
@@ -331,7 +354,7 @@ test('whatever happens, the verdicts are those of a Gleaner that prunes nothing'
       else if (!end && i % 3) fleet.change(known, fields);
       else if (things.delete(slot)) fleet.remove(known, end);
       if (i % 4 < 3 && i < steps.length - 1) continue;
-      await fleet.plan();
+      await fleet.pass(0);
       fleet.now += 10;
       if (prunes) pruned += await pruneUnlinked(database, 1);
       // A stray's finding may name an owner from before its link, which is gone once that is pruned.
@@ -346,4 +369,4 @@ test('whatever happens, the verdicts are those of a Gleaner that prunes nothing'
     { seed: Number(process.env.SEED ?? 6), numRuns: Number(process.env.RUNS ?? 3), endOnFailure: true },
   );
   expect(pruned).toBeGreaterThan(0);
-}, 280_000);
+});

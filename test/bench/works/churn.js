@@ -35,6 +35,7 @@ class Churn extends ScriptedFleet {
   }
 
   async plan() {
+    for (const kind of this.clusters.get('home').streams.keys()) this.tell('home', kind, 'stream.progress');
     this.say('cluster.heartbeat', { cluster: 'home' });
     await this.sql(`select set_config('bench.now', $1, false)`, this.time());
     const { routine } = this.database;

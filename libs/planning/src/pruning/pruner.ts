@@ -26,6 +26,7 @@ export class Pruner extends ElectedJob {
   private readonly guard?: VolumeGuard;
   /** In the lane of the readers, so that deletions come first. */
   private readonly patient: Database;
+  private readonly heard = new Map<string, number>();
   private restDueAt = -Infinity;
 
   constructor(
@@ -44,7 +45,8 @@ export class Pruner extends ElectedJob {
     // Time before the log's start does not count towards `unusedFor`. Twice that leaves room for blind time.
     const { policies } = await this.patient.read(readPolicies);
     const neededMs = Math.max(0, ...policies.map(({ unusedForMs = 0 }) => 2 * unusedForMs));
-    const objects = unlinkedMs < eventsMs ? await pruneUnlinked(this.patient, unlinkedMs, { signal }) : 0;
+    const objects =
+      unlinkedMs < eventsMs ? await pruneUnlinked(this.patient, unlinkedMs, { signal, heard: this.heard }) : 0;
     if (objects > 0) this.log.debug({ objects }, 'pruned the history of unlinked objects');
     if (await this.isRestDue()) {
       await this.pruneTheRest(Math.max(eventsMs, neededMs), signal);

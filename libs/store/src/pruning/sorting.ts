@@ -1,7 +1,6 @@
 // Which deleted objects no policy ever linked. In doubt an object is kept, and `--keep-events` decides about it.
 import { groupBy, iso } from '#contracts';
 import { CRD, NAMESPACE, RESTORED_FROM, referencesOf, tiesOf } from '#ownership';
-import { blindStreams } from '../clusters/blindness.js';
 import { readCatalogues } from '../clusters/clusters.js';
 import type { Sql } from '../db/database.js';
 import { hashed, json, millis } from '../db/values.js';
@@ -96,27 +95,41 @@ async function withoutNamesakes(sql: Sql, all: readonly Departed[], upgradedAfte
   return places.flatMap(([, some], i) => (kept.has(i) ? [] : some));
 }
 
+/**
+ * By cluster, a time up to which all of its streams are recorded. It only rises, so a pruner that keeps it reads a
+ * cluster's streams about once for each retention.
+ */
+export type HeardUntil = Map<string, number>;
+
+async function catchUp(sql: Sql, heard: HeardUntil, clusters: readonly string[]): Promise<void> {
+  if (clusters.length === 0) return;
+  const rows = await sql.rows<{ name: string; time: Date | null }>(
+    `select name, (select min(heard_at) from streams where cluster = name and phase <> 'stopped') as time from unnest($1::text[]) name`,
+    clusters,
+  );
+  for (const { name, time } of rows) heard.set(name, time?.getTime() ?? (await sql.now()));
+}
+
 /** The clusters that may hold a dependent of these objects which is not recorded or not judged yet. */
-async function readBehind(sql: Sql, owners: readonly Departed[]): Promise<Set<string>> {
+async function readBehind(sql: Sql, owners: readonly Departed[], heard: HeardUntil): Promise<Set<string>> {
   if (owners.length === 0) return new Set();
   const clusters = [...groupBy(owners, ({ fact }) => fact.cluster)].map(([cluster, some]) => ({
     cluster,
     until: lastEndOf(some),
     id: Math.max(...some.map(({ fact }) => Number(fact.id))),
   }));
+  const unheard = (): string[] =>
+    clusters.flatMap(({ cluster, until }) => ((heard.get(cluster) ?? 0) < Date.parse(until) ? [cluster] : []));
+  await catchUp(sql, heard, unheard());
   const rows = await sql.rows<{ cluster: string }>(
     `select cluster from jsonb_to_recordset($1::text::jsonb) as q(cluster text, until timestamptz, id bigint)
-     where exists (
-         select from ${blindStreams('$2')} b where b.cluster = q.cluster
-           and not exists (select from streams where cluster = b.cluster and kind = b.kind and phase = 'stopped' offset 0) offset 0)
-       or (select count(*) = ${LONG_QUEUE} or bool_or(o.lived_until is null and
+     where (select count(*) = ${LONG_QUEUE} or bool_or(o.lived_until is null and
              (o.id <= q.id or least(o.since, (o.snapshot #>> '{metadata,creationTimestamp}')::timestamptz) <= q.until))
            from (select object_id from dirty where cluster = q.cluster limit ${LONG_QUEUE}) d,
              lateral (select * from objects where id = d.object_id offset 0) o)`,
     json(clusters),
-    await sql.timestamp(),
   );
-  return new Set(rows.map(({ cluster }) => cluster));
+  return new Set([...unheard(), ...rows.map(({ cluster }) => cluster)]);
 }
 
 async function readKeysRead(sql: Sql, keys: readonly string[]): Promise<Set<number>> {
@@ -134,6 +147,7 @@ export async function sortDeparted(
   ids: readonly string[],
   time: string,
   upgradedAfter: number,
+  heard: HeardUntil,
 ): Promise<Sorted> {
   type Row = { row: FactJson; goneAt: number; refersTo: string[] | null; isEarly: boolean };
   const rows = ids.length === 0 ? [] : await sql.rows<Row>(UNNAMED, ids, upgradedAfter, time);
@@ -149,7 +163,7 @@ export async function sortDeparted(
 
   // In this order: a judgement that leaves the queue has by then noted what it read.
   const mayOwn = free.filter(({ keys }) => keys.length > 0);
-  const behind = await readBehind(sql, mayOwn);
+  const behind = await readBehind(sql, mayOwn, heard);
   const read = await readKeysRead(
     sql,
     mayOwn.flatMap(({ keys }) => keys),

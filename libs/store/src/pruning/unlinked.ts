@@ -9,7 +9,7 @@ import { readPolicies } from '../policies/policies.js';
 import { touchKeys } from '../queue/queue.js';
 import { noteRemovedObjects } from '../search/indexing.js';
 import { type Position, lockPosition, readPassed, readPosition } from './position.js';
-import { type Departed, sortDeparted } from './sorting.js';
+import { type Departed, type HeardUntil, sortDeparted } from './sorting.js';
 
 /** The embedded database does nothing else during a step. */
 const EVENTS_A_STEP = 200;
@@ -24,6 +24,8 @@ export interface UnlinkedPruning {
   readonly most?: number;
   /** It does not wait for readers of the log. */
   readonly isUrgent?: boolean;
+  /** Give the same one each time. */
+  readonly heard?: HeardUntil;
 }
 
 interface Taken {
@@ -105,7 +107,7 @@ async function remove(sql: Sql, objects: readonly Departed[], time: string, revi
 export async function pruneUnlinked(
   database: Database,
   keepMs: number,
-  { signal, most = Infinity, isUrgent = false }: UnlinkedPruning = {},
+  { signal, most = Infinity, isUrgent = false, heard = new Map() }: UnlinkedPruning = {},
 ): Promise<number> {
   const [now, { heldSince }] = await database.read(async (sql) => [await sql.now(), await readPosition(sql)] as const);
   const time = iso(Math.max(0, now - keepMs));
@@ -121,7 +123,7 @@ export async function pruneUnlinked(
       const { ids, hasMore } = await take(sql, position);
       if (ids.length === 0) return { count: 0, hasMore };
       const { revision } = await readPolicies(sql);
-      const { unlinked, deferred } = await sortDeparted(sql, ids, time, position.upgradedAfter);
+      const { unlinked, deferred } = await sortDeparted(sql, ids, time, position.upgradedAfter, heard);
       await defer(sql, deferred);
       return { count: await remove(sql, unlinked, time, revision), hasMore };
     };
