@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { explain } from '#forensics';
 import { RESTORED_FROM } from '#ownership';
+import { compilePolicy } from '#policy';
 import {
   holdPruning,
   openInMemory,
@@ -306,7 +307,9 @@ test('a reader of the log is told of what is missing, and fails if more goes bet
   await fleet.churn('ConfigMap', 'ns/a');
   await fleet.prune();
   const { events, range } = await fleet.log();
-  expect((await replay(events, { range })).unlinkedPrunedBefore).toBe(range.unlinkedPrunedBefore);
+  expect((await replay(events, { range, compile: compilePolicy })).unlinkedPrunedBefore).toBe(
+    range.unlinkedPrunedBefore,
+  );
   expect([range.unlinkedPrunedBefore, (await fleet.log({ since: '1m' })).range.unlinkedPrunedBefore]).toEqual([
     expect.any(String),
     undefined,

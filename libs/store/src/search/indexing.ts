@@ -2,7 +2,8 @@
 import type { ObjectRef } from '#contracts';
 import { OBJECTS_A_BLOCK, Signatures } from '#forensics';
 import type { Database, Sql } from '../db/database.js';
-import { hashed, json } from '../db/values.js';
+import { lockSearchIndex } from '../db/locks.js';
+import { json } from '../db/values.js';
 import { OBJECTS, SOURCES, type Source } from './sources.js';
 
 /** In rows. Fewer than `least` are as quick to read as their index. */
@@ -75,9 +76,6 @@ async function makeSegment(database: Database, source: Source, { after, last, si
   }
   return { after, last: bounds.at(-1) ?? after, size, bounds, slices: signatures.bytes };
 }
-
-const lockSearchIndex = (sql: Sql): Promise<unknown> =>
-  sql.rows('select pg_advisory_xact_lock($1::bigint)', hashed('gleaner/the search index'));
 
 /** Replaces the segments that start from `after` until before `end`, unless another planner has changed them since they were `known`. */
 async function replaceSegments(
