@@ -12,7 +12,7 @@ import { GeneratedCluster } from './cluster.js';
 const TICK_MS = 5;
 const { names, catalogue, census, flags } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 
-const tally = { events: 0, lists: 0, listed: 0, relists: 0, orphans: 0, deleted: 0, wrong: [], delays: [] };
+const tally = { events: 0, lists: 0, listed: 0, orphans: 0, deleted: 0, wrong: [], delays: [] };
 const clusters = new Map(names.map((name) => [name, new GeneratedCluster(name, catalogue, census, tally)]));
 for (const method of ['discover', 'fingerprint', 'list', 'watch', 'get', 'delete', 'create', 'patch'])
   HttpCluster.prototype[method] = function (...args) {
@@ -30,7 +30,7 @@ Watcher.prototype.start = function () {
 const relistTimers = new Map();
 const { setTimeout: realSet, clearTimeout: realClear } = globalThis;
 globalThis.setTimeout = (fire, ms, ...args) => {
-  if (!(ms >= TUNING.relistMs / 2)) return realSet(fire, ms, ...args);
+  if (!(Math.abs(ms / TUNING.relistMs - 1) <= 0.25)) return realSet(fire, ms, ...args);
   const timer = { unref: () => timer };
   relistTimers.set(timer, fire);
   return timer;
@@ -45,9 +45,7 @@ function shuffleRelists() {
 
 function relist() {
   const [[timer, fire] = []] = relistTimers;
-  if (!relistTimers.delete(timer)) return;
-  tally.relists++;
-  fire();
+  if (relistTimers.delete(timer)) fire();
 }
 
 const all = [...clusters.values()];

@@ -18,9 +18,9 @@ const cpuOfAll = (pids) => pids.reduce((all, pid) => all + cpuOf(pid), 0);
 /** Running totals: processor seconds for the parts, bytes, and the hosts' counts. */
 async function read(stage, hosts) {
   const [{ wal, stored }] = await stage.postgres.query(DATABASE);
-  const { events = 0, lists = 0, listed = 0, relists = 0 } = (await hosts?.ask('tally')) ?? {};
+  const { events = 0, lists = 0, listed = 0 } = (await hosts?.ask('tally')) ?? {};
   return {
-    ...{ seconds: performance.now() / 1000, events, lists, listed, relists },
+    ...{ seconds: performance.now() / 1000, events, lists, listed },
     ...{ wal, stored, sent: topicBytes(stage.kafka) },
     planner: cpuOf(stage.processes.planner.pid),
     postgres: cpuOfAll(familyOf(stage.postgres.pid())),

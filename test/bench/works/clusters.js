@@ -23,6 +23,8 @@ const WARM_UP_SAMPLES = 50;
 /** Longer than a watch lasts. */
 const IDLE_MS = 90_000;
 const METERED_MS = 30_000;
+/** Of the events and lists that were due. They come at random, so a short run can have fewer. */
+const LEAST_SHARE = 0.6;
 const LONGEST_WAIT_MS = 300_000;
 const POSTGRES = { shared_buffers: '2GB', max_wal_size: '8GB' };
 
@@ -105,7 +107,7 @@ export default async function* ({ sized, say }) {
   await delays(side, Math.min(samples, WARM_UP_SAMPLES));
   const alone = await delays(side, samples);
 
-  const { catalogue, kinds } = await catalogueOf(stage, sizeOf('BENCH_KINDS', 100));
+  const { catalogue, kinds } = await catalogueOf(stage, sizeOf('BENCH_KINDS', 75));
   const fleet = { stage, census: censusOf(objects, catalogue), streams: clusters * kinds };
   say(`syncing ${clusters} clusters, each with ${objects} objects and ${kinds} kinds`);
   const sync = await metered(fleet, async () => {
@@ -125,10 +127,14 @@ export default async function* ({ sized, say }) {
   yield* costs("A heartbeat, with all else that an idle cluster's streams send", idle, heartbeats);
 
   say(`${samples} deletions while the rest churn and relist`);
-  let among, seen;
+  let among, seen, busyMs;
   const busy = await metered(fleet, async () => {
     seen = await observed(fleet, () =>
-      atPace(fleet, { ...CHURN, ...RELISTS }, async () => (among = await delays(side, samples))),
+      atPace(fleet, { ...CHURN, ...RELISTS }, async () => {
+        const start = performance.now();
+        among = await delays(side, samples);
+        busyMs = performance.now() - start;
+      }),
     );
   });
   for (const [what, share, atMost] of [
@@ -140,9 +146,9 @@ export default async function* ({ sized, say }) {
       against: 'the cluster alone',
       atMost,
     });
-  yield one('Meanwhile, events', 'a second', busy.events / busy.seconds);
-  yield one('Meanwhile, relists', 'a second', busy.relists / busy.seconds);
-  yield one('Meanwhile, relisted objects', 'a second', busy.listed / busy.seconds);
+  yield one('Meanwhile, events', 'a second', (1000 * busy.events) / busyMs);
+  yield one('Meanwhile, relists', 'a second', (1000 * busy.lists) / busyMs);
+  yield one('Meanwhile, relisted objects', 'a second', (1000 * busy.listed) / busyMs);
   yield one('Clusters that were blind at any time', 'clusters', seen.blind, { atMost: 0 });
   yield one('The longest silence of a cluster, which is blind after 30 s', 's', seen.silence, { atMost: 30 });
   yield one('The longest wait of an event until it was recorded', 's', seen.waited, { atMost: 10 });
@@ -154,7 +160,9 @@ export default async function* ({ sized, say }) {
   for (const part of ['planner', 'postgres', 'kafka', 'hosts'])
     yield one(`Meanwhile, the load of ${part}`, 'cores', busy[part] / busy.seconds);
   yield one('Connections to Postgres, at most', 'connections', seen.connections);
-  if (busy.lists < busy.relists || busy.relists * busy.events === 0) throw new Error('the clusters were not busy');
+  const due = (ms, count) => (LEAST_SHARE * count * busyMs) / ms;
+  if (busy.events < due(CHURN.changeMs, clusters) || busy.lists < due(RELISTS.relistMs, fleet.streams))
+    throw new Error(`only ${busy.events} events and ${busy.lists} lists came in ${Math.round(busyMs / 1000)} s`);
 
   say('metering events and relists');
   const meter = async (pace) =>
@@ -162,11 +170,7 @@ export default async function* ({ sized, say }) {
   const churn = await meter(CHURN);
   yield* costs('An event', churn, churn.events);
   const relists = await meter(RELISTS);
-  yield* costs(
-    `A relist of a stream, with ${Math.round(objects / kinds)} objects on average`,
-    relists,
-    relists.relists,
-  );
+  yield* costs(`A relist of a stream, with ${Math.round(objects / kinds)} objects on average`, relists, relists.lists);
   await checkAgreement(fleet);
 
   yield one("The planner's peak", 'MiB', peakMiB(stage.processes.planner.pid));
