@@ -1,5 +1,4 @@
 import { openInMemory } from '#store';
-import { prepareInMemory } from '../lab/pglite.js';
 
 const WITHOUT_FOREIGN_KEYS = `
   select relname as name from pg_class c where relkind = 'r' and relnamespace = 'public'::regnamespace
@@ -7,7 +6,6 @@ const WITHOUT_FOREIGN_KEYS = `
 
 /** Gleaner's own schema, in memory. It never crashes, so its tables need no write-ahead log. */
 export async function openDatabase() {
-  prepareInMemory();
   const database = await openInMemory();
 
   await database.read(async (sql) => {

@@ -1,12 +1,16 @@
 // A module loader hook that gives safeguards a switch as the built code is loaded. The product has no such switch.
 // `find` and `put` are expressions. A safeguard that only one policy has names that policy.
 
+const PROOF = 'prove(withRecordedReleases(judgement, recorded.get(judgement.fact) ?? judgement), termsOf(items[i]))';
+const UNPROVED = "{ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, takes: [] }";
+
 export const MUTANTS = {
   /** The executor believes the plan, whatever the live reads say. */
   'live-proof': {
     file: 'libs/execution/src/deleting/prover.js',
-    find: 'prove(withRecordedReleases(judgement, recorded.get(judgement.fact) ?? judgement), termsOf(items[i]))',
-    put: "({ outcome: 'Proven', finding: { owners: [], message: 'unproved' }, takes: [] })",
+    find: PROOF,
+    // A sound proof stays, since it also says what must be backed up.
+    put: `[${PROOF}].find(({ outcome }) => outcome === 'Proven') ?? ${UNPROVED}`,
   },
   /** A delete is sent however long it has waited since its proof. */
   'proof-age': {

@@ -8,7 +8,7 @@ const SAMPLE_EVERY = 7;
 
 export class Traffic {
   made = 0;
-  /** Some of those that have gone, with `goneAt`. */
+  /** Some ConfigMaps that have gone, with `goneAt`. A Team is kept until every stream of its cluster has been heard. */
   samples = [];
   /** Those that somebody else deleted. */
   missing = [];
@@ -35,6 +35,6 @@ export class Traffic {
     await cluster
       .remove(object)
       .catch((error) => (error.status === 404 ? this.missing.push(object) : Promise.reject(error)));
-    if (number % SAMPLE_EVERY === 0) this.samples.push({ ...object, goneAt: this.now() });
+    if (number % SAMPLE_EVERY === 0 && object.kind !== TEAM) this.samples.push({ ...object, goneAt: this.now() });
   }
 }
