@@ -1,6 +1,7 @@
+import { countOwners } from '#ownership';
 import { advance } from '#planning';
 import { compilePolicy } from '#policy';
-import { openInMemory, readSpending, writePolicies } from '#store';
+import { openInMemory, readBudgetUse, writePolicies } from '#store';
 import { replay } from '../../../test/support/replay.js';
 import { ScriptedFleet } from '../../../test/support/scripted-fleet.js';
 import { APP, HOUR } from '../../../test/support/world.js';
@@ -23,13 +24,15 @@ async function fill(sql, started, waiting = []) {
   await sql.rows(PLANS, waiting, 'Waiting');
 }
 
-test('owners that cannot break the budget come as one row', () =>
+test('owners that cannot break the budget are not listed, and no more than break it', () =>
   database.transaction(async (sql) => {
-    await fill(sql, ['a', 'b', 'c']);
-    expect(await readSpending(sql, 'teams', 60_000, 3)).toEqual([
-      { cluster: 'main', owner: '', weight: 6, objects: 3 },
-    ]);
-    expect((await readSpending(sql, 'teams', 60_000, 2)).map(({ owner }) => owner).sort()).toEqual(['a', 'b', 'c']);
+    await fill(sql, [...'abcde']);
+    const spent = async (owners) => {
+      const policy = { name: 'teams', budget: { perMs: 60_000, owners } };
+      return (await readBudgetUse(sql, policy, [{ cluster: 'main', owner: 'f' }], new Map())).spent;
+    };
+    expect(await spent(6)).toEqual([{ cluster: 'main', owner: '', weight: 10, objects: 5 }]);
+    expect([countOwners(await spent(5)), countOwners(await spent(2))]).toEqual([5, 3]);
   }));
 
 test.each([

@@ -165,7 +165,7 @@ export {
   readPauses,
   resume,
 } from './pauses/pauses.js';
-export { type StoredOpenPlan, noteChecked, postponePlans, readOpenPlans, readSpending } from './plans/advance.js';
+export { type StoredOpenPlan, noteChecked, postponePlans, readOpenPlans } from './plans/advance.js';
 export { noteGrowth, readApprovedTakes } from './plans/approvals.js';
 export { noteWeighed, readCovered } from './plans/covered.js';
 export { approvePlans, rejectPlans } from './plans/decide.js';

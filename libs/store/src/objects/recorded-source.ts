@@ -1,4 +1,3 @@
-import { streamKey } from '#contracts';
 import {
   type Answer,
   type Answers,
@@ -12,12 +11,12 @@ import {
   unlisted,
 } from '#ownership';
 import { readCatalogue, readCatalogues, readClusters } from '../clusters/clusters.js';
-import { readStreams } from '../clusters/streams.js';
 import { readWatched } from '../clusters/watched.js';
 import type { Sql } from '../db/database.js';
 import { readVersions } from '../log/events.js';
 import { readLastUses } from './last-uses.js';
-import { readChildren, readFacts } from './read.js';
+import { readChildren } from './read.js';
+import { readStreamFacts } from './stream-facts.js';
 
 /** The planner's facts: what has been recorded. A stream that is blind just now still answers with what it last showed. */
 export class RecordedSource implements FactSource {
@@ -61,12 +60,11 @@ export class RecordedSource implements FactSource {
   }
 
   private async objects(queries: readonly ObjectsQuery[]): Promise<Answers['objects'][]> {
-    // The streams are read first: a list that finishes in between must not make a partial answer look whole.
-    const [streams, facts] = await Promise.all([readStreams(this.sql, queries), readFacts(this.sql, queries)]);
+    const found = await readStreamFacts(this.sql, queries);
     const answers: Answers['objects'][] = [];
     for (const [i, { cluster, kind, contents }] of queries.entries()) {
-      const stream = streams.get(streamKey(cluster, kind));
-      if (stream?.listed || (stream && (await this.wasRemoved(cluster, kind)))) answers.push({ facts: facts[i] ?? [] });
+      const { stream, facts } = found[i]!;
+      if (stream?.listed || (stream && (await this.wasRemoved(cluster, kind)))) answers.push({ facts });
       else if (contents === 'IfWatched') answers.push({ facts: [] });
       else answers.push({ blind: unlisted(cluster, kind) + (stream?.blind ? `: ${stream.blind}` : '') });
     }

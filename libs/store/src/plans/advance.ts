@@ -1,14 +1,16 @@
 // What the planner reads and notes to advance the plans of the clusters that it has claimed.
-import { iso } from '#contracts';
-import { type OpenPlan, type Spending, budgetPeriodStart } from '#ownership';
+import type { OpenPlan } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 import { PAUSED } from '../pauses/pauses.js';
 import { HELD } from './selection.js';
-import { SPENT } from './spending.js';
 
-/** Whether the plan `p` has changed since it was last advanced, or is due and not held. */
-export const needsLook = (now: string): string => `p.look_at <= ${now} and (p.look_at = '-infinity' or not ${HELD})`;
+const firstQueued = (cluster: string): string =>
+  `(select id from dirty where cluster between ${cluster} and ${cluster} order by cluster, id limit 1)`;
+
+/** Whether the plan `p` has changed since it was last advanced, or is due and not held, and does not wait for its own queue. */
+export const needsLook = (now: string): string => `p.look_at <= ${now} and (p.look_at = '-infinity' or not ${HELD})
+  and (${firstQueued('p.cluster')} <= p.horizon) is not true`;
 
 export interface StoredOpenPlan extends OpenPlan {
   readonly policy: string;
@@ -48,7 +50,7 @@ const HORIZONS = `
 
 const OPEN_PLANS = `
   with ${HORIZONS}, wanted as materialized (
-    select g.cluster, p.policy, (select id from dirty where cluster between g.cluster and g.cluster order by cluster, id limit 1) as first_queued
+    select g.cluster, p.policy, ${firstQueued('g.cluster')} as first_queued
     from jsonb_to_recordset($1::text::jsonb) as g(cluster text),
       lateral (select distinct policy from plans p where cluster = g.cluster and ${needsLook('$2::timestamptz')} offset 0) p
   )
@@ -83,24 +85,6 @@ export async function readOpenPlans(
 /** Lets whole plans rest until they change or are due. */
 export async function noteChecked(sql: Sql, ids: readonly string[]): Promise<void> {
   if (ids.length > 0) await sql.send('update plans set checked = true where id = any($1::text[])', ids);
-}
-
-/**
- * What the policy has deleted without approval in the budget's period. While at most `spareOwners` plans count, their
- * owners cannot exceed the budget, so they are summed up as one owner to save rows.
- */
-export async function readSpending(sql: Sql, policy: string, perMs: number, spareOwners = 0): Promise<Spending[]> {
-  return sql.rows(
-    `with spent as (
-       select cluster, owner_key, weight, object_count from plans p where ${SPENT}
-     )
-     select cluster, case when (select count(*) from spent) > $3::float8 then owner_key else '' end as owner,
-       sum(weight)::integer as weight, sum(object_count)::integer as objects
-     from spent group by 1, 2`,
-    policy,
-    iso(budgetPeriodStart({ perMs }, await sql.now())),
-    spareOwners,
-  );
 }
 
 /** Postpones the ends of all grace periods, after the clock has jumped ahead. Needs `lockJudging`. */

@@ -11,6 +11,16 @@ export const SPENT = `p.policy = $1 and p.started_at is not null and p.approved_
 const COUNTED = `p.policy = $1 and p.state in ('Waiting', 'NeedsApproval') and p.owner_key <> ''
   and p.needs <@ p.waived and 'Budget' <> all(p.waived)`;
 
+/** What the policy has deleted without approval in the budget's period. */
+export async function readSpending(sql: Sql, policy: string, perMs: number): Promise<Spending[]> {
+  return sql.rows(
+    `select cluster, owner_key as owner, sum(weight)::integer as weight, sum(object_count)::integer as objects
+     from plans p where ${SPENT} group by 1, 2`,
+    policy,
+    iso(budgetPeriodStart({ perMs }, await sql.now())),
+  );
+}
+
 export interface BudgetUse {
   /** The deletions in each of the plans' clusters, and the owners that count in the whole fleet, as rows of their own. */
   readonly spent: readonly Spending[];

@@ -44,27 +44,36 @@ export interface ItemWrite extends PlanTotals {
   readonly joins?: boolean;
 }
 
-/** Writes the new plans and the items, sums the other plans up again, and cancels those that are left empty. */
+const UPSERT_ITEMS = `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, holds_data, due_at, takes, takes_digest, frees)
+  select * from jsonb_to_recordset($1::text::jsonb) as g(
+    plan text, id bigint, state text, rank smallint, weight integer, needs text[], "holdsData" boolean, "dueAt" timestamptz,
+    takes jsonb, "takesDigest" text, frees jsonb)
+  on conflict (plan_id, object_id) do update set
+    state = excluded.state, weight = excluded.weight, needs = excluded.needs, holds_data = excluded.holds_data,
+    takes = excluded.takes, takes_digest = excluded.takes_digest, frees = excluded.frees,
+    approved_takes = case when (select approved_by from plans where id = i.plan_id) is not null
+      then coalesce(i.approved_takes, i.takes, '[]') end,
+    due_at = case when i.state = 'Pending' then i.due_at else excluded.due_at end`;
+
+function rowOf(plan: NewPlan, items: readonly ItemWrite[] = []): object {
+  const { needs, dueAt, ...totals } = planTotals(items);
+  // In the order of `sumUpPlans`, which compares them.
+  return { ...plan, ...totals, needs: needs.toSorted(), dueAt: iso(dueAt) };
+}
+
+/** Writes the items with the plans that are new, sums the other plans up again, and cancels those that are left empty. */
 export async function writeItems(sql: Sql, items: readonly ItemWrite[], plans: readonly NewPlan[]): Promise<void> {
   if (items.length === 0) return;
   const byPlan = groupBy(items, ({ plan }) => plan);
-  await insertPlans(
-    sql,
-    plans.map((plan) => ({ ...plan, ...planTotals(byPlan.get(plan.id) ?? []) })),
-  );
-  await sql.send(
-    `insert into plan_items as i (plan_id, object_id, state, rank, weight, needs, holds_data, due_at, takes, takes_digest, frees)
-     select * from jsonb_to_recordset($1::text::jsonb) as g(
-       plan text, id bigint, state text, rank smallint, weight integer, needs text[], "holdsData" boolean, "dueAt" timestamptz,
-       takes jsonb, "takesDigest" text, frees jsonb)
-     on conflict (plan_id, object_id) do update set
-       state = excluded.state, weight = excluded.weight, needs = excluded.needs, holds_data = excluded.holds_data,
-       takes = excluded.takes, takes_digest = excluded.takes_digest, frees = excluded.frees,
-       approved_takes = case when (select approved_by from plans where id = i.plan_id) is not null
-         then coalesce(i.approved_takes, i.takes, '[]') end,
-       due_at = case when i.state = 'Pending' then i.due_at else excluded.due_at end`,
-    json(items.map((item) => ({ ...item, dueAt: iso(item.dueAt) }))),
-  );
+  const rows = json(items.map((item) => ({ ...item, dueAt: iso(item.dueAt) })));
+  if (plans.length === 0) await sql.send(UPSERT_ITEMS, rows);
+  else
+    await sql.send(
+      `with made as (${insertPlans('$2', '$3')}) ${UPSERT_ITEMS}`,
+      rows,
+      json(plans.map((plan) => rowOf(plan, byPlan.get(plan.id)))),
+      await sql.timestamp(),
+    );
   for (const { id } of plans) byPlan.delete(id);
   const joined = [...byPlan].filter(([, own]) => own.some(({ joins }) => joins)).map(([id]) => id);
   if (byPlan.size > 0) await sumUpPlans(sql, [...byPlan.keys()], joined);

@@ -2,7 +2,7 @@
 // if the event cannot happen in the state that the row has by then. So when two writers race, such as a person who
 // rejects a plan and the executor that finishes it, the second one changes nothing.
 import { type OwnerRef, type Reason, type Rejection, iso } from '#contracts';
-import { type FirstState, PLAN_TRANSITIONS, type PlanEvent, type PlanStep, type planTotals } from '#ownership';
+import { type FirstState, PLAN_TRANSITIONS, type PlanEvent, type PlanStep } from '#ownership';
 import type { Sql } from '../db/database.js';
 import { json } from '../db/values.js';
 
@@ -25,22 +25,13 @@ export interface NewPlan {
   readonly message?: string;
 }
 
-/** With the totals of their first items. */
-export async function insertPlans(
-  sql: Sql,
-  plans: readonly (NewPlan & ReturnType<typeof planTotals>)[],
-): Promise<void> {
-  if (plans.length === 0) return;
-  await sql.send(
-    `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, message,
-       weight, object_count, needs, due_at, created_at)
-     select *, $2::timestamptz from jsonb_to_recordset($1::text::jsonb) as p(
-       id text, policy text, "policyDigest" text, cluster text, loss text, owner jsonb, "ownerKey" text, cause text, state text,
-       message text, weight integer, objects integer, needs text[], "dueAt" timestamptz)`,
-    json(plans.map((plan) => ({ ...plan, needs: plan.needs.toSorted(), dueAt: iso(plan.dueAt) }))),
-    await sql.timestamp(),
-  );
-}
+/** Inserts new plans with the totals of their first items. Both arguments name parameters. */
+export const insertPlans = (plans: string, now: string): string =>
+  `insert into plans (id, policy, policy_digest, cluster, loss, owner, owner_key, cause, state, message,
+     weight, object_count, needs, due_at, created_at)
+   select *, ${now}::timestamptz from jsonb_to_recordset(${plans}::text::jsonb) as p(
+     id text, policy text, "policyDigest" text, cluster text, loss text, owner jsonb, "ownerKey" text, cause text, state text,
+     message text, weight integer, objects integer, needs text[], "dueAt" timestamptz)`;
 
 /**
  * Sums plans up from their pending items, as `planTotals` does, and cancels those that have none. The planner

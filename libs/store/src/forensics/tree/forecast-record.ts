@@ -7,7 +7,7 @@ import { placeOf, readReturning } from '../../deletions/intents.js';
 import { readFactsById } from '../../objects/read.js';
 import { RecordedSource } from '../../objects/recorded-source.js';
 import { readPauses } from '../../pauses/pauses.js';
-import { readSpending } from '../../plans/advance.js';
+import { readSpending } from '../../plans/spending.js';
 import { readCovered } from '../../plans/covered.js';
 import { readPolicies } from '../../policies/policies.js';
 import { readWindows } from '../../windows/windows.js';
