@@ -2,14 +2,15 @@
 import { jest } from '@jest/globals';
 import { TOPICS, message } from '#contracts';
 import { Clusters, KubeError } from '#kube';
-import { takeEvents } from '#planning';
+import { changePolicies, takeEvents } from '#planning';
 import { BackupCipher, Key } from '#runtime';
-import { doubtStreams, openInMemory, readPauses, takeRelists } from '#store';
+import { doubtStreams, openInMemory, pauseRestored, readPauses, takeRelists } from '#store';
 import { until } from '../../../test/lab/waiting.js';
 import { Random } from '../../../test/support/random.js';
 import { reset } from '../../../test/support/reset-database.js';
 import { policy, shortType, startWatcher, stopWatchers } from '../../../test/support/watcher.js';
 import { faultyCluster, object } from '../../watching/test/faulty-cluster.js';
+import { MissingStreams } from '../src/missing-streams.js';
 
 let database, now;
 beforeAll(async () => {
@@ -165,6 +166,21 @@ test.each([
   if (lists === 2) await pipeline.nextWatch(pipeline.ask);
   await pipeline.take();
   expect([pipeline.cluster.lists - 1, (await stream()).blind, await pipeline.ask()]).toEqual([lists, null, []]);
+});
+
+test('a stream that a restored database lacks is found, though it has no objects', async () => {
+  const pipeline = await start([]);
+  await database.transaction((sql) => changePolicies(sql, [policy(['*'], 'Aa')]));
+  await rows('delete from streams');
+  const watchers = [{ cluster: 'main', watcher: pipeline.run.watcher.id }];
+  const requests = () => database.read((sql) => new MissingStreams().requests(sql, watchers));
+  expect(await requests()).toEqual([]);
+  await database.transaction((sql) => pauseRestored(sql, 'restored'));
+  pipeline.run.watcher.control((await requests()).map((data) => message('dev.gleaner.control.relist', now, data)));
+  await pipeline.take();
+  await pipeline.nextWatch(pipeline.ask);
+  await pipeline.take();
+  expect([await stream(), await requests()]).toMatchObject([{ listed: true, blind: null }, []]);
 });
 
 test.each([1, 2, 3])('the digests agree through any changes, seen or not, and repeats (seed %i)', async (seed) => {

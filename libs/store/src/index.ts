@@ -17,7 +17,7 @@ export {
 } from './clusters/clusters.js';
 export { acceptCluster, listClusters, retireCluster } from './clusters/decide.js';
 export { keepingNumbers, numberClusters } from './clusters/numbers.js';
-export { takeRelists } from './clusters/relists.js';
+export { requestsFor, takeRelists } from './clusters/relists.js';
 export { type StreamName, doubtStreams, readKnownKinds } from './clusters/streams.js';
 export { readLastListings } from './clusters/watched.js';
 export { type Relist, forgetOldWatchers, readLiveWatchers, writeHeartbeats } from './clusters/watchers.js';

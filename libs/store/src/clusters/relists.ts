@@ -8,9 +8,9 @@ const MOST_STREAMS = 5000;
 /** Every watcher reads every request, and Kafka keeps the last for each kind. So many kinds share one. */
 const STREAMS_A_REQUEST = { from: 10, to: 300 };
 
-type Wanted = Required<Omit<Relist, 'streams'>>;
+export type Wanted = Required<Omit<Relist, 'streams'>>;
 
-function requestsFor(wanted: readonly Wanted[]): Relist[] {
+export function requestsFor(wanted: readonly Wanted[]): Relist[] {
   const byWatcher = new Map<string, Wanted[]>();
   for (const each of wanted) {
     const key = `${each.watcher}/${each.cluster}`;

@@ -66,7 +66,7 @@ export async function readLiveWatchers(
     `select w.cluster, w.id as watcher, w.policies,
        (w.catalogue_digest is not null and w.catalogue_digest is distinct from c.published_digest
          and c.offered_fingerprint is null and not c.retired) as "catalogueLost"
-     from ${ALIVE} w join clusters c on c.name = w.cluster`,
+     from ${ALIVE} w join clusters c on c.name = w.cluster order by w.cluster`,
     await sql.timestamp(),
   );
 }
