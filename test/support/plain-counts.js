@@ -47,6 +47,7 @@ async function plainCounts(sql, { lists, deletions }) {
        where lived_until is null group by 1, 2, 3`,
       blind,
     ),
+    listed: await lines('select count(*) from findings join objects on id = object_id where lived_until is null'),
     plans: await lines(`select ${STATE} as state, count(*) from plans p group by 1`),
     lag: await lines(
       'select count(distinct object_id) as a, (select count(*) from unreadable_messages) as b from dirty',
@@ -96,6 +97,7 @@ async function keptCounts(sql, { lists, deletions }) {
     blind: streamsOf(listed),
     verdicts: linesOf(policies.findings),
     findings: linesOf((await countFindings(sql)).items),
+    listed: [String((await groupFindings(sql, { all: true, limit: 1 })).total.findings)],
     plans: linesOf(Object.entries(status.plans)),
     lag: [`${status.lag.objects} ${status.unreadableMessages}`],
     deletions: await countAudit(sql, deletions),

@@ -5,6 +5,7 @@ import { readBlindness, restsOnAny } from '../clusters/blindness.js';
 import { Conditions, kindsSpelled } from '../db/conditions.js';
 import type { Sql } from '../db/database.js';
 import { present } from '../db/values.js';
+import { Within } from '../scopes/predicates.js';
 
 type Row = Omit<Finding, 'object'> &
   Omit<Finding['object'], 'namespace'> & { id: string; group: string; namespace: string | null; basis: string[] };
@@ -48,6 +49,13 @@ export class FindingSelection {
       .add('f.policy = ?', filter.policy)
       .add('f.plan_id = ?', filter.plan)
       .add(`strpos(${SEARCHED}, lower(?::text)) > 0`, search);
+    // The scope again, so that Postgres need not look up the object of every finding in the fleet.
+    if (sql.scope) {
+      const place = { cluster: 'f.object_cluster', kind: `''`, namespace: 'f.object_namespace', name: `''` };
+      where.always(new Within(sql.scope, where.parameters).has(place));
+      if (sql.scope.every(({ clusters }) => clusters))
+        where.always('f.object_cluster = any(array(select name from clusters))');
+    }
     await where.ownedBy(sql, 'f.owners', filter.owner);
     await where.during(sql, 'f.since', filter);
     return selection;
