@@ -3,7 +3,6 @@ import { PAUSE_ID, loggedEvent } from '#contracts';
 import {
   Database,
   MIGRATIONS,
-  appendAudit,
   appendEvents,
   approvePlans,
   listPauses,
@@ -52,7 +51,12 @@ beforeAll(async () => {
   const migrate = (Migration) => write((sql) => new Migration().up(sql.manager.queryRunner));
   await migrate(MIGRATIONS[0]);
 
-  const record = (action, more) => write((sql) => appendAudit(sql, [{ action, outcome: 'Done', ...more }]));
+  let id = 0;
+  const record = (action, more) => {
+    const entry = { id: ++id, time: now, action, outcome: 'Done', ...more };
+    const text = `with head as (update audit_head set id = $1) insert into audit (id, time, record, hash) values ($1, $2, $3, '')`;
+    return write((sql) => sql.rows(text, id, now, entry));
+  };
   await record('Pause', { actor: 'eve', cluster: 'main', reason: 'long over' });
   now = at(2);
   await record('Resume', { actor: 'eve', cluster: 'main' });

@@ -73,6 +73,9 @@ class Fleet {
     }
   }
 
+  folded = () =>
+    until('the counts to be folded', async () => (await this.count('count_changes')) === 0, LONGEST_STALL_MS);
+
   async configure(...changes) {
     for (const change of changes) await this.stage.postgres.query(`alter system ${change}`);
     await this.stage.postgres.query('select pg_reload_conf()');
@@ -83,7 +86,7 @@ class Fleet {
     await this.configure(...UNSAFE.map((name) => `set ${name} = off`));
     const result = await fill();
     await this.trail.growTo(this.total(({ liveMaps }) => liveMaps) / OBJECTS_A_RECORD);
-    await until('the counts to be folded', async () => (await this.count('count_changes')) === 0, LONGEST_STALL_MS);
+    await this.folded();
     await until('the names to be indexed', async () => !(await extendSearchIndex(this.database)), LONGEST_STALL_MS);
     // A fleet does not grow tenfold in minutes, so the upkeep that this leaves is not part of an event's cost.
     await this.rows('vacuum analyze');
@@ -174,6 +177,8 @@ class Fleet {
     const results = [];
     for (let round = 0; round <= rounds; round++) {
       const result = await this.churn(turns);
+      // Otherwise the first questions would be timed beside the folding of that burst.
+      await this.folded();
       for (const [name, question] of Object.entries({ ...questions, ...counts }))
         result[name] = await timeOf(this.stage, question);
       result['The gauges'] = await this.timeOfGauges(live());
