@@ -55,19 +55,22 @@ async function furnish({ cluster, tie, ready }, owners, each) {
   return teams;
 }
 
-/** From the first owner's DELETE until the last dependent is gone. `calls` leaves out the owners' own. */
+/** From the first owner's DELETE until the last dependent is gone. `restRate` counts on until the side is at rest, with
+ * everything recorded. `calls` leaves out the owners' own. */
 export async function cascade(side, owners, each, { around = (work) => work() } = {}) {
   const [teams, count] = [await furnish(side, owners, each), owners * each];
   const [watch, before] = [await watchDeletions(side.cluster), await callsServed(side.cluster)];
+  let start;
   const ms = await around(async () => {
-    const start = performance.now();
+    start = performance.now();
     const [end] = await Promise.all([watch.gone(count), makeMany(owners, (i) => side.cluster.remove(teams[i]))]);
     return end - start;
   });
   await side.check(count);
+  const restMs = performance.now() - start;
   const calls = (await callsServed(side.cluster)) - before - owners;
   watch.close();
-  return { rate: (1000 * count) / ms, calls: calls / count };
+  return { rate: (1000 * count) / ms, restRate: (1000 * count) / restMs, calls: calls / count };
 }
 
 /** The milliseconds from sending an owner's DELETE until its one dependent is gone, for one owner after another. */

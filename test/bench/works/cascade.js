@@ -39,6 +39,7 @@ export default async function* ({ rounds, sized, say }) {
     embedded: { atLeast: 1 },
     fleet: { atLeast: 0.9 },
   });
+  yield* compared('The same, until all is recorded', 'a second', large, ({ restRate }) => restRate, {});
   for (const [side, name] of Object.entries(NAMES)) {
     const values = large[side].map(({ calls }) => calls);
     yield figure(`API calls in that cascade, ${name}`, { unit: 'for each deletion', values, atMost: 1.1 });
