@@ -11,13 +11,14 @@ import { QUICK_RETRIES, Session } from './session.js';
 import { ensureTopics } from './topics.js';
 
 const HEARTBEAT_MS = 1000;
-const PARTITIONS_AT_ONCE = 4;
 /** A fetch returns as soon as there is a message, so this costs no latency. Leaving the group waits for it. */
 const FETCH_WAIT_MS = 500;
 /** Compressed, so a tenth or less of what they take in memory. A larger record batch still arrives. */
 const FETCH_BYTES = { maxBytesPerPartition: 128 * 1024, maxBytes: 2 ** 20 };
 /** The longest wait for leaving the group, and again for kafkajs's last retries. */
 const CLOSING_MS = 1000;
+/** The longest wait for the batches in hand to be handled and committed. The next reader repeats what is not. */
+const LAST_COMMIT_MS = 500;
 
 /** Nest's Kafka transport, changed to deliver batches and to outlast any outage. */
 export class BatchingServerKafka extends ServerKafka implements CustomTransportStrategy {
@@ -70,7 +71,10 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     this.stopping.abort(closedError());
     const { session, consumer } = this.current ?? {};
     // Leaving the group lets another replica take the partitions without waiting for the session timeout.
-    if (consumer) await waitAtMost(CLOSING_MS, consumer.disconnect());
+    if (consumer) {
+      await waitAtMost(LAST_COMMIT_MS, this.partitions.idle());
+      await waitAtMost(CLOSING_MS, consumer.disconnect());
+    }
     session?.end(closedError());
     if (this.running) await waitAtMost(CLOSING_MS, this.running);
   }
@@ -122,7 +126,6 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     await consumer.run({
       autoCommit: false,
       eachBatchAutoResolve: false,
-      partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
       eachBatch: (payload) => this.take(consumer, payload, interrupted),
     });
   }
@@ -167,13 +170,11 @@ export class BatchingServerKafka extends ServerKafka implements CustomTransportS
     return consumer;
   }
 
-  private async take(consumer: Consumer, payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
+  private take(consumer: Consumer, payload: EachBatchPayload, interrupted: AbortSignal): Promise<void> {
     const topic = logicalTopic(payload.batch.topic);
     const handler = this.getHandlerByPattern(topic)!;
-    // Errors are ignored here: kafkajs gets the same one from its own heartbeat after the batch, and handles it then.
-    const heartbeats = setInterval(() => void payload.heartbeat().catch(() => undefined), HEARTBEAT_MS).unref();
-    await this.partitions
-      .take(consumer, payload, (batch) => handleWithRetries(topic, handler, batch, this.bus.log, interrupted))
-      .finally(() => clearInterval(heartbeats));
+    return this.partitions.take(consumer, payload, (batch) =>
+      handleWithRetries(topic, handler, batch, this.bus.log, interrupted),
+    );
   }
 }
