@@ -54,7 +54,8 @@ export async function gleaner(wiring, env) {
     await until(
       `${owned} objects to be owned`,
       async () => {
-        await quiet([...Object.values(stage.processes).map((each) => each.pid), cluster.pid()]);
+        // A cluster that a test has borrowed from the pool does not tell its process.
+        await quiet([...Object.values(stage.processes).map((each) => each.pid), cluster.pid?.() ?? []].flat());
         const { lag, policies, plans } = await stage.get('status');
         const { Owned = 0, ...others } = policies.find(({ name }) => name === 'team').findings;
         const busy = [...Object.values(lag), ...Object.values(others), plans.Running].some(Boolean);
