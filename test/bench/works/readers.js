@@ -7,7 +7,7 @@ import { figure, median } from '../figures.js';
 import { startReaders } from '../readers.js';
 
 const NAMES = { embedded: 'embedded', fleet: 'on Kafka and Postgres' };
-const SAMPLES = 15;
+const SAMPLES = 10;
 const against = 'no readers';
 
 /** By what they do: how many clients there are, and what each asks for again and again. */
