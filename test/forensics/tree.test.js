@@ -1,7 +1,9 @@
+import { jest } from '@jest/globals';
 import { message, tree as treeShape, treeQuery, valid } from '#contracts';
 import { changePolicies, takeEvents } from '#planning';
-import { approvePlans, pause, retireCluster } from '#store';
+import { ROWS_A_SHORT_READ, approvePlans, pause, retireCluster } from '#store';
 import { ForensicsController } from '../../libs/api/src/controllers/forensics.controller.js';
+import { Turns } from '../../libs/store/src/db/turns.js';
 import { exists, sleep, until } from '../lab/index.js';
 import { TEAM, referenceTo, useRigs } from '../support/rig.js';
 
@@ -186,9 +188,25 @@ test('an owner of thousands in another cluster is counted, not loaded, and costs
   await rig.database.transaction((sql) => changePolicies(sql, [{ document, implied: false }]));
   await rig.judge();
 
+  // A large forecast takes many turns, loads little in each statement, and says what one snapshot would.
+  const reader = rig.database.inLane('Reader');
+  const [longRead, loads] = [reader.longRead.bind(reader), []];
+  const turns = jest.spyOn(Turns.prototype, 'take');
+  reader.longRead = (work) =>
+    longRead((sql) => {
+      const rows = sql.rows.bind(sql);
+      sql.rows = (...given) => rows(...given).then((result) => (loads.push(result.length), result));
+      return work(sql);
+    });
+  const inTurns = await ask({ database: reader }, red, { ifDeleted: 'true' });
+  expect([inTurns.forecast.examined > MANY, turns.mock.calls.length > 1]).toEqual([true, true]);
+  expect(Math.max(...loads)).toBeLessThanOrEqual(ROWS_A_SHORT_READ);
   const snapshot = rig.database.snapshot.bind(rig.database);
+  const atOnce = await ask({ database: { longRead: snapshot } }, red, { ifDeleted: 'true' });
+  expect([inTurns.forecast, fates(inTurns)]).toEqual([atOnce.forecast, fates(atOnce)]);
+
   let cost;
-  rig.database.snapshot = (work) =>
+  rig.database.snapshot = rig.database.longRead = (work) =>
     snapshot(async (sql) => {
       const rows = sql.rows.bind(sql);
       const read = async () =>
@@ -238,7 +256,7 @@ test('a forecast tells of grace, approvals, pauses, budgets and Audit, and write
   await rig.start(rig.policy({ grace: '10m', budget: { deletions: 1 } }));
   await rig.decide(pause, { policy: 'teams' });
   const snapshot = rig.database.snapshot.bind(rig.database);
-  rig.database.snapshot = (work) => snapshot((sql) => sql.rows('set transaction read only').then(() => work(sql)));
+  rig.database.longRead = (work) => snapshot((sql) => sql.rows('set transaction read only').then(() => work(sql)));
   const tree = await forecast();
   expect(fateOf(tree, 'x')).toMatchObject({ policy: 'teams', graceSeconds: 600, needs: ['Budget'], paused: true });
   expect(fateOf(tree, 'sub')).toEqual({ outcome: 'Goes', by: 'Collector', afterSeconds: 600, held: true });

@@ -413,9 +413,11 @@ describe.each([
     });
     /** Has `work` done before an export's second page is read. */
     function beforeSecondPage(work) {
-      const read = rig.database.read.bind(rig.database);
+      const reader = rig.database.inLane('Reader');
+      const read = reader.read.bind(reader);
+      jest.spyOn(rig.database, 'inLane').mockReturnValueOnce(reader);
       jest
-        .spyOn(rig.database, 'read')
+        .spyOn(reader, 'read')
         .mockImplementationOnce(read)
         .mockImplementationOnce((page) => work().then(() => read(page)));
     }

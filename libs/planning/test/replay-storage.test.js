@@ -37,7 +37,9 @@ test('a replay that keeps no object in memory ends as a judgement of everything 
   const property = fc.asyncProperty(history, async (script) => {
     const { events, range } = await play(script);
     // With these, the replay deletes nothing, and lists all that it could.
-    const policies = script.specs.map((spec, i) => policy({ name: `p${i}`, ...spec, mode: 'Approve' }));
+    const policies = script.specs.map((spec, i) =>
+      policy({ name: `p${i}`, ...spec, mode: 'Approve', strays: 'Collect' }),
+    );
     const past = new ReplayState();
     for (const event of events) past.take(event);
     const judgements = await judgeAll(past.source.liveFacts(), policies, past.source, Date.parse(range.until));

@@ -7,7 +7,7 @@ import { figure, median } from '../figures.js';
 import { startReaders } from '../readers.js';
 
 const NAMES = { embedded: 'embedded', fleet: 'on Kafka and Postgres' };
-const SAMPLES = 10;
+const SAMPLES = 15;
 const against = 'no readers';
 
 /** By what they do: how many clients there are, and what each asks for again and again. */
@@ -61,6 +61,8 @@ async function* measure(wiring, { sized, say }) {
     return { deletions: await delays(beset, SAMPLES), pauses, served };
   }
 
+  // The first round meets what is left of the filling, such as a vacuum.
+  await beside();
   const alone = await beside();
   for (const [who, asking] of Object.entries(READERS)) {
     const { served, ...times } = await beside(asking);

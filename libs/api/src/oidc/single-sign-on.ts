@@ -43,7 +43,7 @@ export class SingleSignOn implements Authority {
 
   /** The settings are checked before the database is opened, so it comes later. */
   keepSessionsIn(database: Database): void {
-    this.database = database;
+    this.database = database.inLane('Reader');
   }
 
   /** Reports a wrong issuer before anyone tries it. A provider that is down must not keep Gleaner from starting. */

@@ -13,6 +13,9 @@ const QUIET_MS = 15;
 /** How much time readers can save up, and how much they can owe. So none waits for its share for more than a second. */
 const CREDIT_MS = { most: 25, least: -250 };
 
+/** A read pays this in advance, so that readers with little credit do not all start together. */
+const DEPOSIT_MS = 10;
+
 /** A reader is let in before the pipeline only to have its share. */
 const BY_RANK: readonly Lane[] = ['Pause', 'Reader', 'Pipeline'];
 
@@ -71,7 +74,7 @@ export class Turns {
     // Readers that ran side by side pay once for that time.
     const from = Math.max(began, this.chargedUpTo);
     this.chargedUpTo = this.meter();
-    this.credit = { ms: Math.max(CREDIT_MS.least, this.creditNow(this.chargedUpTo - from)), at: performance.now() };
+    this.charge(this.chargedUpTo - from - DEPOSIT_MS);
     this.end('Reader');
   }
 
@@ -81,8 +84,12 @@ export class Turns {
     this.admit();
   }
 
-  private creditNow(spent = 0): number {
-    return Math.min(CREDIT_MS.most, this.credit.ms + (performance.now() - this.credit.at) * READERS_SHARE) - spent;
+  private charge(ms: number): void {
+    this.credit = { ms: Math.max(CREDIT_MS.least, this.creditNow() - ms), at: performance.now() };
+  }
+
+  private creditNow(): number {
+    return Math.min(CREDIT_MS.most, this.credit.ms + (performance.now() - this.credit.at) * READERS_SHARE);
   }
 
   private admit(): void {
@@ -91,6 +98,7 @@ export class Turns {
       for (const start of this.waiting[lane]) {
         if (running.all >= capacity.all || running[lane] >= capacity[lane]) break;
         if (lane === 'Reader' && this.holdsReaders()) break;
+        if (lane === 'Reader') this.charge(DEPOSIT_MS);
         this.waiting[lane].delete(start);
         running[lane]++;
         running.all++;
