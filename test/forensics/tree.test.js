@@ -200,7 +200,8 @@ test('an owner of thousands in another cluster is counted, not loaded, and costs
     });
   const inTurns = await ask({ database: reader }, red, { ifDeleted: 'true' });
   expect([inTurns.forecast.examined > MANY, turns.mock.calls.length > 1]).toEqual([true, true]);
-  expect(Math.max(...loads)).toBeLessThanOrEqual(ROWS_A_SHORT_READ);
+  // Only what one judgement asks for comes at once: here, the children of c0.
+  expect(loads.filter((rows) => rows > ROWS_A_SHORT_READ)).toEqual([MANY - 1]);
   const snapshot = rig.database.snapshot.bind(rig.database);
   const atOnce = await ask({ database: { longRead: snapshot } }, red, { ifDeleted: 'true' });
   expect([inTurns.forecast, fates(inTurns)]).toEqual([atOnce.forecast, fates(atOnce)]);

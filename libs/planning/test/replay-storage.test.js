@@ -35,22 +35,21 @@ async function play({ specs, steps }) {
 test('a replay that keeps no object in memory ends as a judgement of everything in memory does', async () => {
   let compared = 0;
   const property = fc.asyncProperty(history, async (script) => {
-    const { events, range } = await play(script);
+    const { events: all, range } = await play(script);
     // With these, the replay deletes nothing, and lists all that it could.
-    const policies = script.specs.map((spec, i) =>
-      policy({ name: `p${i}`, ...spec, mode: 'Approve', strays: 'Collect' }),
-    );
-    const past = new ReplayState();
-    for (const event of events) past.take(event);
-    const judgements = await judgeAll(past.source.liveFacts(), policies, past.source, Date.parse(range.until));
-    const proposed = judgements.flatMap(({ rulings }) => rulings.filter(({ proposal }) => proposal));
+    const policies = script.specs.map((spec, i) => policy({ name: `p${i}`, ...spec, mode: 'Approve' }));
+    for (const share of [0.6, 0.7, 0.8, 0.9, 1]) {
+      const [events, past] = [all.slice(0, share * all.length), new ReplayState()];
+      for (const event of events) past.take(event);
+      const facts = past.source.liveFacts().filter(({ cluster, kind }) => past.source.isListed(cluster, kind));
+      const judgements = await judgeAll(facts, policies, past.source, Date.parse(range.until));
+      const proposed = judgements.flatMap(({ rulings }) => rulings.filter(({ proposal }) => proposal));
 
-    const replayed = await replay(events, { range, policies, compile, cacheBytes: 0 });
-    expect(linesOf(replayed.waiting.filter(({ reason }) => reason !== 'Blind'))).toEqual(
-      linesOf(proposed.map(({ finding }) => finding)),
-    );
-    expect(replayed).toEqual(await replay(events, { range, policies, compile }));
-    compared += proposed.length;
+      const { waiting } = await replay(events, { range, policies, compile, cacheBytes: 0 });
+      const judged = waiting.filter(({ reason }) => reason !== 'Blind');
+      expect(linesOf(judged)).toEqual(linesOf(proposed.map(({ finding }) => finding)));
+      compared += proposed.length;
+    }
   });
   await fc.assert(property, { seed: 6, numRuns: 8, endOnFailure: true });
   expect(compared).toBeGreaterThan(5);

@@ -95,7 +95,7 @@ export class Scratch {
   }
 }
 
-const cannotWrite = (error: unknown): UserError =>
+export const cannotWrite = (error: unknown): UserError =>
   new UserError(
     `a replay cannot keep its temporary files in ${tmpdir()} (${messageOf(error)}); make room there, or name another folder with TMPDIR`,
   );

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Database } from '../db/database.js';
-import { openEmbedded } from '../db/embedded/open.js';
-import { temporaryFolder } from './scratch.js';
+import { Database } from '../db/database.js';
+import { unpackSeed } from '../db/embedded/seed.js';
+import { Pool } from '../db/pool.js';
+import { cannotWrite, temporaryFolder } from './scratch.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -11,8 +11,7 @@ export async function openTemporary(): Promise<{ database: Database; close: () =
   const folder = temporaryFolder();
   function remove(): void {
     for (const signal of SIGNALS) process.off(signal, interrupted);
-    // Its thread may still be making files.
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(folder, { recursive: true, force: true });
   }
   function interrupted(signal: NodeJS.Signals): void {
     remove();
@@ -20,6 +19,20 @@ export async function openTemporary(): Promise<{ database: Database; close: () =
   }
   for (const signal of SIGNALS) process.on(signal, interrupted);
   process.once('exit', remove);
-  const database = await openEmbedded(join(folder, 'database'));
+  function crash(cause: string): never {
+    process.stderr.write(`${cannotWrite(cause).message}\n`);
+    process.exit(1);
+  }
+  // Unlike a data folder, it is not synced first.
+  await unpackSeed(folder);
+  const [{ startEngine }, { pgliteDriver }] = [
+    await import('../db/embedded/engine.js'),
+    await import('../db/embedded/pglite-pool.js'),
+  ];
+  const database = new Database(
+    new Pool({ driver: await pgliteDriver(await startEngine({ path: folder, crash })) }, folder),
+  );
+  await database.connect();
+  await database.migrate();
   return { database, close: () => database.close().finally(remove) };
 }
