@@ -200,6 +200,12 @@ describe('steps that run side by side', () => {
     const entry = { actor: 'ada', action: 'Pause', outcome: 'Done', reason: 'a line\nand "id":-1, in it' };
     const names = Array.from({ length: 12 }, (_, i) => `c${i}`);
     await Promise.all(names.map(() => database.routine.transaction((sql) => appendAudit(sql, [entry, entry]))));
+    // Its COMMIT is on its way before the failure is known.
+    const failing = database.routine.transaction(async (sql) => {
+      await appendAudit(sql, [entry]);
+      await sql.send('select 1 / $1::integer', 0);
+    });
+    await expect(failing).rejects.toThrow('division by zero');
     expect(await verifyAudit(database)).toMatchObject({ intact: true, records: 24 });
     const reasons = await database.read((sql) => sql.rows(`select distinct record ->> 'reason' as reason from audit`));
     expect(reasons).toEqual([{ reason: entry.reason }]);

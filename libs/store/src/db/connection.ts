@@ -63,7 +63,7 @@ export class Sql {
 
   /**
    * For a statement whose answer is not needed. In a routine transaction it resolves once the statement is on its way,
-   * so the next is made while this one runs. A failure then surfaces at a later statement, or before the commit.
+   * so the next is made while this one runs. A failure then surfaces at a later statement, or when the transaction ends.
    */
   async send(text: string, ...parameters: unknown[]): Promise<void> {
     const answered = this.run(text, parameters);
@@ -77,10 +77,13 @@ export class Sql {
     return this.setting.pace;
   }
 
-  /** Runs `work`, and waits for all that it sent. */
-  async complete<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+  /**
+   * Waits for `work`, and for all that it sent. Its COMMIT may follow the last statements before they are answered, so that
+   * no lock is held for another round trip. If one of them fails, Postgres rolls back instead, and this rejects.
+   */
+  complete<Result>(work: Promise<Result>): Promise<Result> {
     // What failed first is the cause: Postgres refuses whatever follows it.
-    return work(this).finally(() => this.sent);
+    return work.finally(() => this.sent);
   }
 
   /** The database's time, read once: every service shares this clock. */

@@ -113,15 +113,18 @@ export class Pool {
     { isolation, isRoutine }: Mode,
   ): Promise<Result> {
     const setting = { clock: this.clock, routine: isRoutine ? session : undefined, inTransaction: !!isolation };
-    const complete = (): Promise<Result> => new Sql(runner, setting).complete(work);
+    const sql = new Sql(runner, setting);
+    const run = async (): Promise<Result> => work(sql);
     const tune = (): Promise<void> => session.tune(isRoutine);
-    if (session.isPooled) return runner.manager.transaction(isolation ?? 'READ COMMITTED', () => tune().then(complete));
+    const { manager } = runner;
+    if (session.isPooled)
+      return sql.complete(manager.transaction(isolation ?? 'READ COMMITTED', () => tune().then(run)));
     await tune();
-    if (!isolation) return complete();
+    if (!isolation) return sql.complete(run());
     // The session has named the usual level, which saves a round trip.
-    return isolation === 'READ COMMITTED'
-      ? runner.manager.transaction(complete)
-      : runner.manager.transaction(isolation, complete);
+    return sql.complete(
+      isolation === 'READ COMMITTED' ? manager.transaction(run) : manager.transaction(isolation, run),
+    );
   }
 }
 
