@@ -1,7 +1,6 @@
 // Stage 5, sending: commands for the executor, and control messages for the watchers.
 import type { Bus } from '#bus';
-import { type CommandMessage, type ControlMessage, GLEANER_ACTOR, TOPICS, message } from '#contracts';
-import { needsOf } from '#ownership';
+import { type CommandMessage, type ControlMessage, TOPICS, message } from '#contracts';
 import {
   type Database,
   type Outgoing,
@@ -16,11 +15,8 @@ import {
   takeOutgoingRestores,
   takeOutgoingUnsticks,
   takeRelists,
-  type Relist,
-  readCatalogues,
-  readKnownKinds,
-  readPauses,
 } from '#store';
+import { MissingStreams } from './missing-streams.js';
 
 const UIDS_A_COMMAND = 5000;
 /** A watcher that lacks something is reminded at most this often. */
@@ -36,19 +32,6 @@ function commandsFor({ plan, cluster, uids }: Outgoing, now: number): CommandMes
   );
 }
 
-/** After the database has lost events, it may lack whole streams, which would otherwise stay quiet for a long time. */
-async function missingStreams(sql: Sql, watchers: readonly Relist[]): Promise<Relist[]> {
-  if (!(await readPauses(sql)).some(({ actor }) => actor === GLEANER_ACTOR)) return [];
-  const [{ policies }, catalogues] = [await readPolicies(sql), await readCatalogues(sql)];
-  const relists: Relist[] = [];
-  for (const { cluster, watcher } of watchers) {
-    const [catalogue, known] = [catalogues.get(cluster), await readKnownKinds(sql, cluster)];
-    for (const kind of catalogue ? needsOf(policies, cluster, catalogue).keys() : [])
-      if (!known.has(kind)) relists.push({ cluster, watcher, kind });
-  }
-  return relists;
-}
-
 /** Whether the watchers must record Namespaces even where no policy reads them. It can change at any time. */
 export class NamespaceLabels {
   constructor(readonly areRead: () => boolean) {}
@@ -58,6 +41,7 @@ export class NamespaceLabels {
 export class Sender {
   private published?: { readonly revision: string; readonly policyCluster?: string; readonly namespaceLabels?: true };
   private remindedAt = -Infinity;
+  private readonly missing = new MissingStreams();
   private readonly started: CommandMessage[] = [];
 
   constructor(
@@ -120,7 +104,7 @@ export class Sender {
       relists.push(
         ...watchers.filter(({ catalogueLost }) => catalogueLost).map(({ cluster, watcher }) => ({ cluster, watcher })),
       );
-      relists.push(...(await missingStreams(sql, watchers)));
+      relists.push(...(await this.missing.requests(sql, watchers)));
       await forgetOldWatchers(sql);
     }
     const messages: ControlMessage[] = relists.map((relist) => message('dev.gleaner.control.relist', now, relist));
