@@ -7,8 +7,8 @@ const THREAD = 'dist/libs/store/src/db/embedded/engine-thread.js';
 
 const common = {
   platform: 'node',
-  // PGlite and SQLite find their WebAssembly beside their own files, and client-node is large and seldom loaded.
-  external: ['@electric-sql/pglite', /^@electric-sql\/pglite\//, 'node-sqlite3-wasm', '@kubernetes/client-node'],
+  // PGlite finds its WebAssembly beside its own files, and client-node is large and seldom loaded.
+  external: ['@electric-sql/pglite', /^@electric-sql\/pglite\//, '@kubernetes/client-node'],
   // Nest and TypeORM try to load many optional packages, and cope when they are missing.
   checks: { unresolvedImport: false, eval: false },
   // No file of ours is imported only for its effects, so a command loads just the files of a library that it uses.

@@ -271,7 +271,7 @@ describe("a partition's offsets", () => {
     ['no message in it', { readFrom: 10 }, undefined, 50],
   ])('a gap pauses, and is read again as far as it can be, when Kafka holds %s', async (_, kafka, from, next) => {
     await take(0, 10, 1);
-    expect(await take(40, 50, 2, kafka)).toEqual({ isBehind: true, rereadFrom: from });
+    expect(await take(40, 50, 2, kafka)).toEqual({ isBehind: true, rereadFrom: from, clusters: [] });
     expect([await stored(), await reasons(database)]).toEqual([next, [expect.stringContaining('behind Kafka')]]);
   });
 });

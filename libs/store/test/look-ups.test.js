@@ -59,6 +59,16 @@ describe.each([100, 5000])('among %i objects of one kind, without statistics', (
     }));
 });
 
+test('a look-up by name reads no namesake in another cluster', () =>
+  database.transaction(async (sql) => {
+    await sql.rows('truncate objects');
+    for (let n = 0; n < 30; n++) await sql.rows(FILL, `cluster-${n}`, kind, 20);
+    const [before] = await sql.rows(ROWS_READ);
+    const [facts] = await readFacts(sql, [{ type: 'objects', cluster: 'cluster-7', kind, dead: true, name: 'n7' }]);
+    const [after] = await sql.rows(ROWS_READ);
+    expect([facts.length, after.count - before.count]).toEqual([1, 1]);
+  }));
+
 test('spreading reads only the readers of its keys, though one owner has nearly all objects', () =>
   database.transaction(async (sql) => {
     await sql.rows('insert into reads select key, n from generate_series(1, 2) key, generate_series(1, 5000) n');

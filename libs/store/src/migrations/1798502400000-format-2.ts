@@ -1,11 +1,13 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 import { BUDGET } from './1798502400000/budget.js';
+import { CLAIMS } from './1798502400000/claims.js';
 import { COUNTS } from './1798502400000/counts.js';
 import { EVIDENCE } from './1798502400000/evidence.js';
 import { EXECUTION } from './1798502400000/execution.js';
 import { EXPIRY_WARNINGS } from './1798502400000/expiry-warnings.js';
 import { FREES } from './1798502400000/frees.js';
 import { KUBE_REQUESTS } from './1798502400000/kube-requests.js';
+import { NAMESAKES } from './1798502400000/namesakes.js';
 import { OWNER_BACKUPS } from './1798502400000/owner-backups.js';
 import { PAUSES } from './1798502400000/pauses.js';
 import { PLANS } from './1798502400000/plans.js';
@@ -44,6 +46,8 @@ export class FormatTwo1798502400000 implements MigrationInterface {
       EXECUTION,
       RETENTION,
       RELISTS,
+      NAMESAKES,
+      CLAIMS,
       // It counts what the others leave.
       COUNTS,
     ])

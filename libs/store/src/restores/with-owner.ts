@@ -41,15 +41,16 @@ export async function readOwnerStates(sql: Sql, owners: readonly OwnerRef[]): Pr
        exists (
          select from objects where cluster = g.cluster and kind = g.kind and namespace = coalesce(g.namespace, '')
            and left(name, 253) = left(g.name, 253) and name = g.name and lived_until is null offset 0) as "isTaken",
-       (select i.plan_id from intents i join backups d on (d.plan_id, d.target_uid, d.uid) = (i.plan_id, i.uid, i.uid)
-        where i.uid = g.uid and i.cluster = g.cluster and ${SETTLED} limit 1) as "deletedIn",
+       (select i.plan_id from (select * from intents where uid = g.uid and cluster || '' = g.cluster offset 0) i
+        where ${SETTLED} and exists (
+          select from backups where plan_id = i.plan_id and target_uid = i.uid and uid = i.uid offset 0)) as "deletedIn",
        case when b.sealed is not null
          then greatest(b.time, case when o.snapshot #> '{metadata,deletionTimestamp}' is null then o.lived_until end) end as "asOf",
        b.uid is not null and b.sealed is null as "isTooLarge",
        b.left_at is not null as "isUnwatched", coalesce(o.deletion ->> 'seen', 'false') <> 'true' as "mayBeStale"
      from rows from (jsonb_to_recordset($1::text::jsonb) as (cluster text, kind text, namespace text, name text, uid text))
        with ordinality as g(cluster, kind, namespace, name, uid, place)
-     left join lateral (select * from objects where uid = g.uid and cluster = g.cluster and kind = g.kind offset 0) o on true
+     left join lateral (select * from objects where uid = g.uid and cluster || '' = g.cluster and kind = g.kind offset 0) o on true
      left join lateral (select * from owner_backups where cluster = g.cluster and kind = g.kind and uid = g.uid offset 0) b on true
      order by g.place`,
     json(owners),
