@@ -2,7 +2,7 @@
 import { sleep } from '../lab/index.js';
 import { figure } from './figures.js';
 import { isSettled } from './installation.js';
-import { cpuSeconds } from './usage.js';
+import { cpuSeconds, residentMiB } from './usage.js';
 
 export const ROUND_SECONDS = 30;
 /** V8 compacts its heap once, about this long after the work of a start. */
@@ -25,5 +25,12 @@ export async function idle(installations, { rounds, sized, say }) {
   const figures = processes.map(([service], i) =>
     figure(`gleaner ${service}`, { unit: '% of a core', values: shares[i], atMost: 2 }),
   );
-  return { since, figures };
+  const memory = processes.map(([service, { pid }]) =>
+    figure(`Resident memory of gleaner ${service}`, {
+      unit: 'MiB',
+      values: [residentMiB(pid)],
+      ...(service === 'run' && { atMost: 350 }),
+    }),
+  );
+  return { since, figures, memory };
 }

@@ -125,7 +125,7 @@ describe.each(['directly', 'through PgBouncer'])('reached %s', (way) => {
 test('a process of format 1 can open no intent and take in no event, and a person can still write', async () => {
   await open();
   for (const table of ['intents', 'offsets', 'plans']) {
-    const text = `insert into ${table} overriding system value select * from ${table}`;
+    const text = `insert into ${table} select from ${table}`;
     await expect(postgres.query(text, [], `${url}?application_name=gleaner`)).rejects.toThrow(/newer Gleaner/);
     await query(text);
   }

@@ -17,10 +17,11 @@ export default async function* (context) {
   await Promise.all(installations.map((gleaner) => gleaner.start()));
   for (const gleaner of installations)
     await until('Gleaner to settle', async () => isSettled(await gleaner.status()), 120_000);
-  const { since, figures } = await idle(installations, context);
+  const { since, figures, memory } = await idle(installations, context);
   const requests = cluster.requestsSince(since);
   if (!requests.some(isDiscovery)) throw new Error('the audit log shows no discovery, so it cannot be trusted');
   yield* figures;
+  yield* memory;
 
   // No relist is due this early, so a list counts among the others.
   const calls = requests.filter((request) => request.verb !== 'watch' && !isDiscovery(request));

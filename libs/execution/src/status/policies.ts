@@ -8,7 +8,7 @@ import { Database, readAdmissions, readPolicies, readPolicyCluster, readPolicyCo
 import { StatusLoop, WRITE_GAP_MS } from './loop.js';
 
 const POLL_MS = 1000;
-/** Counting reads every finding, so it is done only this often, unless an object has changed. */
+/** The counts change all the time, so they are written only this often, unless an object has changed. */
 const COUNT_EVERY_MS = 15_000;
 
 /** Writes the status of the OwnershipPolicy objects, if this executor has their cluster. */
@@ -76,7 +76,7 @@ export class PolicyStatusWriter extends StatusLoop {
     const { settlements } = source;
     if (settlements === this.last?.settlements && performance.now() - this.last.at < COUNT_EVERY_MS) return;
     const settled = await this.attempt(this.write(cluster));
-    // A failure is not retried at once, since each attempt counts the findings.
+    // A failure is not retried at once, since its cause, such as a missing right, seldom ends so soon.
     this.last = settled === false ? undefined : { settlements, at: performance.now() };
   }
 }
