@@ -208,6 +208,20 @@ describe('an owner that no finding names', () => {
     expect(await fleet.prune()).toEqual(['a', 'a', 'x']);
   });
 
+  test('stays behind a namesake that is kept for another reason, and goes after it', async () => {
+    const fleet = await start();
+    const first = fleet.add(APP, 'ns/a');
+    const child = fleet.add('ConfigMap', 'ns/child', { ownerReferences: [referenceTo(first)] });
+    await fleet.plan();
+    fleet.remove(first);
+    await fleet.churn(APP, 'ns/a');
+    expect(await fleet.prune()).toEqual(['a', 'a']);
+    fleet.remove(child);
+    await fleet.pass(2);
+    await pruneLog(database, HOUR);
+    expect(await fleet.prune()).toEqual([]);
+  });
+
   test('stays if the link crosses clusters', async () => {
     const fleet = await start({ link: { ...BY_APP, cluster: 'hub' } });
     fleet.remove(fleet.add(APP, 'ns/a', {}, 'hub'));

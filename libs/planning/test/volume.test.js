@@ -103,6 +103,13 @@ describe('short of room, the database', () => {
     await squeeze(1000);
     expect(await dead()).toEqual(['a', 'linked']);
     await fleet.sql('update pruning set upgraded_at = null');
+    await fleet.sql(
+      `insert into backups (plan_id, target_uid, uid, cluster, kind, namespace, name, parents, key_id, sealed, time, name_hash)
+       select 'p', uid, uid, cluster, kind, namespace, name, '{}', 'k', '', gone_at, '' from objects where name = 'linked'`,
+    );
+    await squeeze(1000);
+    expect(await dead()).toEqual(['a', 'linked']);
+    await fleet.sql('delete from backups');
     await squeeze(1000);
     expect([await dead(), await fleet.sql('table audit')]).toEqual([[], trail]);
   });

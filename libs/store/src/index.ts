@@ -44,6 +44,7 @@ export {
   expireBackups,
   readBackupsOf,
   readBackupsUnder,
+  readOldestBackup,
   resealBackups,
   writeBackups,
 } from './deletions/backups.js';

@@ -5,6 +5,7 @@ import {
   pruneLog,
   pruneUnlinked,
   readHistorySize,
+  readOldestBackup,
   readOldestUnpassed,
   readPosition,
   readRoom,
@@ -52,12 +53,19 @@ export class VolumeGuard {
   /** Prunes a share of the log's time, from its start, and at most a tenth before the next look. */
   private async shortenLog(share: number, leastMs: number, signal?: AbortSignal): Promise<void> {
     const { database, retention } = this;
-    const [now, oldest, { upgradedAt }] = await database.read(
-      async (sql) => [await sql.now(), await readOldestUnpassed(sql), await readPosition(sql)] as const,
+    const [now, oldest, { upgradedAt }, oldestBackup] = await database.read(
+      async (sql) =>
+        [await sql.now(), await readOldestUnpassed(sql), await readPosition(sql), await readOldestBackup(sql)] as const,
     );
     // What was stored before the upgrade keeps the time that it was promised, and it is the oldest.
     if (retention.isEventsGiven || oldest === undefined || (upgradedAt ?? -Infinity) > now - retention.eventsMs) return;
-    const keepMs = Math.max(leastMs, Math.floor((now - oldest) * (1 - Math.min(0.1, Math.max(0.01, share)))));
+    // A restore finds the owner, and keeps the owner's backup, by the history of the deletion.
+    const restorableMs = now - (oldestBackup ?? now) + HOUR_MS;
+    const keepMs = Math.max(
+      leastMs,
+      restorableMs,
+      Math.floor((now - oldest) * (1 - Math.min(0.1, Math.max(0.01, share)))),
+    );
     const rows = oldest < now - keepMs ? await pruneLog(database, keepMs, signal) : 0;
     if (rows > 0) this.log.warn({ rows, before: iso(now - keepMs) }, 'pruned the event log early, for lack of room');
   }

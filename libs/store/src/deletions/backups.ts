@@ -131,3 +131,7 @@ export async function expireBackups(sql: Sql, lifeMs: number, clusters?: readonl
   if (row?.count) await pruneFreedObjects(sql);
   return row?.count ?? 0;
 }
+
+export async function readOldestBackup(sql: Sql): Promise<number | undefined> {
+  return (await sql.rows<{ time: Date | null }>('select min(time) as time from backups'))[0]?.time?.getTime();
+}

@@ -77,22 +77,30 @@ const placeOf = ({ fact: { cluster, kind, object } }: Departed): string =>
 
 const lastEndOf = (some: readonly Departed[]): string => iso(Math.max(...some.map(({ goneAt }) => goneAt)));
 
-/** A successor decides for its predecessor, so it cannot go first. A restored owner is found by way of its predecessors. */
-async function withoutNamesakes(sql: Sql, all: readonly Departed[], upgradedAfter: number): Promise<Departed[]> {
+/**
+ * A successor decides for its predecessor, so it cannot go first, whatever keeps that one. A restored owner is found by
+ * way of its predecessors.
+ */
+async function sortByNamesakes(sql: Sql, all: readonly Departed[], upgradedAfter: number): Promise<Sorted> {
   const places = [...groupBy(all, placeOf)];
-  if (places.length === 0) return [];
-  const rows = await sql.rows<{ i: number }>(
-    `select i from jsonb_to_recordset($1::text::jsonb) as q(i integer, place jsonb, until timestamptz) where exists (
-       select from objects n
-       where n.cluster = place ->> 0 and n.kind = place ->> 1 and n.namespace = place ->> 2 and left(n.name, 253) = left(place ->> 3, 253)
-         and case when ${isRestored('n')} then true when n.gone_at <= q.until then n.id <> all($3::bigint[]) and ${isLinked('n')} end
-       offset 0)`,
+  if (places.length === 0) return { unlinked: [], deferred: [] };
+  const anyNamesake = (isPredecessor: string): string => `exists (
+    select from objects n
+    where n.cluster = place ->> 0 and n.kind = place ->> 1 and n.namespace = place ->> 2 and left(n.name, 253) = left(place ->> 3, 253)
+      and case when ${isRestored('n')} then true when n.gone_at <= q.until then n.id <> all($3::bigint[]) and ${isPredecessor} end
+    offset 0)`;
+  const rows = await sql.rows<{ i: number; isLinked: boolean }>(
+    `select i, ${anyNamesake(isLinked('n'))} as "isLinked"
+     from jsonb_to_recordset($1::text::jsonb) as q(i integer, place jsonb, until timestamptz) where ${anyNamesake('true')}`,
     json(places.map(([place, some], i) => ({ i, place: JSON.parse(place) as unknown, until: lastEndOf(some) }))),
     upgradedAfter,
     all.map(({ fact }) => fact.id),
   );
-  const kept = new Set(rows.map(({ i }) => i));
-  return places.flatMap(([, some], i) => (kept.has(i) ? [] : some));
+  const linked = new Map(rows.map(({ i, isLinked }) => [i, isLinked]));
+  const where = (wanted: boolean | undefined): Departed[] =>
+    places.flatMap(([, some], i) => (linked.get(i) === wanted ? some : []));
+  // A predecessor that is not linked may yet go.
+  return { unlinked: where(undefined), deferred: where(false) };
 }
 
 /**
@@ -173,5 +181,6 @@ export async function sortDeparted(
     if (read.size > 0 && each.keys.some((key) => read.has(hashed(key)))) continue;
     (each.isEarly || (each.keys.length > 0 && behind.has(each.fact.cluster)) ? deferred : unlinked).push(each);
   }
-  return { unlinked: await withoutNamesakes(sql, unlinked, upgradedAfter), deferred };
+  const rest = await sortByNamesakes(sql, unlinked, upgradedAfter);
+  return { unlinked: rest.unlinked, deferred: [...deferred, ...rest.deferred] };
 }
