@@ -185,6 +185,23 @@ describe('steps that run side by side', () => {
     expect([await exists(x), await rig.outcomes(x)]).toEqual([true, ['Intended', 'Refused']]);
   });
 
+  test('the children are read again if the backup was slow to commit', async () => {
+    const { rig, x } = await planned();
+    const [{ ledger }, gets] = [rig.context, []];
+    const intend = ledger.intend.bind(ledger);
+    rig.before.get = ({ kind }) => void gets.push(kind);
+    ledger.intend = async (...given) => {
+      await until('the last read of the proof', () => gets.some((kind) => kind.startsWith('CustomResourceDefinition')));
+      await sleep(300);
+      const fields = { labels: { 'gleaner.dev/keep': 'true' }, ownerReferences: [referenceTo(x)] };
+      await rig.k.make('Secret', `${rig.name}/adopted`, fields);
+      rig.elapsedMs += 2001;
+      return intend(...given);
+    };
+    await rig.execute();
+    expect([await exists(x), await rig.outcomes(x)]).toEqual([true, ['Intended', 'Refused']]);
+  });
+
   test('an object is read again if its kind is no longer served as recorded', async () => {
     const { rig, x } = await planned();
     const [catalogue, versions] = [await rig.clusters.all[0].discover(), []];

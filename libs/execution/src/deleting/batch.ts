@@ -10,7 +10,7 @@ import type { ExecutorContext } from '../context.js';
 import { LiveSource, type ReachedCluster } from '../live-source.js';
 import { type BatchItem, type ReadItem, intentFor, resultOf } from './batch-items.js';
 import type { Result } from './ledger.js';
-import { Prover } from './prover.js';
+import { FRESH_MS, Prover } from './prover.js';
 import { readObjects } from './read-objects.js';
 
 const MOST_CONFLICTS = 3;
@@ -141,12 +141,17 @@ export class Batch {
     const alive = looked.filter(isRead);
     if (alive.length === 0) return [];
 
-    const intending = this.intend(alive, snapshot);
-    const ready = intending.then(() => this.previous?.deleted);
+    const [startedAt, intending] = [elapsedMs(), this.intend(alive, snapshot)];
+    const commitMs = intending.then(() => elapsedMs() - startedAt);
+    const ready = commitMs.then(() => this.previous?.deleted);
     const proving = prover.prove(alive, ready);
     // If either fails, the other must still be over before the outcomes are committed.
     await Promise.allSettled([ready, proving]);
-    const [intended, proofs] = [await intending, await proving];
+    const [intended, early] = [await intending, await proving];
+    // During a slow commit, an object may have gained a child that must be kept or backed up.
+    const wasSlow = (await commitMs) > FRESH_MS;
+    if (wasSlow) prover.forgetCascades();
+    const proofs = wasSlow ? await prover.prove(alive) : early;
     const isIntended = alive.map(({ raw }) => intended.has(uidOf(raw)));
     return this.proveAndDelete(
       reached,

@@ -28,7 +28,7 @@ import type { ReadItem } from './batch-items.js';
 import { SAME_ROUND_MS, withChildrenAhead } from './read-ahead.js';
 
 /** A delete is sent at most this long after its owners' reads were answered. That bounds the time in which one can return unseen. */
-const FRESH_MS = 2000;
+export const FRESH_MS = 2000;
 
 /** Reads of what a deletion takes along do not expire, because they alone can take longer than that. */
 const ages = (query: Query): query is ObjectsQuery => query.type === 'objects' && !isCascadeQuery(query);
