@@ -29,6 +29,7 @@ export class Watcher {
   readonly id = randomUUID();
   private readonly clusters = new Map<string, ClusterWatcher>();
   private readonly context: Context;
+  private readonly events: StallWatch;
   private readonly stopping = new AbortController();
   private adopted?: PolicySet;
   private refused?: { revision: string; error: string };
@@ -38,7 +39,7 @@ export class Watcher {
 
   constructor(private readonly options: WatcherOptions) {
     const tuning = { ...TUNING, ...options.tuning };
-    const events = new StallWatch(tuning.stalledMs);
+    const events = (this.events = new StallWatch(tuning.stalledMs));
     this.context = {
       watcher: this.id,
       publish: (messages) => events.follow(options.bus.publish(TOPICS.events, messages)),
@@ -70,6 +71,8 @@ export class Watcher {
   /** Stops, and then publishes a last heartbeat for each cluster, which nothing can follow. */
   async leave(): Promise<void> {
     this.stop();
+    // Heartbeats have a queue of their own. An event that is dropped here may be the only sign of --cascade=orphan.
+    await this.events.drained();
     const { watcher, publishHeartbeats, now } = this.context;
     await publishHeartbeats(
       [...this.clusters.keys()].map((cluster) =>

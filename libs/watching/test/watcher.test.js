@@ -334,3 +334,16 @@ describe('control', () => {
     expect([run.messages.length, cluster.watching()]).toEqual([before, false]);
   });
 });
+
+test('a watcher that leaves waits for its events to be stored before it says so', async () => {
+  const [run, durable] = [start(faultyCluster()), gate()];
+  run.hold = ([first]) => shortType(first) === 'started' && durable;
+  await soon(() => run.of('Aa').length === 1);
+  const hasLeft = () => run.messages.some(({ data }) => data.leaving);
+  const leaving = run.watcher.leave();
+  await sleep(20);
+  expect(hasLeft()).toBe(false);
+  durable.open();
+  await leaving;
+  expect(hasLeft()).toBe(true);
+});
