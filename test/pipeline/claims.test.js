@@ -1,6 +1,6 @@
 // Races between planners, intake and people. They need a real Postgres, and each side has a connection of its own.
 import { changePolicies, judgeNext, takeEvents, takeTurn } from '#planning';
-import { approvePlans, openServer, readPending, rejectPlans, verifyLog } from '#store';
+import { queueReaders, approvePlans, openServer, readPending, rejectPlans, verifyLog } from '#store';
 import { closeAll, startPostgres, until } from '../lab/index.js';
 import { Random } from '../support/random.js';
 import { ScriptedFleet } from '../support/scripted-fleet.js';
@@ -224,6 +224,19 @@ describe('a budget of owners', () => {
     expect(await plans()).toEqual(['home Waiting']);
     for (const cluster of ['east', 'east', 'home']) await turn(cluster);
     expect(await plans()).toEqual(['east NeedsApproval Budget', 'home NeedsApproval Budget']);
+  });
+
+  test('lets none through if the rest is in the hub itself', async () => {
+    const fleet = await start({ link: IN_HUB, budget: { owners: 1 } });
+    const apps = ['home', 'hub'].map((cluster) => (fleet.map(cluster, cluster), fleet.app(cluster, 'hub')));
+    await fleet.settle();
+    for (const app of apps) fleet.remove(app);
+    await intake(fleet);
+    await database.routine.transaction(async (each) => queueReaders(each, ['hub'], await each.now()));
+    for (const cluster of ['home', 'home']) await turn(cluster);
+    expect(await plans()).toEqual(['home Waiting']);
+    for (const cluster of ['hub', 'hub', 'home']) await turn(cluster);
+    expect(await plans()).toEqual(['home NeedsApproval Budget', 'hub NeedsApproval Budget']);
   });
 
   test('waits for another cluster for 30 seconds at most', async () => {

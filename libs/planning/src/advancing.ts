@@ -56,13 +56,14 @@ export async function advanceClusters(sql: Sql, clusters: readonly string[], set
   ]);
   const steps = budgeted.flatMap((each) => each.steps);
   const events = new Map(steps.map(({ id, event }) => [id, event]));
-  const resting = open.filter(({ id, whole, checked }) => whole && !checked && !events.has(id));
+  const early = new Set(budgeted.flatMap((each) => each.early));
+  const resting = open.filter((plan) => plan.whole && !plan.checked && !events.has(plan.id) && !early.has(plan));
   await writeSteps(sql, steps);
   await noteChecked(
     sql,
     resting.map(({ id }) => id),
   );
-  const blocked = [...open.filter(({ awaitsKeys }) => awaitsKeys), ...budgeted.flatMap(({ early }) => early)];
+  const blocked = [...open.filter(({ awaitsKeys }) => awaitsKeys), ...early];
   return {
     steps,
     started: open.filter(({ id }) => events.get(id) === 'start'),

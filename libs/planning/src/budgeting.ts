@@ -1,5 +1,14 @@
 // Gives `advancePlans` what it must know about a policy's budget.
-import { type PlanStep, type Policy, type Spending, advancePlans, countOwners, enoughCovered } from '#ownership';
+import {
+  type PlanStep,
+  type Policy,
+  type Spending,
+  advancePlans,
+  clusterKey,
+  clusterOfKey,
+  countOwners,
+  enoughCovered,
+} from '#ownership';
 import { type Sql, type StoredOpenPlan, noteWeighed, readBudgetUse, readCovered, uncheckElsewhere } from '#store';
 
 /** How long a plan that is due waits for other clusters to judge what its owner's cluster has lost. */
@@ -46,8 +55,11 @@ export async function advanceWithinBudget(
     (plan) => plan.whole && losesOwner(plan) && now < plan.dueAt + LONGEST_WAIT_FOR_OTHERS_MS,
   );
   const horizons = new Map<string, number>();
-  for (const { ownerCluster, horizon } of patient)
-    if (ownerCluster) horizons.set(ownerCluster, Math.max(Number(horizon), horizons.get(ownerCluster) ?? 0));
+  for (const { ownerCluster, horizon } of patient) {
+    // As the queue names it, which differs if the name has a `|`.
+    const source = ownerCluster && clusterOfKey(clusterKey(ownerCluster));
+    if (source) horizons.set(source, Math.max(Number(horizon), horizons.get(source) ?? 0));
+  }
 
   const { spent, unjudged } = await readBudgetUse(sql, policy, plans, horizons);
   const steps = await stepsOf(sql, policy, plans, spent);

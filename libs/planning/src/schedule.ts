@@ -57,6 +57,8 @@ export class Schedule {
     const free = [...this.backlogs].filter(([name]) => !this.running.has(name));
     if (free.length === 0) return undefined;
     const [name] = this.backlogTurns++ % 2 === 0 ? free.reduce((a, b) => (b[1] < a[1] ? b : a)) : free[0]!;
+    // Its keys are spread apart first. A judgement that always fails must not keep them from the clusters that read them.
+    if (this.suspects.has(name) && name !== FLEET) return this.start(new Map([[name, 0]]));
     return this.start(new Map([[name, this.backlogs.size > 1 ? BACKLOG.amongOthers : BACKLOG.alone]]));
   }
 
@@ -65,7 +67,11 @@ export class Schedule {
     for (const [name, limit] of limits) {
       this.running.delete(name);
       this.suspects.delete(name);
-      if (limit === 0 && this.backlogs.has(name)) continue;
+      if (limit === 0 && this.backlogs.has(name)) {
+        // Or a busy cluster would go from one such turn to the next, and never be judged. Its own turn spreads keys too.
+        for (const waiting of [this.heard, this.found]) waiting.delete(name);
+        continue;
+      }
       this.backlogs.delete(name);
       const count = left.get(name) ?? 0;
       if (count > FEW) this.backlogs.set(name, count);

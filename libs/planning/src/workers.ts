@@ -74,8 +74,8 @@ export class Workers {
 
   private finish(limits: Limits, { claimed, left, others, blocked }: Turn): void {
     this.schedule.finish(limits, left);
-    for (const name of limits.keys()) {
-      this.failures.delete(name);
+    for (const [name, limit] of limits) {
+      if (limit > 0 || name === FLEET) this.failures.delete(name);
       if (name === FLEET || (claimed.includes(name) && !blocked.includes(name))) this.retries.delete(name);
       else this.retry(name);
     }

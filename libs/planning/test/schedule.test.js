@@ -36,6 +36,24 @@ test("a short backlog passes a fleet's first sync, and the longest is not starve
   expect([schedule.nextBacklog(), schedule.nextBacklog()].flatMap(clustersOf)).toEqual(['cascade', 'long']);
 });
 
+test('a backlog that is heard from all the time is judged all the same', () => {
+  const schedule = withBacklogs([['hub', 5000]]);
+  schedule.hear('hub');
+  const spreading = schedule.nextShared();
+  schedule.hear('hub');
+  schedule.finish(spreading, new Map());
+  expect([schedule.nextShared(), schedule.nextBacklog()]).toEqual([undefined, new Map([['hub', 1000]])]);
+});
+
+test('after a failure, keys are spread in a turn that judges nothing', () => {
+  const schedule = withBacklogs([['hub', 5000]]);
+  schedule.fail(schedule.nextBacklog());
+  schedule.hear('hub');
+  const spreading = schedule.nextBacklog();
+  schedule.finish(spreading, new Map());
+  expect([spreading.get('hub'), schedule.nextBacklog().get('hub')]).toEqual([0, 1000]);
+});
+
 test("a backlog's keys are spread in a shared turn, which judges none of it", () => {
   const schedule = withBacklogs([['hub', 5000]]);
   schedule.hear('hub');

@@ -27,7 +27,7 @@ export async function touchKeys(sql: Sql, keys: Iterable<string>, clusters: Iter
  * without is taken later, if at all, and the facts are read after that.
  */
 const IS_QUEUED = `exists (
-  select from dirty d where object_id = o.id and d.xmax = 0 and (w.source = o.cluster or d.source = w.source) offset 0)`;
+  select from dirty d where object_id = o.id and d.xmax = 0 and (coalesce(w.source = o.cluster, true) or d.source = w.source) offset 0)`;
 
 const SPREAD = `
   with taken as (delete from touched where cluster = any($1::text[]) returning cluster, keys, clusters),
@@ -46,11 +46,11 @@ const SPREAD = `
     select source, r.object_id from changed k, lateral (select object_id from reads where key = k.key offset 0) r
     union select source, o.id from kinds k, lateral (select id from objects where cluster = k.cluster and kind = k.kind offset 0) o
       where exists (select from readers r where object_id = o.id and r.keys && k.keys offset 0)
-    union select cluster, object_id from due
+    union select null, object_id from due
   ),
   queued as (
     insert into dirty (cluster, object_id, source)
-    select o.cluster, o.id, nullif(w.source, o.cluster)
+    select o.cluster, o.id, w.source
     from wanted w, lateral (select id, cluster from objects where id = w.object_id offset 0) o
     where not ${IS_QUEUED} order by o.id
     returning cluster
@@ -66,7 +66,7 @@ export interface Spread {
 
 /**
  * Needs the clusters' claims. Queues their rechecks that are due, and the readers of their touched keys in every cluster.
- * An entry that another cluster's key caused has that cluster as its `source`.
+ * An entry that a key caused has that key's cluster as its `source`.
  */
 export async function queueReaders(sql: Sql, clusters: readonly string[], now: number): Promise<Spread> {
   const [spread] = await sql.rows<Spread>(SPREAD, clusters, iso(now));

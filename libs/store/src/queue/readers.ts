@@ -69,13 +69,13 @@ export async function writeReaders(
       const hash = isWideKey(key) ? -hashOf(key) : hashOf(key);
       if (has.has(hash)) continue;
       has.add(hash);
+      const source = clusterOfKey(key);
+      // Also for a key that it had, since format 1 noted no sources.
+      if (source !== cluster) sources.set(`${cluster}\n${source}`, { cluster, source });
       if (had.has(hash)) continue;
       if (hash < 0) wide.set(`${hash}/${cluster}/${kind}`, { key: hash, cluster, kind });
       else added.push(hash);
-      const source = clusterOfKey(key);
-      if (source === cluster) continue;
-      sources.set(`${cluster}\n${source}`, { cluster, source });
-      if (!claimed.includes(source)) exposed.add(reader);
+      if (source !== cluster && !claimed.includes(source)) exposed.add(reader);
     }
     const removed = before?.keys.filter((key) => !has.has(key)) ?? [];
     if (removed.length === 0 && has.size === had.size && before?.recheckAt === recheckAt) continue;
@@ -89,6 +89,7 @@ export async function writeReaders(
       ...(recheckAt !== undefined && { recheck_at: iso(recheckAt), cluster }),
     });
   }
-  if (changes.length > 0) await sql.send(WRITE, json(changes), json([...wide.values()]), json([...sources.values()]));
+  if (changes.length + sources.size > 0)
+    await sql.send(WRITE, json(changes), json([...wide.values()]), json([...sources.values()]));
   return [...exposed];
 }
