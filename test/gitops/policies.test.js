@@ -47,7 +47,7 @@ describe('with two watchers, two planners and an executor', () => {
     async publish(topic, given) {
       const messages = given.map((each) => MESSAGES[topic].parse(JSON.parse(JSON.stringify(each))));
       if (topic === TOPICS.control) for (const watcher of watchers) watcher.control(messages);
-      if (topic !== TOPICS.events) return;
+      if (topic !== TOPICS.events && topic !== TOPICS.heartbeats) return;
       await (queue = queue.then(() => planners[turn++ % planners.length].take({ messages, unreadable: [] })));
     },
   };

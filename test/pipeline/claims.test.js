@@ -157,7 +157,7 @@ describe("a plan's horizon covers all that was taken in", () => {
     // Later changes do not keep it waiting.
     fleet.app('b', 'hub');
     await intake(fleet);
-    for (const _ of [1, 2]) await turn('home');
+    for (const cluster of ['home', 'home']) await turn(cluster);
     expect(await plans()).toEqual(['home NeedsApproval Budget']);
   });
 
@@ -309,7 +309,7 @@ test('a cluster that is being judged delays no other, not even one whose owners 
   await intake(fleet);
   await turn('hub');
   await turnInFlight('hub');
-  for (const _ of [1, 2]) await turn('home');
+  for (const cluster of ['home', 'home']) await turn(cluster);
   expect(await plans()).toEqual(['home Running']);
 });
 

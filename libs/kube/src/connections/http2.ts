@@ -26,7 +26,7 @@ export function exchangeHttp2(connection: SharedConnection, request: Request): P
       hangUp();
     });
     signal?.addEventListener('abort', hangUp);
-    stream.on('error', (error) => (failure = error));
+    stream.on('error', (error: Error) => (failure = error));
     stream.on('close', () => {
       silence.stop();
       signal?.removeEventListener('abort', hangUp);

@@ -167,7 +167,7 @@ export class Pool {
   /** Undefined if the server does not speak HTTP/2. */
   private async open(): Promise<SharedConnection | undefined> {
     const dialing = this.route.dial(this.timeouts.connect);
-    let giveUp = (_: ConnectionError): void => undefined;
+    let giveUp: (error: ConnectionError) => void = () => undefined;
     const givenUp = new Promise<never>((_, reject) => (giveUp = reject));
     const silence = new Silence(this.timeouts.connect, (cause) =>
       giveUp(new ConnectionError('connecting', cause, true)),

@@ -1,4 +1,4 @@
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
+import { type Settings, type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 import { type Answer, READ_AHEAD_BYTES, type Request, type Timeouts } from '../exchange.js';
 import { cutShort } from '../reply.js';
@@ -53,9 +53,12 @@ export class SharedConnection {
       session.once('remoteSettings', () => resolve());
       session.on('error', reject).on('close', () => reject(cutShort()));
     });
-    session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }) => (this.mostStreams = maxConcurrentStreams));
+    session.on(
+      'remoteSettings',
+      ({ maxConcurrentStreams = Infinity }: Settings) => (this.mostStreams = maxConcurrentStreams),
+    );
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW_BYTES));
-    session.on('goaway', (code, lastStream) => {
+    session.on('goaway', (code: number, lastStream: number) => {
       this.goaway = { code, lastStream };
       this.retire();
     });

@@ -1,6 +1,5 @@
 // The digest of a stream's live objects is the sum of their hashes, so order does not matter, and a change updates it.
-import { hash } from 'node:crypto';
-import { type Snapshot, canonicalJson } from '#contracts';
+import { type Snapshot, canonicalJson, sha256 } from '#contracts';
 
 const BITS = 128;
 const DIGITS = BITS / 4;
@@ -10,7 +9,7 @@ const UNSTORABLE = /\\\\|\\u0000|\\ud[89a-f][0-9a-f]{2}/g;
 function termOf(paths: readonly string[], object: Snapshot): bigint {
   let text = canonicalJson([paths, object]);
   if (text.includes('\\u')) text = text.replace(UNSTORABLE, (found) => (found === '\\\\' ? found : '\ufffd'));
-  return BigInt(`0x${hash('sha256', text).slice(0, DIGITS)}`);
+  return BigInt(`0x${sha256(text).slice(0, DIGITS)}`);
 }
 
 export class ListDigest {

@@ -24,7 +24,8 @@ export class EntryCache {
   }
 
   set(entry: Entry): Entry {
-    if (this.bytes > this.mostBytes / 2) [this.older, this.newer, this.bytes] = [this.newer, new Map(), 0];
+    if (this.bytes > this.mostBytes / 2)
+      [this.older, this.newer, this.bytes] = [this.newer, new Map<string | number, Entry>(), 0];
     this.bytes += entry.bytes - (this.newer.get(entry.number)?.bytes ?? 0);
     this.newer.set(entry.number, entry).set(entry.id, entry);
     return entry;

@@ -136,7 +136,10 @@ export class ScratchJudgements implements JudgementStore {
   }
 
   /** A batch may be empty, so that the caller can give way. */
-  private *inBatches(numbers: Iterable<number>, isWanted = (_: number) => true): Generator<Entry[]> {
+  private *inBatches(
+    numbers: Iterable<number>,
+    isWanted: (number: number) => boolean = () => true,
+  ): Generator<Entry[]> {
     let [batch, bytes, seen]: [Entry[], number, number] = [[], 0, 0];
     for (const number of numbers) {
       if (isWanted(number)) bytes += batch[batch.push(this.facts.entry(number)) - 1]!.bytes;
