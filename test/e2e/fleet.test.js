@@ -35,7 +35,9 @@ tellStories(stage, {
   openDatabase: () => openServer(stage.postgres.url),
   stored: async () => ({
     postgres: await succeed([join(stage.postgres.bin, 'pg_dump'), stage.postgres.url]),
-    kafka: JSON.stringify(await readTopics(stage.kafka, [EVENTS, 'gleaner.heartbeats', 'gleaner.commands', 'gleaner.control'])),
+    kafka: JSON.stringify(
+      await readTopics(stage.kafka, [EVENTS, 'gleaner.heartbeats', 'gleaner.commands', 'gleaner.control']),
+    ),
   }),
 });
 

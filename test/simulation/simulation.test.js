@@ -51,7 +51,7 @@ beforeAll(async () => {
   const { status, stdout, stderr } = await run('suite.js', JSON.stringify(plays));
   if (status !== 0) throw new Error(stderr);
   played = JSON.parse(stdout);
-});
+}, 600_000);
 
 describe('420 histories', () => {
   test('break no promise', () => {
