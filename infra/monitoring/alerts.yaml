@@ -181,6 +181,15 @@ groups:
           summary: The planner is behind Kafka.
           runbook: docs/guides/monitoring.md#gleanerintakebehind
 
+      - alert: GleanerIntakeStuck
+        expr: max by (namespace) (gleaner_planner_batch_waiting_seconds) > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The planner cannot store a batch of messages.
+          runbook: docs/guides/monitoring.md#gleanerintakestuck
+
       - alert: GleanerJudgingBehind
         expr: max by (namespace, cluster) (gleaner_lag_objects) > 10000
         for: 30m

@@ -74,11 +74,11 @@ test('a folder that is in use, a folder without a database and a wrong URL are r
   expect(stderr).not.toContain('sesame');
 });
 
-test('a database that a Gleaner has used is refused, and is not even upgraded', async () => {
-  await ask('other', `set role mover; create table clusters as select 'main' as name`);
+test.each(['clusters', 'policy_sets'])('a database with %s is refused, and is not even upgraded', async (table) => {
+  await ask('other', `set role mover; create table ${table} as select 'main' as name`);
   expect(await migrate('other')).toMatchObject({ status: 1, stderr: expect.stringContaining('already holds') });
-  expect(await ask('other', 'select relname from pg_stat_user_tables')).toEqual([{ relname: 'clusters' }]);
-  await ask('other', 'drop table clusters');
+  expect(await ask('other', 'select relname from pg_stat_user_tables')).toEqual([{ relname: table }]);
+  await ask('other', `drop table ${table}`);
 });
 
 test('the move keeps the head of the chain, and the trail stays append-only', async () => {

@@ -109,6 +109,10 @@ export const CASES = {
     series: planners('lag_messages', '', '900+0x20 5000+0x20'),
     firing: { 20: {}, 25: {}, 40: { GleanerIntakeBehind: {} } },
   },
+  'a batch cannot be stored': {
+    series: planners('planner_batch_waiting_seconds', '', '0+0x10 60+60x20 0+0x20'),
+    firing: { 10: {}, 18: {}, 25: { GleanerIntakeStuck: {} }, 35: {} },
+  },
   'the queue of judgements is not counted twice': {
     series: planners('lag_objects', 'cluster="edge"', '9000+0x40 50000+0x40'),
     firing: { 40: {}, 50: {}, 80: { GleanerJudgingBehind: edge } },

@@ -65,7 +65,8 @@ export function startWatcher(clusters, tuning, more) {
   };
   const publish = async (topic, messages) => {
     for (const each of messages)
-      if ((shortType(each) === 'heartbeat') !== (topic === TOPICS.heartbeats)) run.misplaced.push(each);
+      if (/\.(heartbeat$|policies\.|windows\.)/.test(each.type) !== (topic === TOPICS.heartbeats))
+        run.misplaced.push(each);
     const held = run.hold(messages);
     run.messages.push(...JSON.parse(JSON.stringify(messages)));
     await held;

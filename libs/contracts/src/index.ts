@@ -308,6 +308,7 @@ export {
   TOPICS,
   type Topic,
   type Typed,
+  type UrgentMessage,
   WHOLE_LIST_MS,
   type WindowMessage,
   isPolicyMessage,

@@ -10,7 +10,9 @@ const GOLDEN = readFileSync(new URL('version-1.ndjson', import.meta.url), 'utf8'
 describe.each(GOLDEN)('$value.type', ({ topic, key, value }) => {
   test('parses whole, on its own topic only, and keeps its key', () => {
     expect(MESSAGES[topic].parse(value)).toEqual(value);
-    const topics = value.type.endsWith('.heartbeat') ? [TOPICS.events, TOPICS.heartbeats] : [topic];
+    const topics = /\.(heartbeat$|policies\.|windows\.)/.test(value.type)
+      ? [TOPICS.events, TOPICS.heartbeats]
+      : [topic];
     expect(Object.values(TOPICS).filter((each) => MESSAGES[each].safeParse(value).success)).toEqual(topics);
     expect(keyOf(value)).toBe(key);
   });

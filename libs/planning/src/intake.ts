@@ -4,7 +4,7 @@ import {
   type AuditEntry,
   type ClusterMessage,
   type EventMessage,
-  type TOPICS,
+  TOPICS,
   isPolicyMessage,
   isStreamMessage,
   isWindowMessage,
@@ -36,6 +36,8 @@ export interface Taken extends Pick<Checked, 'isBehind' | 'rereadFrom'> {
 
 export const isHeartbeat = ({ type }: EventMessage): boolean => type === 'dev.gleaner.cluster.heartbeat';
 
+const isUrgent = (each: EventMessage): boolean => isHeartbeat(each) || isPolicyMessage(each) || isWindowMessage(each);
+
 const isClusterMessage = (each: EventMessage): each is ClusterMessage => each.type.startsWith('dev.gleaner.cluster.');
 
 /**
@@ -49,8 +51,8 @@ export async function takeBatches(sql: Sql, batches: readonly EventBatch[]): Pro
     clusters: [...new Set(offered.map(({ data }) => data.cluster))],
     streams: namedIn(offered.filter(isStreamMessage)),
   };
-  // Heartbeats alone wait for no rebuild, and for no batch that one is waiting for.
-  await lockBatch(sql, named.partitions, !offered.every(isHeartbeat));
+  // The heartbeats' topic waits for no rebuild, and for no batch that one is waiting for.
+  await lockBatch(sql, named.partitions, !offered.every(isUrgent));
   let known = await readKnown(sql, named);
 
   const checked: Checked[] = [];
@@ -70,7 +72,12 @@ export async function takeBatches(sql: Sql, batches: readonly EventBatch[]): Pro
   const taken = batches.filter(({ position }, i) => !position || checked[i]?.offset);
   for (const { position, unreadable } of taken)
     if (position) await setAside(sql, position.topic, position.partition, unreadable);
-  const messages = taken.flatMap((batch) => batch.messages);
+  // A heartbeat lets the executor act, and the offsets of a new topic cannot show that the database is an old copy.
+  const messages = taken.flatMap((batch) =>
+    batch.position?.topic === TOPICS.heartbeats && known.isUnchecked
+      ? batch.messages.filter((each) => !isHeartbeat(each))
+      : batch.messages,
+  );
   const clusters = await registerClusters(sql, messages, known.clusters);
   // A change of policies locks `policy_sources` before any cluster's row. The same order here avoids a deadlock.
   await takePolicyMessages(sql, messages.filter(isPolicyMessage), clusters);

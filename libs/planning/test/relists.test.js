@@ -4,7 +4,7 @@ import { TOPICS, message } from '#contracts';
 import { Clusters, KubeError } from '#kube';
 import { changePolicies, takeEvents } from '#planning';
 import { BackupCipher, Key } from '#runtime';
-import { doubtStreams, openInMemory, pauseRestored, readPauses, takeRelists } from '#store';
+import { doubtStreams, openInMemory, pauseRestored, takeRelists } from '#store';
 import { until } from '../../../test/lab/waiting.js';
 import { Random } from '../../../test/support/random.js';
 import { reset } from '../../../test/support/reset-database.js';
@@ -258,20 +258,4 @@ test('many streams share the statements of their lists, and are asked for togeth
   for (let second = 0; second <= 80; second += 10, now += 10_000)
     for (const { streams } of await pipeline.ask()) asked.push([second, streams.length]);
   expect(asked).toEqual([0, 10, 30, 70].map((second) => [second, 100]));
-});
-
-test('a heartbeat that is ahead of the stored offset pauses, and the earlier ones are not read again', async () => {
-  const messages = [message('dev.gleaner.cluster.heartbeat', now, { cluster: 'main', watcher: 'w' })];
-  const position = {
-    topic: TOPICS.heartbeats,
-    partition: 0,
-    firstOffset: '5',
-    nextOffset: '6',
-    endOffset: '6',
-    lastTime: 1,
-  };
-  const reader = { readFrom: '5', readExtent: async () => ({ start: '0', end: '6' }) };
-  const taken = await database.transaction((sql) => takeEvents(sql, { messages, unreadable: [], position, reader }));
-  expect(taken).toEqual({ isBehind: true, clusters: [] });
-  expect(await database.read(readPauses)).toMatchObject([{ actor: 'gleaner' }]);
 });

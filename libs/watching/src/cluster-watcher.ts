@@ -145,7 +145,7 @@ export class ClusterWatcher implements Source {
   }
 
   private async sendHeartbeats(): Promise<void> {
-    const { watcher, publishHeartbeats, isStalled, now, tuning, log } = this.context;
+    const { watcher, publishUrgent, isStalled, now, tuning, log } = this.context;
     while (!this.closed) {
       // Copied before the publish. If one changes meanwhile, the wake-up sends another heartbeat at once.
       const { blind, policies, published } = this;
@@ -162,7 +162,7 @@ export class ClusterWatcher implements Source {
       try {
         // A watcher whose events do not get through must fall silent, so that its streams are blind and another takes over.
         if (!isStalled()) {
-          await publishHeartbeats([message('dev.gleaner.cluster.heartbeat', now(), data)]);
+          await publishUrgent([message('dev.gleaner.cluster.heartbeat', now(), data)]);
           this.hasReportedBlind = blind !== undefined;
         }
       } catch (error) {

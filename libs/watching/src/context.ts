@@ -1,4 +1,4 @@
-import type { EventMessage, Typed } from '#contracts';
+import type { EventMessage, UrgentMessage } from '#contracts';
 import type { BackupCipher, Log, Metrics } from '#runtime';
 import type { Gatherer } from './streams/gatherer.js';
 import type { Slots } from './streams/slots.js';
@@ -26,7 +26,8 @@ export interface Context {
   readonly publish: (messages: readonly EventMessage[]) => Promise<void>;
   /** Events are waiting, and the bus has taken none for a while. */
   readonly isStalled: () => boolean;
-  readonly publishHeartbeats: (messages: readonly Typed<'dev.gleaner.cluster.heartbeat'>[]) => Promise<void>;
+  /** On the heartbeats' topic, where nothing waits behind a list. */
+  readonly publishUrgent: (messages: readonly UrgentMessage[]) => Promise<void>;
   readonly gatherer: Gatherer;
   /** The time that messages carry. Intervals use the monotonic clock instead. */
   readonly now: () => number;

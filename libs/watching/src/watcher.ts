@@ -44,7 +44,7 @@ export class Watcher {
       watcher: this.id,
       publish: (messages) => events.follow(options.bus.publish(TOPICS.events, messages)),
       isStalled: () => events.isStalled,
-      publishHeartbeats: (messages) => options.bus.publish(TOPICS.heartbeats, messages),
+      publishUrgent: (messages) => options.bus.publish(TOPICS.heartbeats, messages),
       gatherer: new Gatherer(tuning.gatherMs, this.stopping.signal),
       now: options.now ?? Date.now,
       cipher: options.cipher,
@@ -73,8 +73,8 @@ export class Watcher {
     this.stop();
     // Heartbeats have a queue of their own. An event that is dropped here may be the only sign of --cascade=orphan.
     await this.events.drained();
-    const { watcher, publishHeartbeats, now } = this.context;
-    await publishHeartbeats(
+    const { watcher, publishUrgent, now } = this.context;
+    await publishUrgent(
       [...this.clusters.keys()].map((cluster) =>
         message('dev.gleaner.cluster.heartbeat', now(), { cluster, watcher, leaving: true }),
       ),

@@ -151,13 +151,15 @@ export type PolicyEntry = z.infer<typeof policyEntry>;
 const seenEpochs = z.array(identifier);
 
 export const MESSAGES = {
+  /** The first release sent heartbeats and policies here too. */
   [TOPICS.events]: z.discriminatedUnion('type', [
     ...streamMessages,
     ...clusterMessages,
     ...policyMessages,
     ...windowMessages,
   ]),
-  [TOPICS.heartbeats]: z.discriminatedUnion('type', [heartbeat]),
+  /** Policies and windows share the heartbeats' order, so a cluster is blind while a change to them cannot be read. */
+  [TOPICS.heartbeats]: z.discriminatedUnion('type', [heartbeat, ...policyMessages, ...windowMessages]),
   [TOPICS.commands]: z.discriminatedUnion('type', [
     cloudEvent('dev.gleaner.command.delete', { cluster: identifier, plan: identifier, uids: z.array(identifier) }),
     /** The executor reads what the plan's objects would take along, and deletes nothing. */
@@ -191,6 +193,7 @@ export const MESSAGES = {
 
 export type MessageOf<T extends Topic> = z.infer<(typeof MESSAGES)[T]>;
 export type EventMessage = MessageOf<typeof TOPICS.events>;
+export type UrgentMessage = z.infer<(typeof MESSAGES)[typeof TOPICS.heartbeats]>;
 export type CommandMessage = MessageOf<typeof TOPICS.commands>;
 export type ControlMessage = MessageOf<typeof TOPICS.control>;
 export type Message = EventMessage | CommandMessage | ControlMessage;

@@ -36,6 +36,8 @@ function lingerMs({ messages, position }: EventBatch): number {
 export class Receiver {
   private readonly lanes: Lanes;
   private readonly messages;
+  /** When each batch that is not stored yet arrived, the oldest first. */
+  private readonly arrivals = new Map<EventBatch, number>();
 
   constructor(private readonly options: ReceiverOptions) {
     this.lanes = new Lanes((batches) => options.database.transaction((sql) => takeBatches(sql, batches)));
@@ -44,6 +46,15 @@ export class Receiver {
       'Messages taken in, by whether they could be read.',
       ['readable'],
     );
+    // The lag in the database moves only with a stored batch, so it does not show one that cannot be stored.
+    const waiting = options.metrics.gauge(
+      'planner_batch_waiting_seconds',
+      'How long the oldest batch of messages has been waiting to be stored.',
+    );
+    options.metrics.beforeScrape(() => {
+      const [since] = this.arrivals.values();
+      waiting.set(since === undefined ? 0 : (performance.now() - since) / 1000);
+    });
   }
 
   /** Resolves once the batch is durable. */
@@ -51,10 +62,11 @@ export class Receiver {
     const { log, signal, onBehind, onTaken } = this.options;
     const { position, messages, unreadable } = batch;
     let tries = 0;
+    this.arrivals.set(batch, performance.now());
     // A batch that cannot be stored must not fail the others again, so a second try goes alone.
     const { isBehind, rereadFrom, clusters } = await retryForever('record events', log, signal, () =>
       tries++ === 0 && position?.topic === TOPICS.events ? this.lanes.take(batch) : this.recordAlone(batch),
-    );
+    ).finally(() => this.arrivals.delete(batch));
     if (isBehind) {
       log.error(
         { partition: position?.partition, rereadFrom },

@@ -36,11 +36,6 @@ export const toStreams = (rows: readonly StreamRow[]): Map<string, Stream & { di
     ]),
   );
 
-/** By `streamKey`. */
-export async function readStreams(sql: Sql, names: readonly StreamName[]): Promise<Map<string, Stream>> {
-  return toStreams(names.length === 0 ? [] : await sql.rows<StreamRow>(selectStreams('$1'), namesIn(names)));
-}
-
 /** A digest that was forgotten since it was read stays unknown, and the stream then needs a whole list. */
 export const upsertStreams = (parameter: string): string =>
   `insert into streams as s (cluster, kind, watcher, epoch, next_number, past_epochs, phase, listed, blind, paths,

@@ -1,4 +1,5 @@
 // What every batch of events begins and ends with. Each is one statement, since a deletion waits for them.
+import { TOPICS } from '#contracts';
 import type { Stream } from '#ownership';
 import { CLUSTER_COLUMNS } from '../clusters/clusters.js';
 import {
@@ -41,6 +42,8 @@ export type StoredStream = Stream & { readonly digest?: string };
 
 export interface Known {
   readonly offsets: readonly (Partition & Offset)[];
+  /** The database was upgraded from format 1, and no batch of events has been compared with its offsets since. */
+  readonly isUnchecked: boolean;
   readonly clusters: Map<string, ClusterRow>;
   /** By `streamKey`. */
   readonly streams: Map<string, StoredStream>;
@@ -50,6 +53,7 @@ export interface Known {
 
 interface KnownRow {
   now: Date;
+  isUnchecked: boolean | null;
   offsets: (Partition & Offset)[] | null;
   clusters: (Omit<ClusterRow, 'acceptedAt'> & { acceptedAt: string | null })[] | null;
   streams: StreamRow[] | null;
@@ -60,6 +64,7 @@ interface KnownRow {
 export async function readKnown(sql: Sql, { partitions, clusters, streams }: Named): Promise<Known> {
   const [row] = await sql.rows<KnownRow>(
     `select clock_timestamp() as now,
+       (select not bool_or(checked) from offsets where topic = '${TOPICS.events}') as "isUnchecked",
        (select json_agg(o) from jsonb_to_recordset($1::text::jsonb) as q(topic text, partition integer), lateral (
           select topic, partition, next_offset::text as "nextOffset", end_offset::text as "endOffset", last_time::text as "lastTime"
           from offsets where topic = q.topic and partition = q.partition offset 0) o) as offsets,
@@ -75,6 +80,7 @@ export async function readKnown(sql: Sql, { partitions, clusters, streams }: Nam
   sql.noteTime(row?.now);
   return {
     offsets: row?.offsets ?? [],
+    isUnchecked: row?.isUnchecked ?? false,
     clusters: new Map(
       row?.clusters?.map(({ acceptedAt, ...each }) => [
         each.name,
@@ -96,7 +102,7 @@ export async function writePositions(
   const upsertOffsets = `insert into offsets select * from jsonb_to_recordset($1::text::jsonb)
       as o(topic text, partition integer, "nextOffset" bigint, "endOffset" bigint, "lastTime" bigint)
     on conflict (topic, partition) do update set
-      next_offset = excluded.next_offset, end_offset = excluded.end_offset, last_time = excluded.last_time`;
+      next_offset = excluded.next_offset, end_offset = excluded.end_offset, last_time = excluded.last_time, checked = true`;
   if (streams.length === 0) await sql.send(upsertOffsets, json(offsets));
   else if (offsets.length === 0) await sql.send(upsertStreams('$1'), streamsIn(streams));
   else await sql.send(`with moved as (${upsertOffsets}) ${upsertStreams('$2')}`, json(offsets), streamsIn(streams));

@@ -4,7 +4,7 @@ import { raiseWatermark } from '../watermark/restored.js';
 import { copyTable, readTables, useOneTextForm } from './copy-table.js';
 
 /** A planner leaves a row in one of these as soon as it has started. Every release has them. */
-const SIGNS_OF_USE = ['audit', 'clusters', 'policies'];
+const SIGNS_OF_USE = ['audit', 'clusters', 'policy_sets'];
 
 export class DatabaseInUse extends UserError {
   constructor() {

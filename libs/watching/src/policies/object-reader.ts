@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type EventMessage, type KindInfo, type KubeObject, messageOf } from '#contracts';
+import { type UrgentMessage, type KindInfo, type KubeObject, messageOf } from '#contracts';
 import { type Cluster, WatchCut } from '#kube';
 import { uidOf } from '#ownership';
 import { WakeSignal, backoffMs, sleep } from '#runtime';
@@ -56,10 +56,10 @@ export abstract class ObjectReader {
   }
 
   protected abstract fetch(): Promise<Listed>;
-  protected abstract started(reading: Reading): EventMessage;
-  protected abstract listed(reading: Reading, listed: Listed): EventMessage;
-  protected abstract deleted(uids: string[]): EventMessage | undefined;
-  protected abstract unreadable(reason: string): EventMessage;
+  protected abstract started(reading: Reading): UrgentMessage;
+  protected abstract listed(reading: Reading, listed: Listed): UrgentMessage;
+  protected abstract deleted(uids: string[]): UrgentMessage | undefined;
+  protected abstract unreadable(reason: string): UrgentMessage;
 
   protected async listAtMost(limit: number): Promise<Listed> {
     const objects: KubeObject[] = [];
@@ -73,9 +73,9 @@ export abstract class ObjectReader {
     return { objects, version };
   }
 
-  private async publish(each: EventMessage | undefined): Promise<void> {
+  private async publish(each: UrgentMessage | undefined): Promise<void> {
     this.closing.signal.throwIfAborted();
-    if (each) await this.context.publish([each]);
+    if (each) await this.context.publishUrgent([each]);
   }
 
   private async keepListing(): Promise<void> {

@@ -1,4 +1,4 @@
-import { type EventMessage, POLICY_OBJECT_LIMITS, message } from '#contracts';
+import { type UrgentMessage, POLICY_OBJECT_LIMITS, message } from '#contracts';
 import { KubeError } from '#kube';
 import { POLICY_RESOURCE } from '#policy';
 import { type Listed, ObjectReader, type Reading } from './object-reader.js';
@@ -19,21 +19,21 @@ export class PolicyReader extends ObjectReader {
     }
   }
 
-  protected started(reading: Reading): EventMessage {
+  protected started(reading: Reading): UrgentMessage {
     return message('dev.gleaner.policies.started', this.context.now(), reading);
   }
 
-  protected listed(reading: Reading, listed: Listed): EventMessage {
+  protected listed(reading: Reading, listed: Listed): UrgentMessage {
     const objects = packPolicyObjects(listed.objects);
     return message('dev.gleaner.policies.listed', this.context.now(), { ...reading, objects });
   }
 
   /** Once the CRD is deleted too, no list can succeed. */
-  protected deleted(uids: string[]): EventMessage {
+  protected deleted(uids: string[]): UrgentMessage {
     return message('dev.gleaner.policies.deleted', this.context.now(), { ...this.from, uids });
   }
 
-  protected unreadable(reason: string): EventMessage {
+  protected unreadable(reason: string): UrgentMessage {
     return message('dev.gleaner.policies.unreadable', this.context.now(), { ...this.from, reason });
   }
 }

@@ -1,4 +1,4 @@
-import { type EventMessage, WINDOW_OBJECT_LIMITS, message } from '#contracts';
+import { type UrgentMessage, WINDOW_OBJECT_LIMITS, message } from '#contracts';
 import { KubeError } from '#kube';
 import { groupOf } from '#ownership';
 import { WINDOW_RESOURCE } from '#policy';
@@ -27,11 +27,11 @@ export class WindowReader extends ObjectReader {
     }
   }
 
-  protected started(reading: Reading): EventMessage {
+  protected started(reading: Reading): UrgentMessage {
     return message('dev.gleaner.windows.started', this.context.now(), reading);
   }
 
-  protected listed(reading: Reading, { objects, version }: Listed): EventMessage {
+  protected listed(reading: Reading, { objects, version }: Listed): UrgentMessage {
     const found = { objects: packPolicyObjects(objects, WINDOW_OBJECT_LIMITS), installed: version !== undefined };
     return message('dev.gleaner.windows.listed', this.context.now(), { ...reading, ...found });
   }
@@ -41,7 +41,7 @@ export class WindowReader extends ObjectReader {
     return undefined;
   }
 
-  protected unreadable(reason: string): EventMessage {
+  protected unreadable(reason: string): UrgentMessage {
     const data = { ...this.from, reason, ...(this.installed && { installed: true as const }) };
     return message('dev.gleaner.windows.unreadable', this.context.now(), data);
   }

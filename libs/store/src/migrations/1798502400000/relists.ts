@@ -1,4 +1,8 @@
 export const RELISTS = `
+-- Heartbeats count only once a batch of events has shown that these offsets are not those of an old copy.
+alter table offsets add column checked boolean not null default false;
+alter table offsets alter column checked set default true;
+
 -- "digest" is that of the stream's live objects, which intake keeps up. Null means that it is unknown.
 alter table streams add column digest text, add column relist_asks smallint not null default 0;
 alter table streams rename column relist_asked_at to relist_after;
