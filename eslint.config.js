@@ -56,17 +56,11 @@ export default ts.config(
   },
   {
     files: ['**/*.{ts,tsx}'],
-    extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: {
-      parserOptions: {
-        project: ['tsconfig.build.json', 'apps/console/tsconfig.json'],
-        tsconfigRootDir: import.meta.dirname,
-      },
-    },
+    // The rules that need types are in .oxlintrc.json.
+    extends: [ts.configs.recommended],
     rules: {
       'no-restricted-syntax': ['error', { selector: 'ExportAllDeclaration', message: 'Export each name.' }],
       '@typescript-eslint/explicit-module-boundary-types': 'error',
-      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },

@@ -37,7 +37,7 @@ export function environmentFor(variables: readonly Variable[]): Environment {
   });
   for (const variable of variables) environment.registerVariable(variable, 'dyn');
   for (const [signature, handler] of Object.entries(FUNCTIONS))
-    environment.registerFunction(signature.replace(NAME, `${PREFIX}$&`), handler as () => unknown, { async: false });
+    environment.registerFunction(signature.replace(NAME, `${PREFIX}$&`), handler, { async: false });
   environments.set(variables.join(), environment);
   return environment;
 }
