@@ -203,6 +203,10 @@ describe('a database that goes back in time under the running services', () => {
     });
 
   async function pausedAndListed() {
+    // Each partition that is found to be ahead pauses anew, and the lists can end before the next heartbeat comes.
+    const [{ now }] = await stage.postgres.query('select now()::text');
+    const heard = () => stage.postgres.query(`select from watchers where heard_at > '${now}'`);
+    await until('a heartbeat', async () => (await heard()).length > 0, PATIENCE_MS);
     const isSo = async () => {
       const { pauses, clusters } = await stage.get('status');
       const streams = clusters.flatMap((cluster) => cluster.streams);

@@ -120,8 +120,14 @@ describe("an owner's CRD that is removed", () => {
     const kind = 'Crew.example.com';
     const { rig, x } = await removed(kind);
     await rig.k.define(kind, 'Cluster');
-    const isListed = ({ type, data }) => type === 'dev.gleaner.list.finished' && data.kind === kind;
-    await until('the new kind to be listed', () => rig.undelivered.some(isListed), PATIENCE_MS);
+    async function isListed() {
+      const own = rig.undelivered.filter(({ data }) => data.kind === kind);
+      if (own.some(({ type }) => type === 'dev.gleaner.list.finished')) return true;
+      const { kinds, staleGroups } = await rig.clusters.get('main').discover();
+      const said = own.map(({ type, data }) => data.reason ?? type);
+      throw new Error(JSON.stringify({ said, isServed: kinds.some((each) => each.kind === kind), staleGroups }));
+    }
+    await until('the new kind to be listed', isListed, PATIENCE_MS);
     await becomes(rig, x, 'Unknown/OwnerKindMissing');
     await rig.execute();
     expect(await exists(x)).toBe(true);

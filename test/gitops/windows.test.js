@@ -193,7 +193,7 @@ test('windows in a cluster: before its CRD, without rights, valid, invalid, unwa
     async publish(topic, given) {
       const messages = given.map((each) => MESSAGES[topic].parse(JSON.parse(JSON.stringify(each))));
       if (topic === TOPICS.control) watcher.control(messages);
-      if (topic === TOPICS.events) await (queue = queue.then(() => planner.take({ messages, unreadable: [] })));
+      else if (topic !== TOPICS.commands) await (queue = queue.then(() => planner.take({ messages, unreadable: [] })));
     },
   };
   let queue = Promise.resolve();
