@@ -11,6 +11,7 @@ import {
   touchKeys,
   writeReaders,
 } from '#store';
+import { readChildren } from '../src/objects/read.js';
 
 const [cluster, kind] = ['main', 'ConfigMap'];
 let database;
@@ -68,6 +69,23 @@ test('a look-up by name reads no namesake in another cluster', () =>
     const [after] = await sql.rows(ROWS_READ);
     expect([facts.length, after.count - before.count]).toEqual([1, 1]);
   }));
+
+test('a look-up of children reads no other object, though it was planned for an empty table', () =>
+  database.routine.transaction(async (sql) => {
+    const children = () => readChildren(sql, [{ cluster, uid: 'u7' }]);
+    await sql.rows('truncate objects');
+    await children();
+    await sql.rows(FILL, cluster, kind, 5000);
+    const [before] = await sql.rows(ROWS_READ);
+    await children();
+    expect(await sql.rows(ROWS_READ)).toEqual([before]);
+  }));
+
+test("no index has the expression `|| ''`, with which look-ups keep off indexes", async () => {
+  const indexes = await database.read((sql) => sql.rows(`select indexdef from pg_indexes where schemaname = 'public'`));
+  expect(indexes.length).toBeGreaterThan(50);
+  expect(indexes.filter(({ indexdef }) => indexdef.includes("|| ''::text"))).toEqual([]);
+});
 
 test('spreading reads only the readers of its keys, though one owner has nearly all objects', () =>
   database.transaction(async (sql) => {

@@ -3,7 +3,10 @@ import { canonicalJson } from '#contracts';
 
 const UNSTORABLE = /\\\\|\\u0000|\\ud[89a-f][0-9a-f]{2}/g;
 
-/** JSON for a `$n::text::jsonb` parameter. NUL and lone surrogates, which Postgres refuses, become U+FFFD. */
+/**
+ * JSON for a `$n::text::jsonb` parameter. NUL and lone surrogates, which Postgres refuses, become U+FFFD. Where each row
+ * needs it, write `(select $n::text::jsonb)`, or it is parsed for each.
+ */
 export function json(value: unknown): string {
   const text = JSON.stringify(value);
   return text.includes('\\u') ? text.replace(UNSTORABLE, (found) => (found === '\\\\' ? found : '\\ufffd')) : text;

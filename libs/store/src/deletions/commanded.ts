@@ -65,7 +65,7 @@ export async function readCommanded(
         from clusters where name = $1) as cluster,
        (select coalesce(json_agg(json_build_array(r.id, o.fact, i.rank, i.takes, coalesce(f.plan_id = r.id, false), f.recorded,
           (select ${INTENT_JSON} from intents where uid = w.uid and cluster || '' = $1))), '[]')
-        from running r, jsonb_array_elements_text($3::text::jsonb -> r.id) as w(uid),
+        from running r, jsonb_array_elements_text((select $3::text::jsonb) -> r.id) as w(uid),
         lateral (select o.id, ${FACT_JSON} as fact from objects o where o.uid = w.uid and o.cluster || '' = $1 offset 0) o,
         lateral (select rank, ${APPROVED_TAKES} as takes from plan_items i where plan_id = r.id and object_id = o.id and state || '' = 'Pending' offset 0) i
         left join lateral (

@@ -105,7 +105,7 @@ export async function openIntents(
          senders = array_remove(i.senders[cardinality(i.senders) - ${SENDERS_KEPT}:], excluded.senders[1]) || excluded.senders,
          takes = case when i.plan_id = excluded.plan_id and i.state not in ${FINAL} then i.takes end, recheck = false
        where (i.state not in ${FINAL} or i.time < $3::timestamptz)
-         and ($4::text is null or i.version is null or i.version in (excluded.version, $4::text::jsonb ->> i.uid))
+         and ($4::text is null or i.version is null or i.version in (excluded.version, (select $4::text::jsonb) ->> i.uid))
        returning uid, cluster, time)
      select uid, case when row_number() over () = 1 then time end as time, (
        select json_build_object('plan', plan_id, 'version', version) from intents

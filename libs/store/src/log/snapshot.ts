@@ -77,7 +77,7 @@ export class Snapshot {
     const changedLifetime = `f.evidence #> '{lifetime,changedAt}' is not null`;
     const mayBeReleased = `exists (
       select from unnest(f.basis) stream
-      where (${this.where.bind(json(this.releasers.lastGone))}::text::jsonb ->> stream)::timestamptz
+      where ((select ${this.where.bind(json(this.releasers.lastGone))}::text::jsonb) ->> stream)::timestamptz
         >= coalesce((o.snapshot #>> '{metadata,creationTimestamp}')::timestamptz, '-infinity'))`;
     return `(o.revised and o.deletion is null and o.kind <> '${NAMESPACE}'
       and not ${this.anyFinding(`f.object_id = o.id and (${troubled} or ${changedLifetime} or ${mayBeReleased})`)}

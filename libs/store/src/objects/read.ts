@@ -102,12 +102,13 @@ export async function readFactsById(sql: Sql, ids: readonly string[]): Promise<S
 
 /**
  * `|| ''` hides a column from the indexes. With no statistics, as in a new database, Postgres would otherwise walk a
- * whole kind by place for each look-up by UID or by name.
+ * whole kind by place for each look-up by UID or by name. `|| '/'` is as `objects_by_name` has it.
  */
 export function conditionOf({ uid, namespace, name, labels }: ObjectsQuery): string {
   const byPlace = uid === undefined && (namespace !== undefined || name === undefined);
+  const byOther = uid === undefined ? `o.cluster || '/' = q.cluster || '/'` : `o.cluster || '' = q.cluster`;
   return [
-    byPlace ? 'o.cluster = q.cluster' : `o.cluster || '' = q.cluster`,
+    byPlace ? 'o.cluster = q.cluster' : byOther,
     'o.kind = q.kind and not o.forgotten and (q.dead or o.lived_until is null)',
     ...(uid !== undefined
       ? ['o.uid = q.uid']

@@ -8,9 +8,22 @@ import { HELD } from './selection.js';
 const firstQueued = (cluster: string): string =>
   `(select id from dirty where cluster between ${cluster} and ${cluster} order by cluster, id limit 1)`;
 
-/** Whether the plan `p` has changed since it was last advanced, or is due and not held, and does not wait for its own queue. */
-export const needsLook = (now: string): string => `p.look_at <= ${now} and (p.look_at = '-infinity' or not ${HELD})
-  and (${firstQueued('p.cluster')} <= p.horizon) is not true`;
+/** Whether the plan `p` has changed since it was last advanced, or is due and not held. */
+const isReady = (now: string): string => `p.look_at <= ${now} and (p.look_at = '-infinity' or not ${HELD})`;
+
+/**
+ * Whether the plan `p` is ready, and does not wait for its own queue. `cluster` comes from outside the query, so that
+ * the head of the queue, which may lie behind many dead rows, is looked for once and not for each plan.
+ */
+export const needsLook = (cluster: string, now: string): string =>
+  `p.cluster = ${cluster} and ${isReady(now)} and (${firstQueued(cluster)} <= p.horizon) is not true`;
+
+/** The clusters with a plan that `needsLook`. */
+export const clustersToLookAt = (now: string): string => `(
+  select cluster from (
+    select cluster, min(coalesce(horizon, -1)) as horizon
+    from (select cluster, horizon from plans p where ${isReady(now)} offset 0) ready group by cluster offset 0) c
+  where (${firstQueued('c.cluster')} <= c.horizon) is not true)`;
 
 export interface StoredOpenPlan extends OpenPlan {
   readonly policy: string;
@@ -52,7 +65,7 @@ const OPEN_PLANS = `
   with ${HORIZONS}, wanted as materialized (
     select g.cluster, p.policy, ${firstQueued('g.cluster')} as first_queued
     from jsonb_to_recordset($1::text::jsonb) as g(cluster text),
-      lateral (select distinct policy from plans p where cluster = g.cluster and ${needsLook('$2::timestamptz')} offset 0) p
+      lateral (select distinct policy from plans p where ${needsLook('g.cluster', '$2::timestamptz')} offset 0) p
   )
   select p.id, p.policy, p.cluster, state, owner_key as owner, owner ->> 'cluster' as "ownerCluster", weight,
     object_count as objects, needs, reasons, waived, due_at as "dueAt", ${PAUSED} as paused,

@@ -15,10 +15,10 @@ const NEXT_OBJECTS = 100;
  */
 export const BLIND_PLANS = `
   select p.id, p.cluster, p.policy, b.message from plans p, lateral (
-    select $1::text::jsonb ->> key as message
+    select (select $1::text::jsonb) ->> key as message
     from (select object_id from plan_items where plan_id = p.id and state = 'Pending' order by rank limit ${NEXT_OBJECTS}) i,
       lateral (select basis from findings where object_id = i.object_id and policy = p.policy offset 0) f, unnest(f.basis) key
-    where $1::text::jsonb ->> key is not null order by key limit 1
+    where (select $1::text::jsonb) ->> key is not null order by key limit 1
   ) b
   where $1::text <> '{}' and p.state = 'Running' and not (${PAUSED} or ${WINDOW_CLOSED})`;
 

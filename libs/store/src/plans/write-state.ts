@@ -40,24 +40,22 @@ export const insertPlans = (plans: string, now: string): string =>
 export async function sumUpPlans(sql: Sql, ids: readonly string[], joined: readonly string[]): Promise<void> {
   await sql.send(
     `update plans p set
-       weight = coalesce(sums.weight, 0),
-       object_count = sums.object_count,
-       due_at = coalesce(sums.due_at, p.due_at),
-       needs = sums.needs,
        checked = false,
-       horizon = case when p.state = 'NeedsApproval' and p.needs <> sums.needs then null else p.horizon end,
-       state = case when sums.weight is null then ${after('empty')} else p.state end,
-       reasons = case when sums.weight is null then '{}' else p.reasons end,
-       message = case when sums.weight is null then 'none of its objects is deletable any more' else p.message end,
        inspected = p.inspected and p.id <> all($3::text[]),
        inspect_at = case when p.id = any($3::text[]) then '-infinity' else p.inspect_at end,
-       finished_at = case when sums.weight is null then $2::timestamptz end
-     from unnest($1::text[]) as changed(id), lateral (
-       select sum(weight) as weight, count(*) as object_count, max(due_at) as due_at,
-         array(select distinct unnest(needs) from plan_items where plan_id = changed.id and state = 'Pending' order by 1) as needs
-       from plan_items where plan_id = changed.id and state = 'Pending'
-     ) sums
-     where p.id = changed.id and p.id = any($1::text[]) and ${allows('empty')}`,
+       (weight, object_count, due_at, needs, horizon, state, reasons, message, finished_at) = (
+         select coalesce(sums.weight, 0), sums.object_count, coalesce(sums.due_at, p.due_at), sums.needs,
+           case when p.state = 'NeedsApproval' and p.needs <> sums.needs then null else p.horizon end,
+           case when sums.weight is null then ${after('empty')} else p.state end,
+           case when sums.weight is null then '{}' else p.reasons end,
+           case when sums.weight is null then 'none of its objects is deletable any more' else p.message end,
+           case when sums.weight is null then $2::timestamptz end
+         from (
+           select sum(weight) as weight, count(*) as object_count, max(due_at) as due_at,
+             array(select distinct unnest(needs) from plan_items where plan_id = p.id and state = 'Pending' order by 1) as needs
+           from plan_items where plan_id = p.id and state = 'Pending'
+         ) sums)
+     where p.id = any($1::text[]) and ${allows('empty')}`,
     ids,
     await sql.timestamp(),
     joined,

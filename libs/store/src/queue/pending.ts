@@ -1,6 +1,6 @@
 import { iso } from '#contracts';
 import type { Sql } from '../db/database.js';
-import { needsLook } from '../plans/advance.js';
+import { clustersToLookAt } from '../plans/advance.js';
 import { waits } from '../plans/selection.js';
 import { WINDOW_CLOSED } from '../windows/windows.js';
 import { POLICIES_DUE, windowsDue } from './unsettled.js';
@@ -32,7 +32,7 @@ const clustersIn = (table: string): string => `(
 const PENDING = `select
   array(${clustersIn('touched')} union select cluster from readers where recheck_at <= ${NOW}) as "touchedClusters",
   array${clustersIn('dirty')} as "dirtyClusters",
-  array(select distinct cluster from (select cluster from plans p where ${needsLook(NOW)} offset 0) due) as "waitingClusters",
+  array${clustersToLookAt(NOW)} as "waitingClusters",
   ${POLICIES_DUE} as "policiesDue",
   ${windowsDue(NOW)} as "windowsDue",
   exists (select from plans p where state = 'Running' and not ${WINDOW_CLOSED}) or

@@ -27,7 +27,7 @@ export async function readSetting(sql: Sql, names: readonly string[], now: numbe
   const rows = await sql.rows<Row>(
     `select given as name, coalesce(retired, false) as retired, catalogue_digest as "catalogueDigest",
        (select revision from policy_sets order by id desc limit 1) as policies, (select revision from window_sources) as windows,
-       exists (select from plans p where cluster = given and ${needsLook('$2::timestamptz')} offset 0) as waiting
+       exists (select from plans p where ${needsLook('given', '$2::timestamptz')} offset 0) as waiting
      from unnest($1::text[]) as given left join lateral (select * from clusters where name = given offset 0) c on true`,
     names,
     iso(now),
