@@ -227,9 +227,14 @@ export class LiveSource implements FactSource {
     const client = this.clusters.get(name);
     if (!client) return { blind: `the executor has no access to cluster ${name}; give it that context` };
     try {
-      const [fingerprint, discovered] = await Promise.all([client.fingerprint(), client.discover()]);
+      const [reading, discovering] = [
+        client.fingerprint(),
+        client.discover({ fingerprint: record.fingerprint ?? undefined }),
+      ];
+      await Promise.allSettled([reading, discovering]);
+      const fingerprint = await reading;
       if (fingerprint !== record.fingerprint) return { blind: `another cluster now answers under the name ${name}` };
-      return this.reachedBy(client, fingerprint, merged(record.catalogue)(discovered));
+      return this.reachedBy(client, fingerprint, merged(record.catalogue)(await discovering));
     } catch (error) {
       return { blind: messageOf(error) };
     }

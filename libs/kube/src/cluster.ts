@@ -60,10 +60,10 @@ export interface Cluster {
   readonly defaultNamespace?: string;
 
   /**
-   * The kinds that can be listed, in the cluster whose fingerprint was read last. It gives the same object for as long as
-   * nothing changes.
+   * The kinds that can be listed, by default in the cluster whose fingerprint was read last. It gives the same object
+   * for as long as nothing changes.
    */
-  discover(): Promise<Catalogue>;
+  discover(pin?: Pin): Promise<Catalogue>;
 
   /** The UID of `kube-system`, read afresh. */
   fingerprint(): Promise<string>;

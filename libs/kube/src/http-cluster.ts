@@ -74,8 +74,8 @@ export class HttpCluster implements Cluster {
     this.#discovery = new Discovery(this.name, this.#transport, this.#paths);
   }
 
-  discover(): Promise<Catalogue> {
-    return this.#discovery.read(this.#lastFingerprint);
+  discover({ fingerprint = this.#lastFingerprint }: Pin = {}): Promise<Catalogue> {
+    return this.#discovery.read(fingerprint);
   }
 
   async fingerprint(): Promise<string> {

@@ -5,7 +5,7 @@ export const pinned = (cluster: Cluster, fingerprint: string): Cluster => ({
   name: cluster.name,
   server: cluster.server,
   defaultNamespace: cluster.defaultNamespace,
-  discover: () => cluster.discover(),
+  discover: () => cluster.discover({ fingerprint }),
   fingerprint: () => cluster.fingerprint(),
   list: (kind, options) => cluster.list(kind, { ...options, fingerprint }),
   watch: (kind, version, options) => cluster.watch(kind, version, { ...options, fingerprint }),

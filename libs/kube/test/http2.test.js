@@ -170,6 +170,26 @@ describe('a broken stream', () => {
     expect((await listing).message).toMatch(/cannot reach/);
   });
 
+  // Node's own server would end the stream before it reset it, so this one writes the frames itself.
+  test('is not taken for the end of a watch when it is reset with no error', async () => {
+    const [DATA, HEADERS, RST_STREAM, SETTINGS, END_STREAM, END_HEADERS, STATUS_200] = [0, 1, 3, 4, 1, 4, 0x88];
+    const frame = (type, flags, stream, bytes = []) =>
+      Buffer.from([0, 0, bytes.length, type, flags, 0, 0, 0, stream, ...bytes]);
+    async function watchUntil(last) {
+      const server = createTlsServer({ ...TLS, ALPNProtocols: ['h2'] }, (socket) => {
+        socket.on('error', () => {}).write(frame(SETTINGS, 0, 0));
+        socket.on('data', (bytes) => {
+          if (!bytes.includes(Buffer.from([HEADERS, END_HEADERS | END_STREAM, 0, 0, 0, 1]))) return;
+          const answer = [frame(HEADERS, END_HEADERS, 1, [STATUS_200]), frame(DATA, 0, 1, Buffer.from(EVENT)), last];
+          socket.write(Buffer.concat(answer));
+        });
+      });
+      return collect(clusterAt(await listen(server)).watch(CONFIG_MAP, '5', METADATA));
+    }
+    expect(await watchUntil(frame(DATA, END_STREAM, 1))).toHaveLength(1);
+    await expect(watchUntil(frame(RST_STREAM, 0, 1, [0, 0, 0, NGHTTP2_NO_ERROR]))).rejects.toThrow(WatchCut);
+  });
+
   test.each([
     ...BREAKS,
     ['it is closed with no error', ({ stream }) => stream.close(NGHTTP2_NO_ERROR)],
@@ -290,6 +310,19 @@ describe('an address that leads to another cluster', () => {
     await expect(cluster.discover()).rejects.toThrow(/another cluster now answers/);
     await cluster.fingerprint();
     expect(await cluster.discover()).toEqual({ kinds: [], staleGroups: [] });
+    await expect(pinned(cluster, 'first').discover()).rejects.toThrow(/another cluster now answers/);
+  });
+
+  test('gets nothing over HTTP/1.1 that was meant for the first, which spoke HTTP/2', async () => {
+    function fingerprintOn(connection, stream) {
+      if (connection > 0) stream.session.goaway();
+      return stream ? 'first' : 'second';
+    }
+    const fake = await start(usual, { ...ONE_STREAM, allowHTTP1: true, fingerprintOn });
+    const first = pinned(fake.cluster, await fake.cluster.fingerprint());
+    await watching(first);
+    await expect(remove(first)).rejects.toThrow(/another cluster now answers/);
+    expect(fake.requests).toHaveLength(1);
   });
 
   test.each([{}, { DISABLE_HTTP2: '1' }])('is followed behind a gateway, on the same connection (%j)', async (env) => {

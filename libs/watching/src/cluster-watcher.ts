@@ -196,7 +196,8 @@ export class ClusterWatcher implements Source {
   }
 
   private async discover(): Promise<void> {
-    const [catalogue, fingerprint] = await Promise.all([this.cluster.discover(), this.fingerprint()]);
+    const fingerprint = await this.fingerprint();
+    const catalogue = await this.cluster.discover({ fingerprint });
     // It may have been closed during those requests, and must then publish nothing.
     if (this.closed) return;
     const last = this.published;

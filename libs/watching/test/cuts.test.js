@@ -66,12 +66,13 @@ test('it is blind if every watch is cut with nothing gained', async () => {
   expect(run.types('Aa')).toEqual([...LISTED, 'created', 'blind', ...LISTED]);
 });
 
-test('what ended during a long silence is dated from its start, and the rest from its arrival', async () => {
+test.each([0, 1])('what ended in a long silence is dated from its start, after %i empty watches', async (empty) => {
   const { cluster, run, end } = await watching({ longestHoldMs: 100 });
   const lastWord = Date.now() + 5;
   await sleep(150);
   cluster.version = '5';
   await end(SILENCE);
+  if (empty > 0) await end(undefined);
   const terminating = { deletionTimestamp: '2026-01-01T00:00:00Z', finalizers: ['orphan'] };
   cluster.send([
     event('MODIFIED', 'a', '2', { labels: { last: 'change' } }),

@@ -1,8 +1,22 @@
-import { constants } from 'node:http2';
+import { type ClientHttp2Stream, constants } from 'node:http2';
 import { type Answer, ConnectionError, NOT_SENT, type Request } from '../exchange.js';
 import { cutShort, readReply } from '../reply.js';
 import type { SharedConnection } from './shared-connection.js';
 import { Silence } from './silence.js';
+
+/**
+ * A gateway such as Envoy can reset a stream with NO_ERROR, which Node shows as an ordinary end. The only difference is
+ * that the stream is already closed when that end is pushed.
+ */
+function watchForReset(stream: ClientHttp2Stream): () => boolean {
+  let wasReset: boolean | undefined;
+  const push = stream.push.bind(stream);
+  stream.push = (chunk, encoding): boolean => {
+    if (chunk === null) wasReset ??= stream.closed;
+    return push(chunk, encoding);
+  };
+  return () => wasReset === true;
+}
 
 /** Sends one request once, as a stream of a connection that has room for it. */
 export function exchangeHttp2(connection: SharedConnection, request: Request): Promise<Answer> {
@@ -11,6 +25,7 @@ export function exchangeHttp2(connection: SharedConnection, request: Request): P
   const stream = connection.open(request);
   let [hasAnswer, isWhole] = [false, false];
   let failure: unknown;
+  const wasReset = request.streaming ? watchForReset(stream) : undefined;
   // Promises settle while Node is still parsing a frame, and a reset at that moment can corrupt its memory.
   const hangUp = (): void => {
     if (stream.destroyed) return;
@@ -47,7 +62,7 @@ export function exchangeHttp2(connection: SharedConnection, request: Request): P
       }
       silence.stop();
       // As in `readReply`.
-      stream.prependListener('end', () => (isWhole = !stream.destroyed));
+      stream.prependListener('end', () => (isWhole = !stream.destroyed && !wasReset?.()));
       const body = {
         chunks: stream.iterator({ destroyOnReturn: false }),
         hasArrived: () => stream.closed,

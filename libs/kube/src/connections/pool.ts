@@ -36,7 +36,10 @@ export class Pool {
   private http1Until: number;
   /** The last that was read, on any connection. */
   private fingerprint?: string;
+  /** A read of it over HTTP/1.1. */
+  private identifying?: Promise<Answer>;
   private isRetired = false;
+  private sending = 0;
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -50,6 +53,17 @@ export class Pool {
 
   /** Sends a request, and sends it again only if the server has promised that it did not act on it. */
   async send(request: Request): Promise<Answer> {
+    this.sending++;
+    try {
+      return await this.sendUntilTaken(request);
+    } finally {
+      this.sending--;
+      // The call may have opened a connection since.
+      if (this.isRetired) this.retire();
+    }
+  }
+
+  private async sendUntilTaken(request: Request): Promise<Answer> {
     for (let refusals = 0; ;) {
       if (request.signal?.aborted || this.closed.aborted) throw new ConnectionError('connecting', 'ended');
       if (performance.now() < this.http1Until) return this.sendHttp1(request);
@@ -72,7 +86,8 @@ export class Pool {
   };
 
   private forgetIfDone(): void {
-    if (this.isRetired && this.connections.size === 0) this.closed.removeEventListener('abort', this.destroy);
+    if (this.isRetired && this.connections.size + this.sending === 0)
+      this.closed.removeEventListener('abort', this.destroy);
   }
 
   private retireConnections(): void {
@@ -82,9 +97,17 @@ export class Pool {
 
   private useHttp1(): undefined {
     this.http1Until = performance.now() + this.timeouts.lifetime;
+    // A server that no longer offers HTTP/2 may be another one.
+    this.fingerprint = undefined;
   }
 
   private async sendHttp1(request: Request): Promise<Answer> {
+    if (request.pin && this.fingerprint === undefined) {
+      const check = request.pin.check;
+      this.identifying ??= this.sendHttp1(check()).finally(() => (this.identifying = undefined));
+      const answer = await unlessAborted(this.identifying, request.signal);
+      if (this.fingerprint === undefined) return this.withoutFingerprint(answer);
+    }
     this.checkPin(request, this.fingerprint);
     try {
       const answer = await exchangeHttp1(this.route.http1, request, this.timeouts.connect);
@@ -139,6 +162,11 @@ export class Pool {
   private async identify(connection: SharedConnection, check: () => Request, signal?: AbortSignal): Promise<Try> {
     const answer = await unlessAborted(connection.identifying ?? this.readFingerprint(connection, check()), signal);
     if (connection.fingerprint !== undefined) return connection.takesStreams ? 'waited' : 'refused';
+    return this.withoutFingerprint(answer);
+  }
+
+  /** What a call gets when the fingerprint could not be read for it. */
+  private withoutFingerprint(answer: Answer): Answer {
     const { code, body } = answer;
     // The call would have met the same, and is retried in the same way.
     if (code === 401 || code === 429 || code >= 500) return answer;

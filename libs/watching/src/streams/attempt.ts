@@ -226,9 +226,11 @@ export class Attempt {
           throw new Relist('another cluster now answers under this name');
       } else {
         length.worked();
-        [watchedUntil, position.backlog] = [endedAt, undefined];
+        watchedUntil = endedAt;
         isInDoubt = endedAt - startedAt < (seconds ? seconds * WHOLE_SECOND_MS : tuning.wholeWatchMs);
-        this.noteQuiet(context.now());
+        // A watch that ended at once may not have delivered the backlog.
+        if (!isInDoubt || endedAt - startedAt >= tuning.steadyMs) position.backlog = undefined;
+        if (!position.backlog) this.noteQuiet(context.now());
       }
       await sleep(Math.max(0, startedAt + tuning.watchGapMs - performance.now()), signal);
     }
