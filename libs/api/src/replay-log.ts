@@ -1,4 +1,4 @@
-import type { ReplayRequest, Replayed } from '#contracts';
+import { REQUEST_LIMITS, type ReplayRequest, type Replayed } from '#contracts';
 import type { ReplayOptions } from '#forensics';
 import { compilePolicy, compileWindow } from '#policy';
 import { type Database, logPages, withRecording } from '#store';
@@ -20,6 +20,6 @@ export function replayLog<Result>(
   return withRecording(
     logPages(database, { since, until }),
     (recording) => use((whatIf) => recording.replay({ ...options, ...whatIf })),
-    { pace: database, mostBytes: MOST_BYTES },
+    { pace: database, mostBytes: MOST_BYTES, atOnce: REQUEST_LIMITS.replays.most },
   );
 }

@@ -1,6 +1,6 @@
 // A client that stalls or goes away must not keep what its request holds.
 import { setMaxListeners } from 'node:events';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { UserError } from '#contracts';
 
@@ -16,17 +16,19 @@ export const departureOf = (request: FastifyRequest): AbortSignal | undefined =>
 export function watchClients(server: FastifyInstance, stallMs = LONGEST_STALL_MS): void {
   const connections = new WeakMap<Socket, Set<() => void>>();
   // A reply that waits behind another on its connection is not told when that closes.
-  server.server.on('connection', track).on('secureConnection', track);
-  function track(socket: Socket): void {
-    connections.set(socket, new Set());
-    socket.once('close', () => connections.get(socket)?.forEach((end) => end()));
+  function openOn(socket: Socket): Set<() => void> | undefined {
+    if (socket instanceof Socket && !connections.has(socket)) {
+      connections.set(socket, new Set());
+      socket.once('close', () => connections.get(socket)?.forEach((end) => end()));
+    }
+    return connections.get(socket);
   }
   // Node closes a connection that times out. A request that was injected has none.
   const allowSilence = ({ socket }: FastifyRequest, ms: number): unknown =>
     connections.has(socket) && socket.setTimeout(ms);
 
   server.addHook('onRequest', (request, reply, done) => {
-    const [departure, open] = [new AbortController(), connections.get(request.socket)];
+    const [departure, open] = [new AbortController(), openOn(request.socket)];
     const end = (): void => {
       open?.delete(end);
       departure.abort(LEFT);

@@ -9,6 +9,8 @@ export interface RecordingLimits {
   readonly pace?: Pace;
   /** The size of the temporary file. */
   readonly mostBytes?: number;
+  /** How many replays may share the disk. */
+  readonly atOnce?: number;
   /** How much of the objects stays in memory too, as JSON. */
   readonly cacheBytes?: number;
 }
@@ -36,9 +38,9 @@ function workspaceIn(scratch: Scratch, pace: Pace, cacheBytes: number): Workspac
 export async function withRecording<Result>(
   pages: AsyncIterable<LogPage> | Iterable<LogPage>,
   use: (recording: Recording) => Promise<Result>,
-  { pace = UNPACED, mostBytes, cacheBytes = 2 ** 23 }: RecordingLimits = {},
+  { pace = UNPACED, mostBytes, atOnce, cacheBytes = 2 ** 23 }: RecordingLimits = {},
 ): Promise<Result> {
-  const scratch = await Scratch.open(mostBytes);
+  const scratch = await Scratch.open(mostBytes, atOnce);
   try {
     let recording: Recording | undefined;
     for await (const { items, next, ...range } of pages) {

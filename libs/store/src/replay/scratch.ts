@@ -30,20 +30,20 @@ export class Scratch {
     private readonly lackOfRoom: string,
   ) {}
 
-  /** It leaves at least half of the disk's free space to others, which may include Gleaner's own database. */
-  static async open(mostBytes = Infinity): Promise<Scratch> {
+  /** As many as are open `atOnce` leave half of the disk's free space to others, such as Gleaner's own database. */
+  static async open(mostBytes = Infinity, atOnce = 1): Promise<Scratch> {
     // Required, so that it stays out of the bundle and finds its WebAssembly beside it.
     const sqlite = createRequire(import.meta.url)('node-sqlite3-wasm') as { Database: typeof Database };
     const folder = temporaryFolder();
     const remove = (): void => rmSync(folder, { recursive: true, force: true });
-    const room = Math.min(mostBytes, (await readDiskSpace(folder)).freeBytes / 2);
+    const room = Math.min(mostBytes, (await readDiskSpace(folder)).freeBytes / 2 / atOnce);
     const database = new sqlite.Database(join(folder, 'replay'));
     database.exec(`${SETTINGS} pragma max_page_count = ${Math.ceil(room / PAGE_BYTES)}; begin exclusive`);
     // So that even a killed process leaves nothing behind. Windows cannot remove the folder of an open file.
     if (process.platform !== 'win32') remove();
     const fix =
       room < mostBytes
-        ? 'half of the free space there; narrow its range, or name another folder with TMPDIR'
+        ? 'its share of the free space there; narrow its range, or name another folder with TMPDIR'
         : 'the most that the server gives to one; give a later `since`, or use `gleaner replay`, which computes on your machine';
     const needs = `the replay needs more than ${Math.floor(room / 2 ** 20)} MiB in ${tmpdir()}`;
     return new Scratch(database, remove, `${needs}, which is ${fix}`);

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { readDiskSpace } from '#runtime';
 import { Database } from '../db/database.js';
 import { unpackSeed } from '../db/embedded/seed.js';
 import { Pool } from '../db/pool.js';
@@ -6,8 +7,15 @@ import { cannotWrite, temporaryFolder } from './scratch.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+export interface Temporary {
+  readonly database: Database;
+  /** Throws once half of the space that was free at the start is gone. */
+  readonly checkRoom: () => Promise<void>;
+  readonly close: () => Promise<void>;
+}
+
 /** An embedded database for a command. Its files go when it is closed, or when the command is interrupted. */
-export async function openTemporary(): Promise<{ database: Database; close: () => Promise<void> }> {
+export async function openTemporary(): Promise<Temporary> {
   const folder = temporaryFolder();
   function remove(): void {
     for (const signal of SIGNALS) process.off(signal, interrupted);
@@ -23,6 +31,10 @@ export async function openTemporary(): Promise<{ database: Database; close: () =
     process.stderr.write(`${cannotWrite(cause).message}\n`);
     process.exit(1);
   }
+  const leastFree = (await readDiskSpace(folder)).freeBytes / 2;
+  async function checkRoom(): Promise<void> {
+    if ((await readDiskSpace(folder)).freeBytes < leastFree) throw cannotWrite('half of the free space is used up');
+  }
   // Unlike a data folder, it is not synced first.
   await unpackSeed(folder);
   const [{ startEngine }, { pgliteDriver }] = [
@@ -34,5 +46,5 @@ export async function openTemporary(): Promise<{ database: Database; close: () =
   );
   await database.connect();
   await database.migrate();
-  return { database, close: () => database.close().finally(remove) };
+  return { database, checkRoom, close: () => database.close().finally(remove) };
 }

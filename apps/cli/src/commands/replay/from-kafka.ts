@@ -11,7 +11,7 @@ import {
 } from '#contracts';
 import { takeEvents } from '#planning';
 import { createLog, kafkaSecrets } from '#runtime';
-import { logPages, openTemporary } from '#store';
+import { listClusters, logPages, openTemporary } from '#store';
 import { remark } from '../../output/text.js';
 
 /** A watcher publishes every stream whole, and its catalogue, at least once in this time. */
@@ -54,15 +54,25 @@ export async function policiesInKafka(flags: KafkaFlags): Promise<readonly Polic
 
 /** Reads the topic into a temporary database with the planner's own code, and gives the event log that results. */
 export async function* readKafka(flags: KafkaFlags, onCount: (count: number) => void): AsyncGenerator<LogPage> {
-  const [start, access, { database, close }] = [startOf(flags), await accessFor(flags), await openTemporary()];
+  const [start, access, { database, checkRoom, close }] = [
+    startOf(flags),
+    await accessFor(flags),
+    await openTemporary(),
+  ];
   try {
     let [count, unreadable] = [0, 0];
     await readTopic(access, TOPICS.events, start, async (batch) => {
+      await checkRoom();
       await database.unsyncedTransaction((sql) => takeEvents(sql, { messages: batch.messages, unreadable: [] }));
       unreadable += batch.unreadable.length;
       onCount((count += batch.messages.filter(({ data }) => 'object' in data).length));
     });
     if (unreadable > 0) remark(`${counted(unreadable, 'message')} could not be read.`);
+    for (const { name, state } of await database.read(listClusters))
+      if (state === 'Replaced')
+        remark(
+          `Another cluster took the name ${name}, and only the earlier one is replayed. To replay the later one, start after the change with --offset, or replay without --from-kafka.`,
+        );
     // Without `since`: that snapshot needs findings, and nothing has been judged here.
     yield* logPages(database, { until: flags.until });
   } finally {
