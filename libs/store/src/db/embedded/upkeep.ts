@@ -11,13 +11,10 @@ const FEW_ROWS = 200;
 /** A table's file grows by its dead rows until they are vacuumed, so near the database's limit fewer may gather. */
 const DEAD_SHARE = { usual: 0.2, tight: 0.05 };
 
-/** The usual sample of 30,000 rows takes longer than the vacuum itself, so a table with more pages gets a tenth of it. */
-const LARGE_PAGES = 1000;
-
 /** Autovacuum's rule, with a higher floor: the work blocks everything else. A few large values are many rows of TOAST. */
 const NEEDING_UPKEEP = `
   select * from (
-    select relid::regclass::text as name, relpages > ${LARGE_PAGES} as "isLarge",
+    select relid::regclass::text as name,
       n_dead_tup + pg_stat_get_dead_tuples(reltoastrelid) > 1000 + $1::float8 * n_live_tup as "hasDead",
       n_mod_since_analyze > 1000 + 0.5 * n_live_tup as "hasChanged"
     from pg_stat_user_tables join pg_class c on c.oid = relid) each
@@ -25,7 +22,6 @@ const NEEDING_UPKEEP = `
 
 interface Needing {
   readonly name: string;
-  readonly isLarge: boolean;
   readonly hasChanged: boolean;
 }
 
@@ -45,11 +41,12 @@ export async function vacuum(database: Database): Promise<string[]> {
     return sql.rows<Needing>(NEEDING_UPKEEP, DEAD_SHARE[database.health.volume?.warning ? 'tight' : 'usual']);
   });
   // Each statement by itself, so that other work goes on in between.
-  for (const { name, isLarge, hasChanged } of tables) {
+  for (const { name, hasChanged } of tables) {
     await database.read((sql) => sql.rows(`vacuum ${name}`));
     if (hasChanged)
       await database.transaction(async (sql) => {
-        if (isLarge) await sql.rows('set local default_statistics_target = 10');
+        // A tenth of the usual sample, whose 30,000 rows would hold up all other work for most of a second.
+        await sql.rows('set local default_statistics_target = 10');
         await sql.rows(`analyze ${name}`);
       });
   }
