@@ -167,7 +167,9 @@ export function pgbouncer() {
 }
 
 export function chromium() {
-  const found = chosen('LAB_CHROMIUM') ?? ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
+  // The headless shell takes half the processor time.
+  const names = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
+  const found = chosen('LAB_CHROMIUM') ?? names.map(onPath).find(Boolean);
   if (!found) throw new Error("the console's tests need Chromium: install it and put it on PATH, or in LAB_CHROMIUM");
   return found;
 }
