@@ -47,6 +47,8 @@ beforeAll(async () => {
     all: { seed: 1, histories: 420, perRun: 210 },
     again: few,
     ...Object.fromEntries(mutants),
+    // Put-backs are too rare to count on in 420 histories. The run that caught their lack has one.
+    putBacks: { seedOf: 'put-back', histories: 100, perRun: 100, policies: ['plain'] },
   };
   const { status, stdout, stderr } = await run('suite.js', JSON.stringify(plays));
   if (status !== 0) throw new Error(stderr);
@@ -73,7 +75,6 @@ describe('420 histories', () => {
     'messages lost',
     'messages repeated',
     'policy edits',
-    'put-backs that the oracle demands',
     'objects taken along',
     'slow reads',
     'watches cut',
@@ -87,6 +88,11 @@ describe('420 histories', () => {
   ])('include %s', (what) => {
     expect(countOf(played.all.output, what)).toBeGreaterThan(0);
   });
+});
+
+test('the run that fails without put-backs passes with them', () => {
+  expect(played.putBacks).toEqual({ passed: true, output: expect.stringContaining('Passed: 100 histories') });
+  expect(countOf(played.putBacks.output, 'put-backs that the oracle demands')).toBeGreaterThan(0);
 });
 
 test('a run replays exactly from its seed, whatever came before it', () => {

@@ -4,7 +4,9 @@ import { openSimulation } from './simulate.js';
 const plays = JSON.parse(process.argv[2]);
 const simulation = await openSimulation(Object.values(plays).flatMap(({ safeguard }) => safeguard ?? []));
 const results = {};
-for (const [name, options] of Object.entries(plays)) {
+for (const [name, { seedOf, ...options }] of Object.entries(plays)) {
+  // `seedOf` names an earlier play, and stands for the seed at which that one failed.
+  if (seedOf) options.seed = Number(/^Replay: .* --seed (\d+)/m.exec(results[seedOf].output)?.[1] ?? 1);
   const lines = [];
   results[name] = { passed: await simulation.play(options, (line) => lines.push(line)), output: lines.join('\n') };
 }
