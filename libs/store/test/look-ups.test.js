@@ -6,6 +6,7 @@ import {
   openInMemory,
   readFacts,
   readMissing,
+  readQueueLengths,
   queueReaders,
   takeQueued,
   touchKeys,
@@ -80,6 +81,37 @@ test('a look-up of children reads no other object, though it was planned for an 
     await children();
     expect(await sql.rows(ROWS_READ)).toEqual([before]);
   }));
+
+// The statistics are those of the queue before a first list filled it.
+describe.each([
+  [0, 1],
+  [100, 1],
+  [100, 20],
+  [2000, 1000],
+])('a long queue that had %i entries in %i clusters', (entries, clusters) => {
+  const FILL_BEFORE = `insert into dirty (cluster, object_id) select 'cluster-' || n % $2, -n from generate_series(1, $1::integer) n`;
+  const measure = (work) =>
+    database.routine.transaction(async (sql) => {
+      const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'dirty')))[0].count;
+      await sql.rows(FILL_BEFORE, entries, clusters);
+      await sql.rows('analyze dirty');
+      await sql.rows('insert into dirty (cluster, object_id) select $1, generate_series(1, 20000)', cluster);
+      const before = await rowsRead();
+      const result = await work(sql);
+      const read = (await rowsRead()) - before;
+      await sql.rows('truncate dirty');
+      return [result, read];
+    });
+
+  test('is counted only up to the limit', async () => {
+    expect(await measure((sql) => readQueueLengths(sql, [cluster]))).toEqual([new Map([[cluster, 10_000]]), 10_000]);
+  });
+
+  test('gives up a batch without being read whole', async () => {
+    const [, read] = await measure((sql) => takeQueued(sql, new Map([[cluster, 100]])));
+    expect(read).toBe(200);
+  });
+});
 
 test("no index has the expression `|| ''`, with which look-ups keep off indexes", async () => {
   const indexes = await database.read((sql) => sql.rows(`select indexdef from pg_indexes where schemaname = 'public'`));

@@ -102,9 +102,9 @@ const MOST_COUNTED = 10_000;
 /** How many entries each cluster's queue has, up to a limit. */
 export async function readQueueLengths(sql: Sql, clusters: readonly string[]): Promise<Map<string, number>> {
   if (clusters.length === 0) return new Map();
+  // With an `order by`, Postgres sorts the whole queue whenever its statistics say that the queue is short.
   const rows = await sql.rows<{ name: string; count: number }>(
-    `select name, (select count(*)::integer from (
-       select from dirty where cluster between name and name order by cluster, id limit ${MOST_COUNTED}) d) as count
+    `select name, (select count(*)::integer from (select from dirty where cluster = name limit ${MOST_COUNTED}) d) as count
      from unnest($1::text[]) as name`,
     clusters,
   );
