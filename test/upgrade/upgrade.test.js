@@ -11,7 +11,18 @@ const POLICIES = [
   policy('waits', { grace: '1h' }),
 ];
 
-const cases = Object.entries(RELEASES).flatMap(([format, commit]) => WIRINGS.map((wiring) => [format, wiring, commit]));
+/** The release's data folder goes straight to `gleaner migrate`, and a fleet takes over. */
+const MOVED = 'embedded and then moved to Postgres';
+const cases = Object.entries(RELEASES).flatMap(([format, commit]) =>
+  [...WIRINGS, MOVED].map((wiring) => [format, wiring, commit]),
+);
+
+async function moveToFleet({ clusters, dataDir, env: { GLEANER_BACKUP_KEY } }) {
+  const fleet = await openStage({ wiring: 'fleet', clusters, env: { GLEANER_BACKUP_KEY } });
+  fleet.setPolicies(POLICIES);
+  await fleet.ok('migrate', '--data-dir', dataDir, '--to', fleet.postgres.url);
+  return fleet;
+}
 
 describe.each(cases)('from %s, %s, after a crash', (_, wiring, commit) => {
   let stage, k, before;
@@ -25,7 +36,7 @@ describe.each(cases)('from %s, %s, after a crash', (_, wiring, commit) => {
 
   beforeAll(async () => {
     const gleaner = await release(commit);
-    stage = await openStage({ wiring, gleaner });
+    stage = await openStage({ wiring: wiring === MOVED ? 'embedded' : wiring, gleaner });
     [k] = stage.clusters;
     const owners = {};
     for (const [name, policyName, ...dependent] of [
@@ -64,6 +75,7 @@ describe.each(cases)('from %s, %s, after a crash', (_, wiring, commit) => {
     await stage.kill();
 
     gleaner.splice(0, Infinity, ...GLEANER);
+    if (wiring === MOVED) stage = await moveToFleet(stage);
     await stage.start();
     await stage.caughtUp();
   }, 900_000);
