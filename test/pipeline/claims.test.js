@@ -1,6 +1,7 @@
 // Races between planners, intake and people. They need a real Postgres, and each side has a connection of its own.
 import { changePolicies, judgeNext, takeEvents, takeTurn } from '#planning';
 import { queueReaders, approvePlans, openServer, readPending, rejectPlans, verifyLog } from '#store';
+import { queueChangedKinds } from '../../libs/planning/src/queueing.js';
 import { closeAll, startPostgres, until } from '../lab/index.js';
 import { Random } from '../support/random.js';
 import { ScriptedFleet } from '../support/scripted-fleet.js';
@@ -352,6 +353,24 @@ test('three planners, intake and a person neither deadlock, overspend nor leave 
   );
   expect(Math.max(...spent.map(({ owners }) => owners))).toBeLessThanOrEqual(budget.owners);
   expect([judged > 0, await verifyLog(database, { limit: 1000 })]).toMatchObject([true, { items: [], unsettled: 0 }]);
+});
+
+test.each([
+  ['hub', 'home'],
+  ['home', 'hub'],
+])('intake takes new kinds of %s and %s while a turn stores their policies, and neither fails', async (...names) => {
+  const fleet = await start({});
+  const holder = await inFlight((each) => each.rows(`select from clusters where name = 'home' for update`));
+  const someWait = (count) =>
+    until('waits for a lock', async () => (await sql('select from pg_locks where not granted')).length >= count);
+  const rescoping = database.routine.transaction((each) => queueChangedKinds(each, [], names));
+  await someWait(1);
+  for (const name of names) fleet.serve(name, KINDS.slice(1));
+  const taking = intake(fleet);
+  await someWait(2);
+  await holder.commit();
+  const outcomes = await Promise.allSettled([rescoping, taking]);
+  expect(outcomes.map(({ reason }) => reason?.message)).toEqual([undefined, undefined]);
 });
 
 test('neither a poll nor a turn reads more among 1,000 clusters', async () => {

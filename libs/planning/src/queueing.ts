@@ -11,7 +11,9 @@ export async function queueChangedKinds(
   policies: readonly Policy[],
   names?: readonly string[],
 ): Promise<void> {
-  for (const [cluster, catalogue] of await readCatalogues(sql, names)) {
+  // Intake updates the clusters' rows in this order too. The database's own order depends on its locale.
+  const catalogues = [...(await readCatalogues(sql, names))].sort(([a], [b]) => (a < b ? -1 : 1));
+  for (const [cluster, catalogue] of catalogues) {
     const scope = new Map<string, string>();
     for (const policy of policies.toSorted((a, b) => (a.name < b.name ? -1 : 1)))
       for (const { kind } of dependentKinds(policy, cluster, catalogue))

@@ -5,6 +5,7 @@ import {
   type AuditEntry,
   type Typed,
   digestOf,
+  groupBy,
 } from '#contracts';
 import { clusterKey, keysOfKind, mergeCatalogue } from '#ownership';
 import {
@@ -65,8 +66,13 @@ async function takeCatalogue(
 /** Returns the audit records, which the caller appends last. */
 export async function takeClusterMessages(sql: Sql, messages: readonly ClusterMessage[]): Promise<AuditEntry[]> {
   const trail: AuditEntry[] = [];
-  for (const message of messages)
-    if (message.type === 'dev.gleaner.cluster.catalogue') await takeCatalogue(sql, message, trail);
+  const catalogues = groupBy(
+    messages.filter((each) => each.type === 'dev.gleaner.cluster.catalogue'),
+    ({ data }) => data.cluster,
+  );
+  // A turn updates the clusters' rows in the same order, which avoids a deadlock.
+  for (const cluster of [...catalogues.keys()].sort())
+    for (const message of catalogues.get(cluster) ?? []) await takeCatalogue(sql, message, trail);
   await writeHeartbeats(
     sql,
     messages.flatMap(({ type, data }) => (type === 'dev.gleaner.cluster.heartbeat' ? [data] : [])),
