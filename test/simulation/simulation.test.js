@@ -95,6 +95,10 @@ test('the run that fails without put-backs passes with them', () => {
   expect(countOf(played.putBacks.output, 'put-backs that the oracle demands')).toBeGreaterThan(0);
 });
 
+test('only the last run stays in memory, so a million histories fit', () => {
+  expect(played.runsInMemory).toBe(1);
+});
+
 test('a run replays exactly from its seed, whatever came before it', () => {
   expect(digestOf(played.again.output, 3)).toBe(digestOf(played.first.output, 3));
 });

@@ -1,4 +1,5 @@
 // What simulation.test.js plays. It is one process, since loading Gleaner and Postgres costs more than most runs do.
+import { queryObjects } from 'node:v8';
 import { openSimulation } from './simulate.js';
 
 const plays = JSON.parse(process.argv[2]);
@@ -10,5 +11,6 @@ for (const [name, { seedOf, ...options }] of Object.entries(plays)) {
   const lines = [];
   results[name] = { passed: await simulation.play(options, (line) => lines.push(line)), output: lines.join('\n') };
 }
+const runsInMemory = queryObjects((await import('./world.js')).World, { format: 'count' });
 await simulation.close();
-console.log(JSON.stringify(results));
+console.log(JSON.stringify({ ...results, runsInMemory }));

@@ -95,8 +95,12 @@ export class World {
     const uninstall = this.clock.install(this.seed);
     try {
       await this.#play(histories);
-      return { counts: this.counts, digest: await this.#digest(), failure: await this.#explain(this.failures[0]) };
+      const counts = { ...this.counts };
+      return { counts, digest: await this.#digest(), failure: await this.#explain(this.failures[0]) };
     } finally {
+      // Node keeps an abort signal for as long as a loop waits on it, and with it the whole run.
+      for (const role of ROLES) for (const each of this.services.processes(role)) each.kill();
+      await new Promise(setImmediate);
       uninstall();
     }
   }
