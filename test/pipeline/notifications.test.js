@@ -19,6 +19,7 @@ import {
   approvePlans,
   pause,
   pruneExpiryWarnings,
+  pruneLog,
   pruneNotifications,
   rejectPlans,
   retireCluster,
@@ -169,6 +170,24 @@ test('what was there before the first start is no news, and rows go once their p
   expect(await prune()).toBe(6);
   await poll(rig);
   expect([told(), await reasonsFor(rig, id)]).toEqual([['plan.finished'], ['PlanFinished']]);
+});
+
+test('under a short --keep-events, rows go with their plan, unless they are still to be sent', async () => {
+  const HOUR = 3_600_000;
+  const { rig, id } = await orphaned({ mode: 'Approve' });
+  const statesAfter = async (ms) => {
+    await rig.pass(ms);
+    await pruneLog(rig.database, HOUR);
+    return (await rig.sql('select distinct state from notifications order by 1')).map(({ state }) => state);
+  };
+  await poll(rig);
+  expect(await statesAfter(2 * HOUR)).toEqual(['Routed', 'Sent']);
+  await approve(rig, id);
+  await rig.execute();
+  await receiver.close();
+  await poll(rig);
+  expect(await statesAfter(2 * HOUR)).toEqual(['Pending']);
+  expect(await rig.plans()).toEqual([]);
 });
 
 test('400 plans at once are one message, and a trickle after them is bounded too', async () => {

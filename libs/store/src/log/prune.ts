@@ -27,6 +27,11 @@ const OLD_ROWS = [
   ['restores', `created_at < ${T} and not exists (select from restore_items where restore_id = t.id offset 0)`],
   ['unsticks', `created_at < ${T} and state not in ('Pending', 'Intended')`],
   [
+    'notifications',
+    `created_at < ${T} and state <> 'Pending' and starts_with(key, subject || '/plan.')
+     and not exists (select from plans where id = t.subject offset 0)`,
+  ],
+  [
     'intents',
     `time < ${T} and state <> 'Open' and not exists (select from objects where uid = t.uid offset 0)
      and not exists (select from backups where plan_id = t.plan_id and target_uid = t.uid offset 0)`,
