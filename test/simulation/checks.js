@@ -137,8 +137,11 @@ export async function checkEnd(world, sql) {
   await checkPruning(world, sql);
   const policies = world.documents;
   const waitingPlans = new Set(world.histories.filter(waitsForAPerson).map(planOf));
-  const waits = ({ history }, demand) =>
-    demand === 'orphan' ? waitsForAPerson(history) : waitingPlans.has(planOf(history));
+  // An orphan whose lifetime has ended too is in the plan of what has expired.
+  const sharesPlan = (life, demand) =>
+    demand !== 'orphan' || policies.some(({ spec }) => world.oracle.time.mayExpire(life, spec));
+  const waits = (life, demand) =>
+    waitsForAPerson(life.history) || (sharesPlan(life, demand) && waitingPlans.has(planOf(life.history)));
   const [records, lastRecords] = [new Map(), new Map()];
   for (const { record } of await sql.rows(
     `select record from audit where record ->> 'action' = 'Delete' order by id`,
