@@ -166,7 +166,16 @@ export class Oracle {
     if (alive && !(link.purges && secondOf(life) < secondOf(alive))) return false;
     const released = link.owners.findLastIndex(({ orphaning }) => orphaning);
     if (link.purges && released >= 0) return false;
-    return link.owners.slice(released + 1).some((owner) => owner.died && this.#surelyWitnessed(life, link, owner));
+    const isLater = (owner) => released < 0 || !this.#tied(link.owners[released], owner);
+    return link.owners
+      .slice(released + 1)
+      .some((owner) => owner.died && isLater(owner) && this.#surelyWitnessed(life, link, owner));
+  }
+
+  /** Whether the recorded times may not tell which of two owners came last. */
+  #tied(one, other) {
+    const lastSeen = (owner) => this.testimony.of(owner).at(-1)?.time;
+    return secondOf(one) === secondOf(other) && lastSeen(one) === lastSeen(other);
   }
 
   /** Whether Gleaner may have had no link to an owner when it came to prune it: it had not heard, or no policy applied. */
