@@ -36,8 +36,8 @@ const plans = async () =>
   );
 const verdictOf = async ({ uid }) =>
   (await sql('select verdict from findings join objects on id = object_id where uid = $1', uid))[0]?.verdict;
-const someoneWaits = () =>
-  until('a wait for a lock', async () => (await sql('select from pg_locks where not granted')).length > 0);
+const someoneWaits = (count = 1) =>
+  until('a wait for a lock', async () => (await sql('select from pg_locks where not granted')).length >= count);
 
 /** Does the work in a transaction, and leaves that open until `commit` is called. */
 function inFlight(work) {
@@ -361,13 +361,11 @@ test.each([
 ])('intake takes new kinds of %s and %s while a turn stores their policies, and neither fails', async (...names) => {
   const fleet = await start({});
   const holder = await inFlight((each) => each.rows(`select from clusters where name = 'home' for update`));
-  const someWait = (count) =>
-    until('waits for a lock', async () => (await sql('select from pg_locks where not granted')).length >= count);
   const rescoping = database.routine.transaction((each) => queueChangedKinds(each, [], names));
-  await someWait(1);
+  await someoneWaits();
   for (const name of names) fleet.serve(name, KINDS.slice(1));
   const taking = intake(fleet);
-  await someWait(2);
+  await someoneWaits(2);
   await holder.commit();
   const outcomes = await Promise.allSettled([rescoping, taking]);
   expect(outcomes.map(({ reason }) => reason?.message)).toEqual([undefined, undefined]);

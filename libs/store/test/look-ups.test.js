@@ -28,6 +28,7 @@ const FILL = `
     '{}', now(), false
   from generate_series(1, $3::integer) n`;
 const ROWS_READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = 'objects'`;
+const rowsRead = async (sql, table) => (await sql.rows(ROWS_READ.replace('objects', table)))[0].count;
 
 // A first list fills the table long before anything analyzes it.
 describe.each([100, 5000])('among %i objects of one kind, without statistics', (count) => {
@@ -92,13 +93,12 @@ describe.each([
   const FILL_BEFORE = `insert into dirty (cluster, object_id) select 'cluster-' || n % $2, -n from generate_series(1, $1::integer) n`;
   const measure = (work) =>
     database.routine.transaction(async (sql) => {
-      const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'dirty')))[0].count;
       await sql.rows(FILL_BEFORE, entries, clusters);
       await sql.rows('analyze dirty');
       await sql.rows('insert into dirty (cluster, object_id) select $1, generate_series(1, 20000)', cluster);
-      const before = await rowsRead();
+      const before = await rowsRead(sql, 'dirty');
       const result = await work(sql);
-      const read = (await rowsRead()) - before;
+      const read = (await rowsRead(sql, 'dirty')) - before;
       await sql.rows('truncate dirty');
       return [result, read];
     });
@@ -127,10 +127,9 @@ test('spreading reads only the readers of its keys, though one owner has nearly 
       sql,
       ['a', 'b', 'c'].map((uid) => `uid|${cluster}|${uid}`),
     );
-    const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'reads')))[0].count;
-    const before = await rowsRead();
+    const before = await rowsRead(sql, 'reads');
     await queueReaders(sql, [cluster], Date.now());
-    expect((await rowsRead()) - before).toBe(0);
+    expect((await rowsRead(sql, 'reads')) - before).toBe(0);
   }));
 
 test.each([kindKey(cluster, 'Team'), clusterKey(cluster)])('%s has one row, and queues just its readers', (key) =>
