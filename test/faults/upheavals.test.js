@@ -1,4 +1,5 @@
 // Rollouts of Gleaner itself, and losses too large or too odd to act on without a person.
+import { jest } from '@jest/globals';
 import { TOPICS, message } from '#contracts';
 import { ClusterWorker } from '#execution';
 import { compilePolicy, revisionOf } from '#policy';
@@ -90,12 +91,16 @@ test('an executor that wakes after another has done its work harms no successor,
 });
 
 describe("an owner's CRD that is removed", () => {
-  async function removed(kind) {
+  async function removed(kind, { isNoticed = true } = {}) {
     const rig = await newRig();
     const crd = await rig.k.define(kind, 'Cluster');
     const [, x] = [await rig.k.make(kind, `${rig.name}-red`), await rig.dependent('x')];
     await rig.start(rig.policy({}, { kind }));
     expect(await rig.verdict(x)).toBe('Owned/OwnerAlive');
+    if (!isNoticed) {
+      const cluster = rig.clusters.get('main');
+      jest.spyOn(cluster, 'discover').mockResolvedValue(await cluster.discover());
+    }
     await rig.k.remove(crd);
     await until('the CRD to go', async () => (await rig.k.call('GET', crd.url)).status === 404);
     const isHeld = async () => {
@@ -116,18 +121,21 @@ describe("an owner's CRD that is removed", () => {
     await goes(rig, x);
   });
 
-  test('still holds them when it is installed again, until their owner is back', async () => {
-    const kind = 'Crew.example.com';
-    const { rig, x } = await removed(kind);
-    await rig.k.define(kind, 'Cluster');
-    async function isListed() {
-      const own = rig.undelivered.filter(({ data }) => data.kind === kind);
-      if (own.some(({ type }) => type === 'dev.gleaner.list.finished')) return true;
-      const { kinds, staleGroups } = await rig.clusters.get('main').discover();
-      const said = own.map(({ type, data }) => data.reason ?? type);
-      throw new Error(JSON.stringify({ said, isServed: kinds.some((each) => each.kind === kind), staleGroups }));
+  test.each([
+    ['after the watcher has stopped its stream', 'Crew.example.com', true],
+    ['before discovery shows that it was gone', 'Band.example.com', false],
+  ])('still holds them when it is installed again %s, until their owner is back', async (_, kind, isNoticed) => {
+    const { rig, x } = await removed(kind, { isNoticed });
+    async function hasStopped() {
+      await rig.plan();
+      return (await rig.sql(`select from streams where kind = $1 and phase = 'stopped'`, kind)).length > 0;
     }
-    await until('the new kind to be listed', isListed, PATIENCE_MS);
+    if (isNoticed) await until('the stream to stop', hasStopped, PATIENCE_MS);
+    const crd = await rig.k.define(kind, 'Cluster');
+    // A relist that finds nothing new is silent, so only an object shows that the stream follows the new kind.
+    const other = await rig.k.make(kind, `${rig.name}-blue`);
+    const isPublished = ({ uid }) => JSON.stringify(rig.undelivered).includes(uid);
+    await until('the new CRD and an owner of its kind', () => [crd, other].every(isPublished), PATIENCE_MS);
     await becomes(rig, x, 'Unknown/OwnerKindMissing');
     await rig.execute();
     expect(await exists(x)).toBe(true);
