@@ -200,15 +200,17 @@ describe.each(['uid-a', 'uid-z'])('two owners of one name, seen in one instant, 
   function lives(world, first, second, orphaning) {
     const x = world.labelled({ app: 'a' });
     const at = (world.now += 1000);
-    world.remove(world.add(APP, 'a', first, { at, uid: 'uid-m' }), { at });
-    const heir = world.add(APP, 'a', second, { at, uid });
-    if (orphaning) world.terminate(heir, { finalizers: ['orphan'] }, { at });
-    world.remove(heir, { at });
+    for (const [which, fields] of Object.entries({ first, second })) {
+      const owner = world.add(APP, 'a', fields, { at, uid: which === 'first' ? 'uid-m' : uid });
+      if (which === orphaning) world.terminate(owner, { finalizers: ['orphan'] }, { at });
+      world.remove(owner, { at });
+    }
     return world.verdict(x);
   }
 
   test('a release by either keeps the object', async () => {
-    expect(await lives(new World(), {}, {}, true)).toBe(RELEASED);
+    expect(await lives(new World(), {}, {}, 'first')).toBe(RELEASED);
+    expect(await lives(new World(), {}, {}, 'second')).toBe(RELEASED);
     const world = new World({ link: { ...BY_APP, retainIf: 'owner.spec.keep' } });
     expect(await lives(world, { spec: { keep: false } }, { spec: { keep: true } })).toBe(RELEASED);
     expect(await lives(new World(), {}, {})).toBe(DELETED);
