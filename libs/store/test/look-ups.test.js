@@ -1,6 +1,7 @@
 import { clusterKey, kindKey } from '#ownership';
 import {
   appendAudit,
+  expireOwnerBackups,
   markObjectsDeleted,
   listAudit,
   openInMemory,
@@ -13,6 +14,7 @@ import {
   writeReaders,
 } from '#store';
 import { readChildren } from '../src/objects/read.js';
+import { pruneObjects } from '../src/pruning/overdue.js';
 
 const [cluster, kind] = ['main', 'ConfigMap'];
 let database;
@@ -189,5 +191,43 @@ describe('in a long trail', () => {
         expect((await listAudit(sql, filter)).items.map(({ object }) => object.name)).toEqual(['n7']);
         expect((await rowsRead()) - before).toBeLessThan(10);
       }),
+  );
+});
+
+// The index on `until` is for pruning. A look-up that took it would read the whole history for each owner.
+describe.each([0, 100, 30_000])('among past findings that were %i when they were analyzed', (analyzed) => {
+  const FILL_PAST = `
+    insert into past_findings (
+      object_id, policy, verdict, reason, message, owners, basis, digest, since, written_at, policy_digest, owner_keys, until, final, plan_id)
+    select -n, 'teams', 'Orphan', 'OwnerDeleted', repeat('x', 400), '[]', '{}', '', now(), now(), '', array[n % 2000],
+      now() + n * interval '1 ms', true, 'plan'
+    from generate_series(1, $1::integer) n`;
+  const hourAgo = () => new Date(Date.now() - 3_600_000).toISOString();
+
+  beforeAll(() =>
+    database.transaction(async (sql) => {
+      await sql.rows('truncate objects, past_findings, owner_backups restart identity');
+      await sql.rows(FILL_PAST, analyzed);
+      await sql.rows('analyze past_findings');
+      await sql.rows(FILL_PAST, Math.max(0, 2000 - analyzed));
+      await sql.rows(FILL, cluster, kind, 1);
+      await sql.rows(`update objects set gone_at = now() - interval '1 day', lived_until = now() - interval '1 day'`);
+      await sql.rows(
+        `insert into owner_backups (cluster, kind, uid, owner_key, epoch, key_id, time, left_at)
+         values ($1, $2, 'u1', -1, '', '', now(), now() - interval '1 day')`,
+        cluster,
+        kind,
+      );
+    }),
+  );
+
+  test.each([
+    ["the expiry of an owner's backup", (sql) => expireOwnerBackups(sql, 3_600_000)],
+    ['the pruning of an object', (sql) => pruneObjects(sql, ['1'], hourAgo(), { kinds: [], lastGone: {} })],
+  ])("%s reads no other owner's", (_, prune) =>
+    database.routine.transaction(async (sql) => {
+      const before = await rowsRead(sql, 'past_findings');
+      expect([await prune(sql), (await rowsRead(sql, 'past_findings')) - before]).toEqual([1, 0]);
+    }),
   );
 });

@@ -98,9 +98,10 @@ export class Snapshot {
       or ${this.anyFinding(names(o))})`;
   }
 
+  /** The interval keeps it off the index on `until`, by which it would read all past findings for each object. */
   private anyFinding(condition: string): string {
     return `(exists (select from findings f where ${condition} offset 0)
-      or exists (select from past_findings f where ${condition} and f.until >= ${this.time} offset 0))`;
+      or exists (select from past_findings f where ${condition} and f.until + interval '0' >= ${this.time} offset 0))`;
   }
 }
 

@@ -155,7 +155,7 @@ export async function expireOwnerBackups(sql: Sql, lifeMs: number, clusters?: re
        and not exists (select from findings where owner_keys @> array[b.owner_key] and plan_id is not null offset 0)
        and not exists (
          select from past_findings
-         where owner_keys @> array[b.owner_key] and plan_id is not null and until >= $1::timestamptz offset 0)`,
+         where owner_keys @> array[b.owner_key] and plan_id is not null and until + interval '0' >= $1::timestamptz offset 0)`,
     await sql.timestamp(-lifeMs),
     clusters ?? null,
   );

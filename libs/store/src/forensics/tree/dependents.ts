@@ -24,7 +24,7 @@ function questionFor({ node: { object, gone }, death }: StoredVertex, i: number,
   };
 }
 
-const PAST = `q."findingsFrom" < 'infinity' and until > q."findingsFrom"`;
+const PAST = `q."findingsFrom" < 'infinity' and until + interval '0' > q."findingsFrom"`;
 const NAMES_OWNER = `written_at <= q."to" and owners @> q.named`;
 
 const referenceIn = (metadata: string): string =>
