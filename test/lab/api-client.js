@@ -3,10 +3,12 @@ import { text } from 'node:stream/consumers';
 import { LOOPBACK } from './ports.js';
 
 const LONGEST_SILENCE_MS = 60_000;
+/** The API server closes a connection that is idle for 90 seconds, and a request that crosses that is lost. */
+const LONGEST_IDLE_MS = 30_000;
 
 /** The least client of an API server. It shares no code with Gleaner's own, which it is there to check. */
 export function apiClient(port, ca, token) {
-  const agent = new Agent({ keepAlive: true, ca });
+  const agent = new Agent({ keepAlive: true, ca, timeout: LONGEST_IDLE_MS });
 
   async function call(method, path, body, headers = {}) {
     const payload = body === undefined ? '' : JSON.stringify(body);
