@@ -29,8 +29,8 @@ const FILL = `
     jsonb_build_object('metadata', jsonb_build_object('uid', 'u' || n, 'namespace', 'space', 'name', 'n' || n)),
     '{}', now(), false
   from generate_series(1, $3::integer) n`;
-const ROWS_READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = 'objects'`;
-const rowsRead = async (sql, table) => (await sql.rows(ROWS_READ.replace('objects', table)))[0].count;
+const ROWS_READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = $1`;
+const rowsRead = async (sql, table) => (await sql.rows(ROWS_READ, table))[0].count;
 
 // A first list fills the table long before anything analyzes it.
 describe.each([100, 5000])('among %i objects of one kind, without statistics', (count) => {
@@ -47,20 +47,20 @@ describe.each([100, 5000])('among %i objects of one kind, without statistics', (
     ['namespace and name', { namespace: 'space', name: 'n7' }],
   ])('a look-up by %s reads one row', (_, query) =>
     database.transaction(async (sql) => {
-      const [before] = await sql.rows(ROWS_READ);
+      const before = await rowsRead(sql, 'objects');
       const [facts] = await readFacts(sql, [{ type: 'objects', cluster, kind, dead: true, ...query }]);
-      const [after] = await sql.rows(ROWS_READ);
+      const after = await rowsRead(sql, 'objects');
       expect(facts.map(({ object }) => object.metadata.uid)).toEqual(['u7']);
-      expect(after.count - before.count).toBe(1);
+      expect(after - before).toBe(1);
     }),
   );
 
   test('what a list lacks costs one pass, and one row for each missing object', () =>
     database.transaction(async (sql) => {
-      const [before] = await sql.rows(ROWS_READ);
+      const before = await rowsRead(sql, 'objects');
       expect(await readMissing(sql, [{ cluster, kind }], 20)).toHaveLength(20);
-      const [after] = await sql.rows(ROWS_READ);
-      expect(after.count - before.count).toBeLessThanOrEqual(count + 20);
+      const after = await rowsRead(sql, 'objects');
+      expect(after - before).toBeLessThanOrEqual(count + 20);
     }));
 });
 
@@ -68,10 +68,10 @@ test('a look-up by name reads no namesake in another cluster', () =>
   database.transaction(async (sql) => {
     await sql.rows('truncate objects');
     for (let n = 0; n < 30; n++) await sql.rows(FILL, `cluster-${n}`, kind, 20);
-    const [before] = await sql.rows(ROWS_READ);
+    const before = await rowsRead(sql, 'objects');
     const [facts] = await readFacts(sql, [{ type: 'objects', cluster: 'cluster-7', kind, dead: true, name: 'n7' }]);
-    const [after] = await sql.rows(ROWS_READ);
-    expect([facts.length, after.count - before.count]).toEqual([1, 1]);
+    const after = await rowsRead(sql, 'objects');
+    expect([facts.length, after - before]).toEqual([1, 1]);
   }));
 
 test('a look-up of children reads no other object, though it was planned for an empty table', () =>
@@ -80,9 +80,9 @@ test('a look-up of children reads no other object, though it was planned for an 
     await sql.rows('truncate objects');
     await children();
     await sql.rows(FILL, cluster, kind, 5000);
-    const [before] = await sql.rows(ROWS_READ);
+    const before = await rowsRead(sql, 'objects');
     await children();
-    expect(await sql.rows(ROWS_READ)).toEqual([before]);
+    expect(await rowsRead(sql, 'objects')).toBe(before);
   }));
 
 // The statistics are those of the queue before a first list filled it.
@@ -186,10 +186,9 @@ describe('in a long trail', () => {
     'the filter %j reads few records',
     (filter) =>
       database.transaction(async (sql) => {
-        const rowsRead = async () => (await sql.rows(ROWS_READ.replace('objects', 'audit')))[0].count;
-        const before = await rowsRead();
+        const before = await rowsRead(sql, 'audit');
         expect((await listAudit(sql, filter)).items.map(({ object }) => object.name)).toEqual(['n7']);
-        expect((await rowsRead()) - before).toBeLessThan(10);
+        expect((await rowsRead(sql, 'audit')) - before).toBeLessThan(10);
       }),
   );
 });
