@@ -7,8 +7,8 @@ const LONGEST_SILENCE_MS = 60_000;
 const LONGEST_IDLE_MS = 30_000;
 
 /** The least client of an API server. It shares no code with Gleaner's own, which it is there to check. */
-export function apiClient(port, ca, token) {
-  const agent = new Agent({ keepAlive: true, ca, timeout: LONGEST_IDLE_MS });
+export function apiClient(port, ca, token, longestIdleMs = LONGEST_IDLE_MS) {
+  const agent = new Agent({ keepAlive: true, ca, timeout: longestIdleMs });
 
   async function call(method, path, body, headers = {}) {
     const payload = body === undefined ? '' : JSON.stringify(body);
