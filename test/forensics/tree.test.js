@@ -6,6 +6,7 @@ import { ForensicsController } from '../../libs/api/src/controllers/forensics.co
 import { Turns } from '../../libs/store/src/db/turns.js';
 import { exists, sleep, until } from '../lab/index.js';
 import { TEAM, referenceTo, useRigs } from '../support/rig.js';
+import { countRowsRead } from '../support/rows-read.js';
 
 const newRig = useRigs();
 const ROLE = 'ClusterRole.rbac.authorization.k8s.io';
@@ -210,15 +211,15 @@ test('an owner of thousands in another cluster is counted, not loaded, and costs
   rig.database.snapshot = rig.database.longRead = (work) =>
     snapshot(async (sql) => {
       const rows = sql.rows.bind(sql);
-      const read = async () =>
-        (await rows('select sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::int from pg_stat_xact_user_tables'))[0].sum;
-      cost = { statements: 0, loaded: 0, read: -(await read()) };
+      cost = { statements: 0, loaded: 0 };
       sql.rows = async (...given) => {
         const result = await rows(...given);
         [cost.statements, cost.loaded] = [cost.statements + 1, cost.loaded + result.length];
         return result;
       };
-      return work(sql).finally(async () => (cost.read += await read()));
+      const { result, total } = await countRowsRead({ rows }, () => work(sql));
+      cost.read = total;
+      return result;
     });
 
   const tree = await ask(rig, red);

@@ -14,6 +14,7 @@ import {
 import { ForensicsController } from '../../libs/api/src/controllers/forensics.controller.js';
 import { until } from '../lab/index.js';
 import { TEAM, referenceTo, useRigs } from '../support/rig.js';
+import { countRowsRead } from '../support/rows-read.js';
 
 const newRig = useRigs();
 const HOUR_MS = 3_600_000;
@@ -459,17 +460,11 @@ test('neither question reads the rows of other objects, even those of the same p
   await collect(rig, x);
   const at = await moment();
   for (const statement of CROWD) await rig.sql(statement);
-  const total = async (sql) =>
-    (
-      await sql.rows(
-        'select sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::integer as rows from pg_stat_xact_user_tables',
-      )
-    )[0].rows;
   const [snapshot, counts] = [rig.database.snapshot.bind(rig.database), []];
   rig.database.snapshot = (work) =>
     snapshot(async (sql) => {
-      const [before, result] = [await total(sql), await work(sql)];
-      counts.push((await total(sql)) - before);
+      const { result, total } = await countRowsRead(sql, () => work(sql));
+      counts.push(total);
       return result;
     });
   for (const more of [{}, { at }]) {

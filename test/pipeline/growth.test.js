@@ -6,6 +6,7 @@ import { Sender, changePolicies, takeEvents } from '#planning';
 import { BackupCipher, Key } from '#runtime';
 import { openServer } from '#store';
 import { closeAll, startPostgres } from '../lab/index.js';
+import { countRowsRead } from '../support/rows-read.js';
 import { judgeAll } from '../support/turns.js';
 
 const OBJECTS = 4000;
@@ -56,15 +57,10 @@ afterAll(closeAll);
 async function counting() {
   const database = await openServer(await postgres.createDatabase());
   const [transaction, read] = [database.transaction.bind(database), new Map()];
-  const counts = (sql) =>
-    sql.rows(
-      'select relname, (seq_tup_read + coalesce(idx_tup_fetch, 0))::integer as rows from pg_stat_xact_user_tables',
-    );
   database.read = database.transaction = (work) =>
     transaction(async (sql) => {
-      for (const { relname, rows } of await counts(sql)) read.set(relname, (read.get(relname) ?? 0) - rows);
-      const result = await work(sql);
-      for (const { relname, rows } of await counts(sql)) read.set(relname, read.get(relname) + rows);
+      const { result, byTable } = await countRowsRead(sql, () => work(sql));
+      for (const [table, rows] of Object.entries(byTable)) read.set(table, (read.get(table) ?? 0) + rows);
       return result;
     });
   database.clock = () => Date.UTC(2030, 0, 1);

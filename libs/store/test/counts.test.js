@@ -1,5 +1,6 @@
 import { COUNT_FIELDS, auditCounts, auditPage } from '#contracts';
 import { countAudit, listAudit, pruneAudit } from '#store';
+import { countRowsRead } from '../../../test/support/rows-read.js';
 import { HOUR_MS, START, entry, useTrail } from './trail-fixture.js';
 
 const trail = useTrail();
@@ -116,7 +117,6 @@ test('among 20,000 older records, without statistics, recent ones and an idle fo
   trail.now += 2 * HOUR_MS;
   await trail.append(deletion('Secret', 'shop', 'late'));
   const { resume } = await list({ actor: 'nobody' });
-  const READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = 'audit'`;
   for (const [read, query, length] of [
     [listAudit, { since: '1h' }, 1],
     [listAudit, { name: 'late' }, 1],
@@ -124,9 +124,8 @@ test('among 20,000 older records, without statistics, recent ones and an idle fo
     [countAudit, { since: '1h', countBy: 'owner' }, 1],
   ])
     await trail.database.snapshot(async (sql) => {
-      const [before] = await sql.rows(READ);
-      expect((await read(sql, query)).items).toHaveLength(length);
-      const [after] = await sql.rows(READ);
-      expect([query, Math.max(10, after.count - before.count)]).toEqual([query, 10]);
+      const { result, byTable } = await countRowsRead(sql, () => read(sql, query));
+      expect(result.items).toHaveLength(length);
+      expect([query, Math.max(10, byTable.audit)]).toEqual([query, 10]);
     });
 });

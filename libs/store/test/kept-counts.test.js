@@ -17,6 +17,7 @@ import {
 import { expectExactCounts } from '../../../test/support/plain-counts.js';
 import { FLEET, WRITES } from '../../../test/support/random-writes.js';
 import { reset } from '../../../test/support/reset-database.js';
+import { countRowsRead } from '../../../test/support/rows-read.js';
 import { readBlindness, restsOnBlind } from '../src/clusters/blindness.js';
 import { recount } from '../src/counts/fold.js';
 import { countQueued } from '../src/counts/queue.js';
@@ -153,13 +154,8 @@ test('no screen reads more rows when there are ten times as many objects, findin
     waiting: (sql) => summarizePlans(sql, { state: 'NeedsApproval' }),
     reported: (sql) => summarizePlans(sql, { state: 'Reported' }),
   };
-  const READ = 'select sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::integer as rows from pg_stat_xact_user_tables';
   const rowsRead = (caller, question) =>
-    caller.snapshot(async (sql) => {
-      const [before] = await sql.unscoped.rows(READ);
-      await question(sql);
-      return (await sql.unscoped.rows(READ))[0].rows - before.rows;
-    });
+    caller.snapshot(async (sql) => (await countRowsRead(sql.unscoped, () => question(sql))).total);
   await start();
   await run(`update streams set blind = 'forbidden' where cluster = 'west'`);
   const team = scopedDatabase(database, [{ namespaces: ['shop'] }]);

@@ -13,6 +13,9 @@ import {
   touchKeys,
   writeReaders,
 } from '#store';
+import { countRowsRead } from '../../../test/support/rows-read.js';
+import { ownerHash } from '../src/findings/write.js';
+import { readDependents } from '../src/forensics/tree/dependents.js';
 import { readChildren } from '../src/objects/read.js';
 import { pruneObjects } from '../src/pruning/overdue.js';
 
@@ -29,8 +32,12 @@ const FILL = `
     jsonb_build_object('metadata', jsonb_build_object('uid', 'u' || n, 'namespace', 'space', 'name', 'n' || n)),
     '{}', now(), false
   from generate_series(1, $3::integer) n`;
-const ROWS_READ = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = $1`;
-const rowsRead = async (sql, table) => (await sql.rows(ROWS_READ, table))[0].count;
+
+/** Gives the result of `work`, and the rows that it read in a table. */
+async function reading(sql, table, work) {
+  const { result, byTable } = await countRowsRead(sql, work);
+  return [result, byTable[table]];
+}
 
 // A first list fills the table long before anything analyzes it.
 describe.each([100, 5000])('among %i objects of one kind, without statistics', (count) => {
@@ -47,20 +54,19 @@ describe.each([100, 5000])('among %i objects of one kind, without statistics', (
     ['namespace and name', { namespace: 'space', name: 'n7' }],
   ])('a look-up by %s reads one row', (_, query) =>
     database.transaction(async (sql) => {
-      const before = await rowsRead(sql, 'objects');
-      const [facts] = await readFacts(sql, [{ type: 'objects', cluster, kind, dead: true, ...query }]);
-      const after = await rowsRead(sql, 'objects');
+      const [[facts], read] = await reading(sql, 'objects', () =>
+        readFacts(sql, [{ type: 'objects', cluster, kind, dead: true, ...query }]),
+      );
       expect(facts.map(({ object }) => object.metadata.uid)).toEqual(['u7']);
-      expect(after - before).toBe(1);
+      expect(read).toBe(1);
     }),
   );
 
   test('what a list lacks costs one pass, and one row for each missing object', () =>
     database.transaction(async (sql) => {
-      const before = await rowsRead(sql, 'objects');
-      expect(await readMissing(sql, [{ cluster, kind }], 20)).toHaveLength(20);
-      const after = await rowsRead(sql, 'objects');
-      expect(after - before).toBeLessThanOrEqual(count + 20);
+      const [missing, read] = await reading(sql, 'objects', () => readMissing(sql, [{ cluster, kind }], 20));
+      expect(missing).toHaveLength(20);
+      expect(read).toBeLessThanOrEqual(count + 20);
     }));
 });
 
@@ -68,10 +74,9 @@ test('a look-up by name reads no namesake in another cluster', () =>
   database.transaction(async (sql) => {
     await sql.rows('truncate objects');
     for (let n = 0; n < 30; n++) await sql.rows(FILL, `cluster-${n}`, kind, 20);
-    const before = await rowsRead(sql, 'objects');
-    const [facts] = await readFacts(sql, [{ type: 'objects', cluster: 'cluster-7', kind, dead: true, name: 'n7' }]);
-    const after = await rowsRead(sql, 'objects');
-    expect([facts.length, after - before]).toEqual([1, 1]);
+    const query = { type: 'objects', cluster: 'cluster-7', kind, dead: true, name: 'n7' };
+    const [[facts], read] = await reading(sql, 'objects', () => readFacts(sql, [query]));
+    expect([facts.length, read]).toEqual([1, 1]);
   }));
 
 test('a look-up of children reads no other object, though it was planned for an empty table', () =>
@@ -80,9 +85,8 @@ test('a look-up of children reads no other object, though it was planned for an 
     await sql.rows('truncate objects');
     await children();
     await sql.rows(FILL, cluster, kind, 5000);
-    const before = await rowsRead(sql, 'objects');
-    await children();
-    expect(await rowsRead(sql, 'objects')).toBe(before);
+    const [, read] = await reading(sql, 'objects', children);
+    expect(read).toBe(0);
   }));
 
 // The statistics are those of the queue before a first list filled it.
@@ -98,11 +102,9 @@ describe.each([
       await sql.rows(FILL_BEFORE, entries, clusters);
       await sql.rows('analyze dirty');
       await sql.rows('insert into dirty (cluster, object_id) select $1, generate_series(1, 20000)', cluster);
-      const before = await rowsRead(sql, 'dirty');
-      const result = await work(sql);
-      const read = (await rowsRead(sql, 'dirty')) - before;
+      const measured = await reading(sql, 'dirty', () => work(sql));
       await sql.rows('truncate dirty');
-      return [result, read];
+      return measured;
     });
 
   test('is counted only up to the limit', async () => {
@@ -129,9 +131,8 @@ test('spreading reads only the readers of its keys, though one owner has nearly 
       sql,
       ['a', 'b', 'c'].map((uid) => `uid|${cluster}|${uid}`),
     );
-    const before = await rowsRead(sql, 'reads');
-    await queueReaders(sql, [cluster], Date.now());
-    expect((await rowsRead(sql, 'reads')) - before).toBe(0);
+    const [, read] = await reading(sql, 'reads', () => queueReaders(sql, [cluster], Date.now()));
+    expect(read).toBe(0);
   }));
 
 test.each([kindKey(cluster, 'Team'), clusterKey(cluster)])('%s has one row, and queues just its readers', (key) =>
@@ -186,9 +187,9 @@ describe('in a long trail', () => {
     'the filter %j reads few records',
     (filter) =>
       database.transaction(async (sql) => {
-        const before = await rowsRead(sql, 'audit');
-        expect((await listAudit(sql, filter)).items.map(({ object }) => object.name)).toEqual(['n7']);
-        expect((await rowsRead(sql, 'audit')) - before).toBeLessThan(10);
+        const [{ items }, read] = await reading(sql, 'audit', () => listAudit(sql, filter));
+        expect(items.map(({ object }) => object.name)).toEqual(['n7']);
+        expect(read).toBeLessThan(10);
       }),
   );
 });
@@ -225,8 +226,25 @@ describe.each([0, 100, 30_000])('among past findings that were %i when they were
     ['the pruning of an object', (sql) => pruneObjects(sql, ['1'], hourAgo(), { kinds: [], lastGone: {} })],
   ])("%s reads no other owner's", (_, prune) =>
     database.routine.transaction(async (sql) => {
-      const before = await rowsRead(sql, 'past_findings');
-      expect([await prune(sql), (await rowsRead(sql, 'past_findings')) - before]).toEqual([1, 0]);
+      expect(await reading(sql, 'past_findings', () => prune(sql))).toEqual([1, 0]);
     }),
   );
+
+  test("a tree reads no other owner's", () =>
+    database.routine.transaction(async (sql) => {
+      const object = { cluster, kind: 'Team', name: 'red', uid: 'red' };
+      await sql.rows('truncate objects restart identity');
+      await sql.rows(FILL, cluster, kind, 1);
+      await sql.rows(
+        'update past_findings set object_id = 1, owner_keys = array[$1::bigint], owners = $2::text::jsonb where object_id = -1000',
+        ownerHash(object),
+        JSON.stringify([object]),
+      );
+      const owner = { node: { object, gone: { time: hourAgo() } } };
+      const [[{ some }], read] = await reading(sql, 'past_findings', () =>
+        readDependents(sql, [owner], { each: 50, all: 500 }),
+      );
+      expect(some.map(({ vertex }) => vertex.node.object.uid)).toEqual(['u1']);
+      expect(read).toBeLessThan(10);
+    }));
 });

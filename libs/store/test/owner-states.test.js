@@ -1,7 +1,7 @@
 import { openInMemory } from '#store';
+import { countRowsRead } from '../../../test/support/rows-read.js';
 import { readOwnerStates } from '../src/restores/with-owner.js';
 
-const ROWS_READ = `select relname, (seq_tup_read + coalesce(idx_tup_fetch, 0))::integer as rows from pg_stat_xact_user_tables order by 1`;
 const FILL = [
   `insert into objects (cluster, kind, uid, namespace, name, snapshot, paths, since, revised)
    select 'main', 'Team', 'u' || n, '', 'n' || n, '{}', '{}', now(), false from generate_series(1, $1::integer) n`,
@@ -21,10 +21,9 @@ test.each([100, 1000])("an owner's state reads no other's rows among %i, without
   database.transaction(async (sql) => {
     await sql.rows('truncate objects, intents, backups');
     for (const fill of FILL) await sql.rows(fill, count);
-    const before = await sql.rows(ROWS_READ);
-    const states = await readOwnerStates(sql, [{ cluster: 'main', kind: 'Team', name: 'n77', uid: 'u77' }]);
-    const read = (await sql.rows(ROWS_READ)).map(({ relname, rows }, i) => [relname, rows - before[i].rows]);
-    expect(states).toMatchObject([{ isGone: false, isTaken: true, deletedIn: 'p' }]);
-    expect(read.filter(([, rows]) => rows > 2)).toEqual([]);
+    const owner = { cluster: 'main', kind: 'Team', name: 'n77', uid: 'u77' };
+    const { result, byTable } = await countRowsRead(sql, () => readOwnerStates(sql, [owner]));
+    expect(result).toMatchObject([{ isGone: false, isTaken: true, deletedIn: 'p' }]);
+    expect(Object.entries(byTable).filter(([, rows]) => rows > 2)).toEqual([]);
   }),
 );

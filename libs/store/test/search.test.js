@@ -6,6 +6,7 @@ import {
   scopedDatabase,
   searchObjects,
 } from '#store';
+import { countRowsRead } from '../../../test/support/rows-read.js';
 import { kindInfo } from '../../../test/support/world.js';
 import { meetClusters, writeCatalogue } from '../src/clusters/clusters.js';
 import { writePolicies } from '../src/policies/policies.js';
@@ -190,13 +191,10 @@ test('any piece of any name is found', async () => {
 
 test('a rare text reads a block of the index, and what was recorded since', async () => {
   await record('late', 'Secret', 'shop', 'till-late');
-  const read = `select (seq_tup_read + idx_tup_fetch)::integer as count from pg_stat_xact_user_tables where relname = 'objects'`;
   await database.snapshot(async (sql) => {
-    const [before] = await sql.rows(read);
-    const { items } = await searchObjects(sql, { text: 'till-l' });
-    const [after] = await sql.rows(read);
-    expect(items.map(({ object }) => object.uid)).toEqual(['late', 'till']);
-    expect(after.count - before.count).toBeLessThan(150);
+    const { result, byTable } = await countRowsRead(sql, () => searchObjects(sql, { text: 'till-l' }));
+    expect(result.items.map(({ object }) => object.uid)).toEqual(['late', 'till']);
+    expect(byTable.objects).toBeLessThan(150);
   });
   expect([await segments(), await segments('audit'), await segments('backups')]).toEqual([[3011], [1105], [1103]]);
 });
