@@ -1,77 +1,18 @@
-// What CI traffic that no policy links takes in the embedded database, under the default packs. Time is the script's own.
-import { randomUUID } from 'node:crypto';
+// What CI traffic that no policy links takes in the embedded database.
 import { join } from 'node:path';
-import { Retention, VolumeGuard, advance, changePolicies, judgeNext, takeEvents } from '#planning';
-import { compilePolicy, entriesFor } from '#policy';
+import { Retention, VolumeGuard } from '#planning';
 import { createLog } from '#runtime';
-import { extendSearchIndex, openEmbedded, pruneUnlinked, readPending, readRoom, vacuum } from '#store';
+import { extendSearchIndex, pruneUnlinked, readRoom, vacuum } from '#store';
 import { tempDir } from '../../lab/index.js';
-import { ScriptedFleet } from '../../support/scripted-fleet.js';
-import { HOUR, KINDS, kindInfo, referenceTo } from '../../support/world.js';
+import { HOUR } from '../../support/world.js';
+import { ChurningFleet, OBJECTS_A_RUN } from '../churning-fleet.js';
 import { figure } from '../figures.js';
 
-const [JOB, GiB] = ['Job.batch', 2 ** 30];
-/** A Job, its Pod and its ConfigMap. */
-const OBJECTS_A_RUN = 3;
+const GiB = 2 ** 30;
 const STEPS_A_WINDOW = 20;
 const WINDOWS = 6;
 const RATE = 50;
 const KEEP_MS = new Retention({}).unlinkedMs;
-
-class Churn extends ScriptedFleet {
-  runs = 0;
-
-  static async open(folder) {
-    const fleet = new Churn(await openEmbedded(folder));
-    await fleet.sql(`alter table events alter recorded_at set default current_setting('bench.now')::timestamptz`);
-    fleet.clusters.delete('hub');
-    const entries = entriesFor({}, []);
-    await fleet.decide(changePolicies, entries);
-    fleet.policies = entries.map(compilePolicy);
-    fleet.serve('home', [...KINDS, kindInfo(JOB)]);
-    fleet.add('Namespace', 'ci');
-    await fleet.plan();
-    return fleet;
-  }
-
-  async plan() {
-    for (const kind of this.clusters.get('home').streams.keys()) this.tell('home', kind, 'stream.progress');
-    this.say('cluster.heartbeat', { cluster: 'home' });
-    await this.sql(`select set_config('bench.now', $1, false)`, this.time());
-    const { routine } = this.database;
-    await routine.transaction((sql) => takeEvents(sql, { messages: this.outbox.splice(0), unreadable: [] }));
-    do await routine.transaction(advance);
-    while (
-      (await routine.read(readPending)).dirtyClusters.length > 0 &&
-      (await routine.transaction((sql) => judgeNext(sql, 'home')))
-    );
-  }
-
-  /** So many runs begin, are judged, and end. */
-  async step(runs, ms) {
-    const [start, things] = [this.now, []];
-    for (let i = 0; i < runs; i++) {
-      const name = `build-${(++this.runs).toString(36)}-${Math.random().toString(36).slice(2, 7)}`;
-      const metadata = () => ({
-        uid: randomUUID(),
-        labels: { 'app.kubernetes.io/name': 'build', 'ci.example.com/run': name },
-      });
-      const job = this.add(JOB, `ci/${name}`, metadata());
-      const ownerReferences = [referenceTo({ ...job, uid: job.raw.metadata.uid })];
-      things.push(
-        job,
-        ...['Pod', 'ConfigMap'].map((kind) => this.add(kind, `ci/${name}`, { ...metadata(), ownerReferences })),
-      );
-    }
-    await this.plan();
-    for (const thing of things) this.remove(thing);
-    this.now = Math.max(this.now, start + ms);
-    await this.plan();
-  }
-
-  value = async (text) => Number(Object.values((await this.sql(text))[0])[0]);
-  size = () => this.value('select pg_database_size(current_database())');
-}
 
 async function timed(work) {
   const started = performance.now();
@@ -145,7 +86,7 @@ async function* byRoom(fleet, runs) {
 
 /** Sizes do not vary from round to round, so there is one. */
 export default async function* ({ sized }) {
-  const fleet = await Churn.open(join(tempDir(), 'database'));
+  const fleet = await ChurningFleet.open(join(tempDir(), 'database'));
   try {
     yield* byAge(fleet, sized(200));
     yield* byRoom(fleet, sized(200));

@@ -1,33 +1,18 @@
 // The peak memory of `gleaner replay` for a million events and for 100,000. It hardly varies, so there is one round.
 import { deepStrictEqual } from 'node:assert';
-import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { exportText } from '../../../dist/apps/cli/src/commands/export/file.js';
-import { startProcess } from '../../lab/index.js';
-import { GLEANER } from '../../support/command.js';
 import { figure } from '../figures.js';
 import { ORPHANS, generatedLog } from '../generated-log.js';
+import { meteredCommand } from '../metered-command.js';
 
-const REPORT_USAGE = `process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 const LOGS = { 'all live objects': false, 'nearly all churn': true };
 
 async function replay(count, isChurn) {
-  const [node, main] = GLEANER;
-  const args = ['--import', `data:text/javascript,${REPORT_USAGE}`, main, 'replay', '--from', '-', '-o', 'json'];
-  // Not the lab's environment, which tunes Node for short commands.
-  const { child, ended } = startProcess(node, args, { stdio: 'pipe', env: { TMPDIR: process.env.TMPDIR } });
-  const [status, stdout, stderr] = await Promise.all([
-    ended,
-    text(child.stdout),
-    text(child.stderr),
-    // If the command stops reading, its own message says why.
-    pipeline(exportText(generatedLog(count, isChurn)), child.stdin).catch(() => undefined),
-  ]);
-  if (status !== 0) throw new Error(`the replay failed (${status}): ${stderr}`);
-  const { events, items, waiting, gaps, unknown } = JSON.parse(stdout);
+  const input = exportText(generatedLog(count, isChurn));
+  const { result, mebibytes, micros } = await meteredCommand(['replay', '--from', '-'], input);
+  const { events, items, waiting, gaps, unknown } = result;
   deepStrictEqual([events, items.length, waiting, gaps, unknown], [count, ORPHANS, [], [], 0]);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1));
-  return { mebibytes: maxRSS / 1024, micros: (userCPUTime + systemCPUTime) / count };
+  return { mebibytes, micros: micros / count };
 }
 
 export default async function* ({ sized, say }) {
