@@ -30,9 +30,9 @@ function startOf(what, end) {
 
 /**
  * Takes `{time, value}`, oldest first, of `memory` or `disk` in MiB, or of `rows`. `slope` is for a minute, by least
- * squares. Undefined if they are too few.
+ * squares. Undefined if they are too few. `moved` is the part of the growth that does not count.
  */
-export function growthOf(what, all) {
+export function growthOf(what, all, moved = 0) {
   const start = startOf(what, all.at(-1)?.time);
   const samples = all.filter(({ time }) => time >= start);
   const third = Math.floor(samples.length / 3);
@@ -51,24 +51,34 @@ export function growthOf(what, all) {
     peak: Math.max(...all.map(({ value }) => value)),
     slope: perMs * MINUTE,
     judged: Boolean(limit),
-    excessive: Boolean(limit) && late - early > Math.max(early * limit.share, limit.amount),
+    excessive: Boolean(limit) && late - early - moved > Math.max(early * limit.share, limit.amount),
   };
+}
+
+const seriesOf = (samples, what, name) =>
+  samples
+    .map((sample) => ({ time: sample.time, value: sample[what]?.[name] }))
+    .filter(({ value }) => value !== undefined);
+
+const serviceOf = (name) => name.replace(/-\d+$/, '');
+
+/** What the other replicas of a service gave up. Work moves between replicas, and memory moves with it. */
+function memoryMovedTo(name, names, samples) {
+  const others = names.filter((other) => other !== name && serviceOf(other) === serviceOf(name));
+  const growths = others.flatMap((other) => growthOf('memory', seriesOf(samples, 'memory', other)) ?? []);
+  return Math.max(
+    0,
+    growths.reduce((sum, { early, late }) => sum + early - late, 0),
+  );
 }
 
 /** Takes `{time, memory, disk, rows}`, each with values by name. Gives `{what, name}` and the growth, for each series. */
 export function growthsOf(samples) {
   return Object.keys(LIMITS).flatMap((what) => {
-    const names = new Set(samples.flatMap((sample) => Object.keys(sample[what] ?? {})));
-    return [...names].map((name) => {
-      const series = samples.map((sample) => ({ time: sample.time, value: sample[what]?.[name] }));
-      return {
-        what,
-        name,
-        ...growthOf(
-          what,
-          series.filter(({ value }) => value !== undefined),
-        ),
-      };
+    const names = [...new Set(samples.flatMap((sample) => Object.keys(sample[what] ?? {})))];
+    return names.map((name) => {
+      const moved = what === 'memory' ? memoryMovedTo(name, names, samples) : 0;
+      return { what, name, ...growthOf(what, seriesOf(samples, what, name), moved) };
     });
   });
 }

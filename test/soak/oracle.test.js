@@ -228,3 +228,18 @@ test.each([1, 20])(
     ).toEqual([]);
   },
 );
+
+test.each([
+  ['its other replica gives as much up', { 'planner-2': -45 }, []],
+  ['its other replica stays level', { 'planner-2': 0 }, ['planner']],
+  ['its other replica gives up only a little', { 'planner-2': -5 }, ['planner']],
+  ['its other replica grows too', { 'planner-2': 45 }, ['planner', 'planner-2']],
+  ['another service gives as much up', { executor: -45 }, ['planner']],
+])('a planner takes 45 MiB more while %s', (_, others, failing) => {
+  const steps = Object.entries({ planner: 45, ...others });
+  const samples = Array.from({ length: 61 }, (_, minute) => ({
+    time: minute * 60_000,
+    memory: Object.fromEntries(steps.map(([name, step]) => [name, minute < 40 ? 150 : 150 + step])),
+  }));
+  expect(growthsOf(samples).flatMap(({ name, excessive }) => (excessive ? [name] : []))).toEqual(failing);
+});
